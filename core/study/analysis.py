@@ -45,7 +45,8 @@ class Analysis:
     def fingerprint(self, step: Step[Any]) -> str:
         """Known without computing anything: the code, the options read, the files' content, and earlier steps."""
         if step.name not in self._fingerprints:
-            inputs = self._substituted(step.reads(self.study), self._fingerprint_of, self.files.digest)
+            declared = step.reads(self.study), step.after(self.study)
+            inputs = self._substituted(declared, self._fingerprint_of, self.files.digest)
             text = to_json([code_version(), step.name, inputs])
             self._fingerprints[step.name] = f"{step.name}-{hashlib.sha256(text).hexdigest()[:32]}"
         return self._fingerprints[step.name]
@@ -60,7 +61,8 @@ class Analysis:
         except KeyError:
             pass
         outages: list[Unavailable] = []
-        inputs = self._substituted(step.reads(self.study), partial(self._result_of, outages), self.files.source)
+        declared = step.after(self.study), step.reads(self.study)
+        _, inputs = self._substituted(declared, partial(self._result_of, outages), self.files.source)
         self.work.report(0, step.doing)
         result = step.compute(*inputs, self.work)
         # A step may go on without a lazy input that was refused. What an outage left out must not be kept for good.

@@ -16,11 +16,13 @@ class Step(Generic[Result]):
     """`compute` is called with what `reads` returns, then `work`. It sees nothing else, so nothing else can outdate it.
 
     Among those values, also inside tuples and dicts, a `Step` or a `Need` becomes its result and a `File` its `Source`.
+    The steps that `after` gives must succeed first, and their results are not passed on. They ask the open questions.
     """
 
     doing: str
     reads: Reads
     compute: Callable[..., Result]
+    after: Reads
 
     @property
     def name(self) -> str:
@@ -53,8 +55,8 @@ class File:
     reference: str
 
 
-def step(doing: str, reads: Reads) -> Callable[[Callable[..., Result]], Step[Result]]:
-    return lambda compute: Step(doing, reads, compute)
+def step(doing: str, reads: Reads, after: Reads = lambda study: ()) -> Callable[[Callable[..., Result]], Step[Result]]:
+    return lambda compute: Step(doing, reads, compute, after)
 
 
 def _imported(module: str, name: str) -> object:

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from core.base.options import Options
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, with_keys
 from core.checks.options import ChecksOptions
 from core.data.options import Kind, Preparation, Reading
 from core.data.origin import Origin
@@ -108,3 +109,6 @@ class Study(Options):
     def changed_in(self, section: str, **changes: Any) -> Self:
         """Changes keys of one section, which is added if it is absent."""
         return self.changed(**{section: {**dict(getattr(self, section) or {}), **changes}})
+
+    def replied(self, reply: Reply) -> Self:
+        return self.of(with_keys(self.model_dump(), reply.keys))
