@@ -12,6 +12,7 @@ from core.base.refusal import Refusal
 from core.base.words import listed, quoted
 from core.base.work import Work
 from core.estimate.inference import Interval
+from core.whatif import periods
 from core.whatif.fitted import FittedModel
 from core.whatif.options import ExplainOptions
 from core.whatif.variable import Evidence, Variable
@@ -66,8 +67,16 @@ def why_moved(before: FittedModel, after: FittedModel, options: ExplainOptions, 
     )
     pairs = min(max(_PAIRS, len(first[1]), len(second[1])), _MOST_PAIRS)
     change = Interval.around(end.value - start.value, math.hypot(start.se, end.se), 40)
-    shares = _adding_up(_steps(first, second, target, pairs, seed, work), change.value)
+    cut = periods.unbridged(before, after, target.name)
+    shares = _adding_up(_steps(first, second, target, pairs, seed, work, cut), change.value)
     notices = tuple(dict.fromkeys([*before.notices, *after.notices]))
+
+    def without(arrows: periods.Arrows) -> dict[str, float]:
+        steps = _steps(first, second, target, _PAIRS, seed, work, arrows)
+        return {name: float(step.mean()) for name, step in steps.items()}
+
+    if cut:
+        shares, notices = _ranked(periods.credited(before, shares, cut, without)), (*notices, periods.notice(cut))
     return Attribution(options, target, start.value, end.value, shares, notices, change=change)
 
 
@@ -118,12 +127,25 @@ def _target(model: Model, options: ExplainOptions) -> Variable:
 
 
 def _steps(
-    first: tuple[Model, World], second: tuple[Model, World], target: Variable, pairs: int, seed: int, work: Work
+    first: tuple[Model, World],
+    second: tuple[Model, World],
+    target: Variable,
+    pairs: int,
+    seed: int,
+    work: Work,
+    cut: periods.Arrows = frozenset(),
 ) -> dict[str, Floats]:
-    """Turns cases of one world into cases of another, a variable at a time in a random order, and notes each step."""
+    """Turns cases of one world into cases of another, a variable at a time in a random order, and notes each step.
+
+    Nothing passes along a `cut` arrow: each model's mechanism reads the value from its own world.
+    """
     random, names = np.random.default_rng([seed, 4]), first[0].ancestors([target.name])
     (old, start), (new, end) = ((model, world.sample(pairs, random)) for model, world in (first, second))
     turns = random.random((len(names), pairs)).argsort(axis=0)
+
+    def value(name: str, model: Model, world: World, values: Mapping[str, Floats]) -> Floats:
+        own = {tail: world.values[tail] for tail, head in cut if head == name}
+        return model.mechanisms[name].value({**values, **own}, world.noise[name])
 
     def after(count: int) -> Floats:
         values: dict[str, Floats] = {}
@@ -132,8 +154,7 @@ def _steps(
                 noise = np.where(turned, end.noise[name].T, start.noise[name].T).T
                 values[name] = old.mechanisms[name].value(values, noise)
             else:
-                late, early = (m.mechanisms[name].value(values, w.noise[name]) for m, w in ((new, end), (old, start)))
-                values[name] = np.where(turned, late, early)
+                values[name] = np.where(turned, value(name, new, end, values), value(name, old, start, values))
         return target.scores(values[target.name])
 
     steps = np.diff(work.map(after, range(len(names) + 1)), axis=0)
@@ -144,4 +165,8 @@ def _adding_up(steps: Mapping[str, Floats], total: float) -> dict[str, float]:
     """Mean steps. What simulation leaves over goes to each in proportion to its variance."""
     means, variances = (np.array([figure(step) for step in steps.values()]) for figure in (np.mean, np.var))
     means += (total - means.sum()) * variances / (variances.sum() or 1)
-    return dict(sorted(zip(steps, means.tolist(), strict=True), key=lambda item: -abs(item[1])))
+    return _ranked(dict(zip(steps, means.tolist(), strict=True)))
+
+
+def _ranked(shares: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(shares.items(), key=lambda item: -abs(item[1])))

@@ -63,6 +63,46 @@ def test_a_move_is_traced_to_the_mechanisms_that_changed(before, after):
     assert sentence.endswith("arose in “b”.")
 
 
+def two_halves(seed=0):
+    """Visits surge as each half closes. `order` counts the rows, and `late` is 1 in the second half."""
+    random, day = np.random.default_rng(seed), np.arange(200).repeat(6)
+    frame = pd.DataFrame({"date": pd.Timestamp("2025-03-01") + pd.to_timedelta(day, "D"), "late": day // 100})
+    frame = frame.assign(order=np.arange(1200), day=day, month=[f"m{it}" for it in day // 25])
+    frame = frame.assign(**dict(zip(("e1", "e2", "e3"), random.normal(size=(3, 1200)), strict=True)))
+    return frame.assign(surge=20 * (day % 100 / 100) ** 5, ramp=day % 100 / 5, age=day + 60 * random.uniform(size=1200))
+
+
+def moved(frame, graph, *formulas):
+    between = {"column": "late", "before": 0, "after": 1}
+    frame = frame.eval("\n".join(formulas))
+    return explained(frame, graph=f"dag {{ {graph} }}", explain={"target": "y", "between": between})[0]
+
+
+@pytest.mark.parametrize("shape", ["surge", "ramp"])
+@pytest.mark.parametrize("clock", ["date", "order", "month", "age"])
+def test_a_pattern_that_repeats_in_each_period_is_not_carried_on_as_a_trend(clock, shape):
+    formulas = f"visits = {shape} + e1", "fee = 2 * late + e2", "y = 2 * visits - 3 * fee + e3"
+    found = moved(two_halves(), f"{clock} -> visits -> y  fee -> y", *formulas)
+    assert found.shares == approx({"fee": -6, clock: 0, "visits": 0, "y": 0}, abs=0.6)
+    assert [notice.code for notice in found.notices] == ["extrapolation"]
+
+
+@pytest.mark.parametrize(
+    ("graph", "formulas", "shares"),
+    [
+        ("date -> y", ["y = day / 20 + e1"], {"date": 5, "y": 0}),
+        ("date -> y", ["y = day / 20 + 3 * late + e1"], {"date": 5, "y": 3}),
+        ("fee -> y", ["fee = 9 * late + e1", "y = e2 / 3 - fee"], {"fee": -9, "y": 0}),
+        ("fee -> y", ["fee = 3 * late + e1", "y = e2 - 2 * fee + 4 * late"], {"fee": -6, "y": 4}),
+        ("date -> y  fee -> y", ["fee = 9 * late + e1", "y = e2 - fee - ramp"], {"fee": -9, "date": 0, "y": 0}),
+        ("date -> stock -> y", ["stock = day + e1", "y = stock / 20 + e2"], {"date": 5, "stock": 0, "y": 0}),
+        ("date -> stock -> y", ["stock = day + e1", "y = surge + 0 * stock + e2"], {"date": 0, "stock": 0, "y": 0}),
+    ],
+)
+def test_a_cause_that_left_its_range_is_credited_with_what_it_did(graph, formulas, shares):
+    assert moved(two_halves(), graph, *formulas).shares == approx(shares, abs=0.6)
+
+
 def test_planted_root_causes_are_ranked_first():
     assert (np.mean([planted_trial(seed) for seed in range(20)], axis=0) >= 0.9).all()
 
