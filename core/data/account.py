@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.data.options import DateOrder, Mark
+from core.data.options import Century, DateOrder, Mark
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Remark:
 class Doubt:
     """A column that reads two ways. `key` is the key of `Reading` that settles it."""
 
-    key: Literal["decimal", "dates"]
-    # Each is a value as written, then what it is under the first answer (point, day first) and under the second.
+    key: Literal["decimal", "dates", "century"]
+    # Each is a value as written, then what it is under the first answer (point, day first, past) and the second.
     examples: tuple[tuple[str, str, str], ...]
     # The join that brought the column. None for one of the study's own file.
     step: int | None = None
@@ -56,3 +56,4 @@ class Conventions:
 
     decimal: Mark | None = None
     dates: DateOrder | None = None
+    century: Century | None = None

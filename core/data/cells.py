@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from core.base.arrays import Flags, Floats, Ints
 from core.data.account import Layout, Remark
+from core.data.calendars import Calendar
 from core.data.options import Mark
 
 # What programs write for a missing number. Other spellings of a gap are listed for the user.
@@ -40,6 +41,8 @@ class Cells:
     # The labels in the file's own order, and whether that order is a ranking.
     order: tuple[str, ...] = ()
     ranked: bool = False
+    # What the numbers count, if they are dates.
+    calendar: Calendar | None = None
 
     def __len__(self) -> int:
         held = self.numbers if self.codes is None else self.codes
@@ -207,12 +210,17 @@ def from_arrow(array: pa.Array | pa.ChunkedArray) -> Cells:
         return replace(from_arrow(array.cast(kind.value_type)), order=order, ranked=kind.ordered)
     if pa.types.is_duration(kind):
         return Cells(numbers=array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D"))
+    if pa.types.is_float32(kind) or pa.types.is_float16(kind):
+        # The shortest decimal that gives these bits is what was typed: 3.3, where widening makes it 3.29999995.
+        text = array.cast(pa.string()) if pa.types.is_float32(kind) else pa.array(array.to_numpy(False).astype(str))
+        return Cells(numbers=floats(text.cast(pa.float64())))
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         numbers = floats(array.cast(pa.float64(), safe=False))
         if pa.types.is_floating(kind) or not (np.abs(numbers) >= LONGEST_WHOLE).any():
             return Cells(numbers=numbers)
     if pa.types.is_timestamp(kind):
-        array = array.cast(pa.timestamp("us"), safe=False)
+        local = pa.array(array.to_pandas().dt.tz_localize(None)) if kind.tz else array
+        array = local.cast(pa.timestamp("us"), safe=False)
     try:
         return from_text(array.cast(pa.string()))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

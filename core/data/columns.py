@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.base.arrays import Flags, Ints
+from core.base.arrays import Flags, Floats, Ints
 from core.base.words import counted, listed, quoted
 from core.data.account import Conventions, Doubt, Remark
 from core.data.cells import PLAIN_GAPS, Cells, encoded, flags, number_text
@@ -34,6 +34,8 @@ class Column:
 
 
 def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conventions, exact: bool = False) -> Column:
+    if (column := _of_counted_time(name, cells, wanted)) is not None:
+        return column
     if wanted in ("text", "ignore"):
         return Column(pd.array(cells.as_text(), "str"), wanted)
     if cells.numbers is not None and (not len(cells.words) or (cells.order and wanted == "number")):
@@ -48,6 +50,23 @@ def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     return column or _of_labels(name, cells, wanted, exact)
 
 
+def _of_counted_time(name: str, cells: Cells, wanted: Kind | None) -> Column | None:
+    calendar, counts = cells.calendar, cells.numbers
+    if calendar is None or counts is None or wanted == "number" or not (calendar.declared or wanted == "date"):
+        return None
+    dates = calendar.dates(counts)
+    remarks = _undated_remarks(name, dates, counts)
+    if not calendar.declared:
+        text = f"The numbers in {quoted(name)} were read as days from 1 January 1960, as Stata and SAS count them."
+        remarks += (Remark(text, "note", (name,), left_out=False),)
+    return Column(*typed(dates, wanted), remarks)
+
+
+def _undated_remarks(name: str, dates: np.ndarray, numbers: Floats) -> tuple[Remark, ...]:
+    lost = numbers[np.isnat(dates) & ~np.isnan(numbers)]
+    return (_strays_remark(name, len(lost), list(map(number_text, lost[:3])), "a date"),) if len(lost) else ()
+
+
 def _of_stored_numbers(name: str, cells: Cells, wanted: Kind | None) -> Column:
     assert cells.numbers is not None
     numbers, remarks = cells.numbers, []
@@ -55,8 +74,8 @@ def _of_stored_numbers(name: str, cells: Cells, wanted: Kind | None) -> Column:
         numbers = np.where(endless, np.nan, numbers)
         remarks.append(_strays_remark(name, int(endless.sum()), ["infinity"], "a number"))
     values, kind = typed(numbers, wanted)
-    if kind == "date" and (lost := np.isnat(values) & ~np.isnan(numbers)).any():
-        remarks.append(_strays_remark(name, int(lost.sum()), [number_text(x) for x in numbers[lost][:3]], "a date"))
+    if kind == "date":
+        remarks += _undated_remarks(name, values, numbers)
     return Column(values, kind, tuple(remarks), shows=Conventions(cells.mark))
 
 
@@ -118,7 +137,7 @@ def _of_dates(name: str, cells: Cells, wanted: Kind | None, conventions: Convent
         trial = parse_dates(words[:: len(words) // _SAMPLE])
         if np.mean(np.isnat(trial.first) & np.isnat(trial.second)) > 0.5:
             return None
-    ways = parse_dates(words)
+    ways = parse_dates(words, conventions.century)
     choice = _chosen(ways, {"day_first": 0, "month_first": 1, None: None}[conventions.dates], mixable=False)
     values = choice.values
     if wanted == "date":
@@ -133,12 +152,21 @@ def _of_dates(name: str, cells: Cells, wanted: Kind | None, conventions: Convent
     if choice.unsettled.any():
         doubt = Doubt("dates", _examples(words, ways, choice.unsettled, date_text))
         return Column(np.full(len(cells), NO_DATE), "date", doubt=doubt)
+    if not ways.has_century:
+        earlier = parse_dates(words, "past")
+        centuries = TwoWays(np.where(ways.first == values, earlier.first, earlier.second), values)
+        doubt = Doubt("century", _examples(words, centuries, centuries.first < values, date_text))
+        if doubt.examples:
+            return Column(np.full(len(cells), NO_DATE), "date", doubt=doubt)
     dates = np.append(values, NO_DATE)[cells.codes]
     remarks = _gap_remarks(name, words, counts, ~known & ~strays, strays, "a date")
     if cells.numbers is not None and stored:
         counted_days = _of_stored_numbers(name, cells, "date")
         dates, remarks = np.where(np.isnat(dates), counted_days.values, dates), remarks + counted_days.remarks
-    shows = Conventions(dates=None if choice.shown is None else "month_first" if choice.shown else "day_first")
+    shows = Conventions(
+        dates=None if choice.shown is None else "month_first" if choice.shown else "day_first",
+        century=ways.shown_century,
+    )
     return Column(dates, "date", remarks + _choice_remarks(name, words, choice, date_text), shows=shows)
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,9 @@ from core.base.words import quoted
 from core.data.cells import LONGEST_WHOLE
 
 _EXCEL_ROWS = 1_048_575
+# In UTF-16, as Excel counts.
+_EXCEL_CELL = 32_767
+_CUT = "… [cut to fit a cell of Excel; the CSV has all of it]"
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 
 
@@ -36,7 +40,7 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             taken = {sheet.name.lower() for sheet in book.worksheets()}
             sheet = book.add_worksheet(name if name and name.lower() not in taken else None)
             # Left to itself, the writer makes formulas and links of text that looks like them.
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+            sheet.add_write_handler(str, _write_text)
             sheet.write_row(0, 0, [str(name) for name in frame], bold)
             sheet.freeze_panes(1, 0)
             for position, (_, column) in enumerate(frame.items()):
@@ -44,6 +48,13 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 sheet.write_column(1, position, column.astype(object).where(known, None).tolist())
             sheet.set_column(0, len(frame.columns), 18)
     return file.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """The writer would give up on the rest of a column at a text that is too long."""
+    if len(units := text.encode("utf-16-le", "replace")) > 2 * _EXCEL_CELL:
+        text = units[: 2 * (_EXCEL_CELL - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return sheet.write_string(row, column, text, *style)
 
 
 def _defused(column: pd.Series) -> pd.Series:

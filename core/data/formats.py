@@ -12,7 +12,8 @@ from core.data import limits
 from core.data.cells import Grid
 from core.data.delimited import read_delimited
 from core.data.options import Reading
-from core.data.records import STATISTICAL, read_json, read_parquet, read_statistical
+from core.data.records import read_json, read_parquet
+from core.data.statistical import STATISTICAL, read_statistical
 from core.data.workbook import read_workbook
 
 DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat", ".psv")

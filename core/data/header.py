@@ -1,7 +1,8 @@
 """Finds the column names among the first rows of a text file or a sheet."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,11 +13,14 @@ from core.data.cells import tidy
 from core.data.gaps import is_gap
 
 Row = Sequence[str]
+# The first and the last cell of a merged range, each as row and column from 0.
+Merge = tuple[tuple[int, int], tuple[int, int]]
 
 # How many rows are looked at, beyond the header if it is given.
 DEPTH = 60
 _FIGURE = re.compile(r"\W{0,3}\d[\d\s.,:/'’+\-TZeE]*\W{0,3}")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_YEAR = re.compile(r"(19|20)\d\d")
 _RULE = re.compile(r"[-:=+ ]+")
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
@@ -31,7 +35,7 @@ class Header:
     remarks: tuple[Remark, ...]
 
 
-def find_header(file: str, top: Sequence[Row], given: int | None) -> Header:
+def find_header(file: str, top: Sequence[Row], given: int | None, merges: Sequence[Merge] = ()) -> Header:
     rows = [[cell.strip() for cell in row] for row in top]
     if not any(map(any, rows)):
         raise Refusal(f"{quoted(file)} is empty.", "Save or export it again, with a header and rows of data.")
@@ -42,11 +46,19 @@ def find_header(file: str, top: Sequence[Row], given: int | None) -> Header:
     if given == 0 or (given is None and _is_data(rows[number - 1], figures)):
         skipped = max(number - 1, 0)
         return Header(0, [""] * max(map(len, rows)), skipped, _above(rows[:skipped]))
+    if given is None and number < len(rows) and _is_lower_header(rows[number - 1], rows[number], figures):
+        number += 1
     names = [tidy(cell) for cell in rows[number - 1]]
-    if number > 1 and sum(map(bool, over := rows[number - 2])) > 1:
-        # In a header of two rows, a name that has no group above it stands in the upper row.
-        names = [name or tidy(_cell(over, position)) for position, name in enumerate(names)]
     remarks = _above(rows[: number - 1])
+    if number > 1:
+        over = [tidy(cell) for cell in rows[number - 2]]
+        spans = {left: right for (row, left), (_, right) in merges if row == number - 2 and right > left}
+        if (grouped := _grouped(over, names, spans)) is not None:
+            text = f"Rows {number - 1} and {number} were read as one header."
+            names, remarks = grouped, (*_above(rows[: number - 2]), Remark(text, left_out=False))
+        elif sum(map(bool, over)) > 1:
+            # A name that has no group above it stands in the upper row.
+            names = [name or _cell(over, position) for position, name in enumerate(names)]
     if number < len(rows) and _is_units(units := rows[number], figures):
         cells = f": {excerpt(units)}"
         text = f"Row {number + 1}, under the header, was left out as no data{cells}."
@@ -102,6 +114,41 @@ def _likeliest(rows: Sequence[Row], figures: list[int]) -> int:
         elif not worded and filled[index] >= usual > 2:
             break
     return best
+
+
+def _is_lower_header(upper: Row, lower: Row, figures: list[int]) -> bool:
+    """Whether the upper row only names groups of columns, and the lower one tells each group's columns apart."""
+    above, below = ([_cell(row, position) for position in figures] for row in (upper, lower))
+    if len(set(above) - {""}) == len(above) or not any(below):
+        return False
+    are_years = _cell(lower, 0) in ("", upper[0]) and all(_YEAR.fullmatch(cell) for cell in below if cell)
+    are_words = all(_is_word(cell) and not is_gap(cell) for cell in below if cell)
+    grouped = _grouped(upper, lower, {})
+    return (
+        (are_years or are_words) and grouped is not None and len({_cell(grouped, at) for at in figures}) == len(figures)
+    )
+
+
+def _grouped(upper: Row, lower: Row, spans: Mapping[int, int]) -> list[str] | None:
+    """Names such as “Before spend” for each group that needs its upper name. None if that tells no columns apart.
+
+    `spans` has the last column of each merged cell by its first. Without any, a group runs up to the next one.
+    """
+    lower = [_cell(lower, position) for position in range(max(len(upper), len(lower)))]
+    repeated = {name for name, times in Counter(lower).items() if name and times > 1}
+    starts = [position for position, name in enumerate(upper) if name]
+    last = max((position for position, name in enumerate(lower) if name in repeated), default=0)
+    groups = [""] * len(lower)
+    for start, after in pairwise([*starts, last + 1]):
+        end = min(spans.get(start, start) + 1 if spans else max(after, start + 1), len(lower))
+        if lower[start] not in ("", upper[start]):
+            groups[start:end] = [upper[start]] * (end - start)
+    needed = {group for group, name in zip(groups, lower, strict=True) if group and name in repeated}
+    names = [
+        f"{group} {name}" if name and group in needed else name or _cell(upper, position)
+        for position, (group, name) in enumerate(zip(groups, lower, strict=True))
+    ]
+    return names if len({names[at] for at, name in enumerate(lower) if name in repeated}) > len(repeated) else None
 
 
 def _is_all_words(row: Row) -> bool:

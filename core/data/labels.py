@@ -1,6 +1,7 @@
 """Labels: which spellings are one label, in what order labels stand, and which of two is "yes"."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ _SCALES = (
     ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
 )
 _MANY = 1000
+# Beside more labels than these, “N” or “NO” is likelier a code than an answer.
+_FEW_OTHERS = 5
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,27 @@ def answer_of(label: object) -> bool | None:
 
 
 def label_key(label: object) -> str:
-    return tidy(value_text(label)).casefold()
+    """Alike for spellings that differ in case, in the width of letters, in their apostrophe or by a closing stop."""
+    return _folded(tidy(value_text(label)))
+
+
+def _folded(spelling: str) -> str:
+    text = unicodedata.normalize("NFKC", spelling).casefold().replace("’", "'")
+    return text.rstrip(".,;。 ") or text
+
+
+def _answers_among(labels: Collection[Any]) -> dict[Any, bool]:
+    """The labels that say yes or no, if the column is one of answers. It may have others, such as “Don't know”."""
+    if len(labels) >= _MANY:
+        return {}
+    answers = {label: answer for label in labels if (answer := answer_of(label)) is not None}
+    others = {label_key(label) for label in labels if label not in answers and not is_gap(value_text(label))}
+    if not others:
+        return answers
+    if any(char.isdigit() for label in others for char in label):
+        answers = {label: answer for label, answer in answers.items() if not label_key(label).isdigit()}
+    has_word = any(len(label_key(label)) > 1 for label in answers)
+    return answers if has_word and any(answers.values()) and len(others) <= _FEW_OTHERS else {}
 
 
 def read_labels(words: Sequence[str], codes: Ints, counts: Ints, order: Sequence[str], exact: bool) -> Labels:
@@ -64,13 +87,14 @@ def read_labels(words: Sequence[str], codes: Ints, counts: Ints, order: Sequence
 
 def _keys(spellings: Sequence[str], exact: bool) -> list[Any]:
     """Spellings with the same key are one label. A gap's key is None."""
-    if len(spellings) < _MANY:
-        answers = {spelling: answer_of(spelling) for spelling in spellings if not is_gap(spelling)}
-        if set(answers.values()) == {True, False} and not exact:
-            return [answers.get(spelling) for spelling in spellings]
+    answers = {} if exact else _answers_among(spellings)
+    if set(answers.values()) == {True, False} and all(word in answers or is_gap(word) for word in spellings):
+        return [answers.get(spelling) for spelling in spellings]
     # Among many codes, such as “a0B1” and “a0b1”, letter case is likelier to be meant than mistyped.
     exact = exact or (len(spellings) > 100 and all(re.search(r"\d", spelling) for spelling in spellings[:100]))
-    return [None if is_gap_among_words(word) else word if exact else word.casefold() for word in spellings]
+    return [
+        None if is_gap_among_words(word) else word if exact else answers.get(word, _folded(word)) for word in spellings
+    ]
 
 
 def in_order(labels: Iterable[str], given: Sequence[str] = ()) -> list[str]:
@@ -93,9 +117,7 @@ def level_finder(levels: Sequence[Any]) -> Callable[[object], Any]:
     """Finds the level that a study or a formula means, whatever its case or its way of saying yes. None if absent."""
     exact: dict[object, str] = {level: level for level in levels if isinstance(level, str)}
     folded = {label_key(level): level for level in reversed(levels)}
-    answers = {answer_of(level): level for level in levels[:3]}
-    if None in answers or len(levels) > 2:
-        answers = {}
+    answers: dict[bool | None, Any] = {answer: level for level, answer in _answers_among(levels).items()}
     return lambda wanted: exact.get(wanted, folded.get(label_key(wanted), answers.get(answer_of(wanted))))
 
 

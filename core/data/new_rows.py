@@ -1,7 +1,7 @@
 """Reads further rows in the way that a study's own were read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ def read_new_rows(
     work: Work,
 ) -> Table:
     """No row is filtered out, and a step whose columns the file lacks, as it may the outcome, is passed over."""
-    settled = {"decimal": as_read.conventions.decimal, "dates": as_read.conventions.dates}
+    settled = asdict(as_read.conventions)
     reading = reading_for(reading, as_read.layout.file, source.name).changed(sheet=None, header_row=None, **settled)
     table = read_table(source, reading, {name: _to_read_as(as_read, name) for name in as_read.kinds}, work)
     table = _conformed(with_names(table, respelt(as_read.kinds, table.kinds)), as_read)

@@ -12,6 +12,7 @@ from core.text.words import words_of
 Kind = Literal["number", "binary", "ordinal", "category", "date", "text", "ignore"]
 Mark = Literal[".", ","]
 DateOrder = Literal["day_first", "month_first"]
+Century = Literal["past", "future"]
 Summary = Literal["mean", "sum", "first", "last", "min", "max"]
 Value = bool | int | float | str
 Name = Annotated[str, Field(min_length=1)]
@@ -25,9 +26,10 @@ class Reading(Options):
     delimiter: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\\^|~]$")
     # Counted from 1, as a spreadsheet does. 0 says that the file has no names.
     header_row: int | None = Field(default=None, ge=0, le=1000)
-    # These two settle only the columns that can be read both ways.
+    # These three settle only the columns that can be read both ways.
     decimal: Mark | None = None
     dates: DateOrder | None = None
+    century: Century | None = None
     keep_totals: bool = False
     # Columns in which letter case tells labels apart.
     exact_labels: tuple[str, ...] = ()

@@ -20,7 +20,6 @@ from core.data.labels import level_finder
 from core.data.options import Kind, Launch, WideToLong
 from core.data.table import Table
 
-_QUARTER = re.compile(r"(?:(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4}))", re.IGNORECASE)
 _SHORT_MONTH = re.compile(r"([^\W\d]{3,9})[-'](\d\d)")
 _STAGES = {"before": 0, "pre": 0, "baseline": 0, "after": 1, "post": 1}
 _COUNTED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)")
@@ -63,8 +62,6 @@ def _running_months(labels: Sequence[str]) -> np.ndarray | None:
 
 
 def _as_date(label: str) -> str:
-    if found := _QUARTER.fullmatch(label):
-        return f"{found[1] or found[4]}-{3 * int(found[2] or found[3]) - 2:02}-01"
     return f"1 {found[1]} {found[2]}" if (found := _SHORT_MONTH.fullmatch(label)) else label
 
 

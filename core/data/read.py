@@ -1,7 +1,6 @@
 """From a file to a typed table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 import pandas as pd
@@ -86,7 +85,7 @@ def _read_columns(
     cells: dict[str, Cells], wanted: Mapping[str, Kind], reading: Reading, delimiter: str | None, work: Work
 ) -> tuple[dict[str, Column], Conventions]:
     """Columns that read two ways are read again, in the way that the file's other columns are written."""
-    given = Conventions(reading.decimal, reading.dates)
+    given = Conventions(reading.decimal, reading.dates, reading.century)
     columns = {}
     for done, name in enumerate(names := list(cells)):
         work.report(done / len(names))
@@ -96,12 +95,14 @@ def _read_columns(
     settled = Conventions(
         given.decimal or _agreed([column.shows.decimal for column in columns.values()]),
         given.dates or _agreed([column.shows.dates for column in columns.values()]),
+        given.century or _agreed([column.shows.century for column in columns.values()]),
     )
     for name in cells:
         doubt = columns[name].doubt
         # Where commas part the fields, a lone point is a decimal point: nobody there writes 1.234 for a thousand.
         pointed = delimiter == "," and doubt is not None and "." in doubt.examples[0][0]
-        conventions = replace(settled, decimal=settled.decimal or ("." if pointed else None))
+        # That births lie in the past says nothing of the years in which contracts end.
+        conventions = Conventions(settled.decimal or ("." if pointed else None), settled.dates, given.century)
         columns[name] = read_column(name, cells[name], wanted.get(name), conventions)
     return columns, settled
 

@@ -1,12 +1,12 @@
-"""Reads the formats that name and type their own columns: Parquet, JSON, Stata, SPSS and SAS."""
+"""Reads the formats that name and type their own columns: Parquet and JSON."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from core.base.refusal import Refusal
@@ -15,21 +15,9 @@ from core.base.words import quoted
 from core.base.work import Work
 from core.data import limits
 from core.data.account import Layout
-from core.data.cells import Cells, Grid, encoded, from_arrow, from_values, tidy, value_text
+from core.data.cells import Cells, Grid, from_arrow, from_values, tidy
 from core.data.delimited import decoded
-from core.data.gaps import is_gap
 from core.data.options import Reading
-
-STATISTICAL = {
-    ".dta": ("Stata", "read_dta"),
-    ".sav": ("SPSS", "read_sav"),
-    ".zsav": ("SPSS", "read_sav"),
-    ".sas7bdat": ("SAS", "read_sas7bdat"),
-    ".xpt": ("SAS", "read_xport"),
-}
-_NO_ANSWER = re.compile(
-    r"refus|declin|don.?t know|not know|unknown|no (answer|response)|not (appl|asked|stated)|missing", re.I
-)
 
 
 def read_parquet(source: Source, work: Work) -> Grid:
@@ -48,9 +36,26 @@ def read_parquet(source: Source, work: Work) -> Grid:
                 limits.check_size(source.name, size)
                 work.report(0.5 * min(len(batches) * 8192 / about.num_rows, 1))
             table = pa.Table.from_batches(batches, file.schema_arrow)
-    except (pa.ArrowException, OSError):
-        raise _damaged(source, "Parquet") from None
-    return _of_arrow(Layout(source.name), table, work.part(0.5, 1))
+        columns = list(map(_periods_as_dates, table.schema, table.columns))
+    except (pa.ArrowException, OSError, ValueError):
+        raise damaged(source, "Parquet") from None
+    return _of_arrow(Layout(source.name), pa.table(columns, table.column_names), work.part(0.5, 1))
+
+
+def _periods_as_dates(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Arrow knows pandas' periods as a type once pandas has used one, and until then leaves their mark on the field."""
+    marks = field.metadata or {}
+    if getattr(field.type, "extension_name", None) == "pandas.period":
+        frequency, column = field.type.freq, column.cast(pa.int64())
+    elif marks.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(marks[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return column
+    # Before pandas 2.2, years were “A”.
+    periods = pd.PeriodIndex.from_ordinals(
+        column.fill_null(pd.NaT.value).to_numpy(), freq=frequency.replace("A-", "Y-")
+    )
+    return pa.array(periods.start_time)
 
 
 def read_json(file: str, raw: bytes, reading: Reading, work: Work) -> Grid:
@@ -70,7 +75,7 @@ def read_json(file: str, raw: bytes, reading: Reading, work: Work) -> Grid:
             column.append(value)
     limits.check_shape(file, rows, len(columns))
     cells = work.part(0.7, 1).map(lambda values: from_values(values + [None] * (rows - len(values))), columns.values())
-    return _grid(Layout(file, encoding=encoding), list(columns), cells)
+    return grid_of(Layout(file, encoding=encoding), list(columns), cells)
 
 
 def _uniform_lines(text: bytes) -> pa.Table | None:
@@ -81,12 +86,18 @@ def _uniform_lines(text: bytes) -> pa.Table | None:
     if len(text) <= 1 << 16 or not head.startswith(b"{"):
         return None
     try:
-        fields = pyarrow.json.ParseOptions(
-            pyarrow.json.read_json(pa.BufferReader(head), options).schema, unexpected_field_behavior="error"
-        )
+        schema = pa.schema(map(_times_as_text, pyarrow.json.read_json(pa.BufferReader(head), options).schema))
+        fields = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error")
         return pyarrow.json.read_json(pa.BufferReader(text), options, fields)
     except pa.ArrowException:
         return None
+
+
+def _times_as_text(field: pa.Field) -> pa.Field:
+    """Arrow would turn a time with an offset into UTC."""
+    if pa.types.is_struct(field.type):
+        return field.with_type(pa.struct(map(_times_as_text, field.type)))
+    return field.with_type(pa.string()) if pa.types.is_timestamp(field.type) else field
 
 
 def _records(file: str, text: bytes, work: Work) -> Iterator[dict[str, Any]]:
@@ -117,57 +128,17 @@ def _flattened(record: Mapping[str, Any], path: str = "") -> Iterator[tuple[str,
             yield path + key, value
 
 
-def read_statistical(source: Source, ending: str, reading: Reading, catalog: Source | None, work: Work) -> Grid:
-    import pyreadstat
-
-    program, function = STATISTICAL[ending]
-    read = getattr(pyreadstat, function)
-    failures = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
-    try:
-        about = read(source.path, metadataonly=True, encoding=reading.encoding)[1]
-        limits.check_shape(source.name, about.number_rows or 0, about.number_columns)
-        values, about = read(source.path, encoding=reading.encoding, output_format="dict", row_limit=limits.ROWS + 1)
-    except failures:
-        raise _damaged(source, program) from None
-    limits.check_shape(source.name, about.number_rows or 0, about.number_columns)
-    labels = about.variable_value_labels
-    if catalog is not None:
-        try:
-            formats = pyreadstat.read_sas7bcat(catalog.path, encoding=reading.encoding)[1].value_labels
-        except failures:
-            raise _damaged(catalog, "SAS catalog") from None
-        labels = {name: formats.get(format_name, {}) for name, format_name in about.variable_to_label.items()}
-    columns = work.part(0.5, 1).map(lambda name: _labelled(list(values[name]), labels.get(name, {})), values)
-    return _grid(Layout(source.name, encoding=reading.encoding or about.file_encoding), list(values), columns)
-
-
-def _labelled(values: list[Any], labels: Mapping[Any, str]) -> Cells:
-    cells = from_arrow(pa.array(values, from_pandas=True))
-    if not labels:
-        return cells
-    seen = {value for value in values if value is not None and value == value and value != ""}
-    if cells.codes is not None or seen <= labels.keys():
-        text = encoded(
-            pa.array([labels.get(value) or value_text(value if value in seen else None) for value in values])
-        )
-        order = tuple(labels[code] for code in sorted(seen & labels.keys()))
-        return replace(text, numbers=cells.numbers if cells.codes is None else None, order=order, ranked=False)
-    # A measurement in which only a few codes have labels: those such as 99 for “refused” are no amounts.
-    unanswered = {code: label for code, label in labels.items() if is_gap(label) or _NO_ANSWER.search(label)}
-    return from_values([unanswered.get(value, value) for value in values]) if unanswered else cells
-
-
 def _of_arrow(layout: Layout, table: pa.Table, work: Work) -> Grid:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    return _grid(layout, table.column_names, work.map(from_arrow, table.columns))
+    return grid_of(layout, table.column_names, work.map(from_arrow, table.columns))
 
 
-def _grid(layout: Layout, names: list[str], columns: list[Cells]) -> Grid:
+def grid_of(layout: Layout, names: list[str], columns: list[Cells]) -> Grid:
     return Grid([tidy(name) for name in names], columns, np.arange(len(columns[0]) if columns else 0), layout)
 
 
-def _damaged(source: Source, format_name: str) -> Refusal:
+def damaged(source: Source, format_name: str) -> Refusal:
     return Refusal(
         f"{quoted(source.name)} cannot be read as a {format_name} file: it is cut short, or another kind of file.",
         "Download or export it again, or save it as CSV.",

@@ -16,7 +16,11 @@ from core.base.words import quoted
 from core.data.account import Conventions, Doubt, Layout, Remark
 from core.data.options import Kind
 
-_ANSWERS = {"decimal": 'decimal = "." or ","', "dates": 'dates = "day_first" or "month_first"'}
+_ANSWERS = {
+    "decimal": 'decimal = "." or ","',
+    "dates": 'dates = "day_first" or "month_first"',
+    "century": 'century = "past" or "future"',
+}
 
 
 @dataclass(frozen=True)

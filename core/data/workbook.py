@@ -37,12 +37,13 @@ def read_workbook(source: Source, reading: Reading, work: Work) -> Grid:
         if sheet.end:
             limits.check_shape(source.name, sheet.end[0] + 1, sheet.end[1] + 1)
         rows = sheet.to_python(skip_empty_area=False)
-    for (top_row, left), (bottom_row, _) in (_tells_merges(source) and sheet.merged_cell_ranges) or ():
+    merges = (_tells_merges(source) and sheet.merged_cell_ranges) or ()
+    for (top_row, left), (bottom_row, _) in merges:
         # A label merged down over several rows holds for each of them.
         for row in rows[top_row + 1 : bottom_row + 1] if rows and left < len(rows[0]) else ():
             row[left] = rows[top_row][left]
     top = [[value_text(cell) for cell in row] for row in rows[: DEPTH + (reading.header_row or 0)]]
-    header = find_header(source.name, top, reading.header_row)
+    header = find_header(source.name, top, reading.header_row, merges)
     layout = Layout(source.name, sheet.name, header_row=header.row, top=shown_rows(top, header))
     columns = work.part(0.6, 1).map(
         lambda cells: from_values([cell / timedelta(days=1) if type(cell) is timedelta else cell for cell in cells]),
