@@ -53,11 +53,16 @@ def score(
 
 
 @command.command()
-def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")]) -> None:
+def backup(
+    file: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Write it even if files are missing, or the earlier backup holds more.")
+    ] = False,
+) -> None:
     """Save everyone's studies and data in one file. The app may be running."""
     from whyfore import operating
 
-    operating.back_up(file)
+    operating.back_up(file, force)
 
 
 @command.command()
@@ -65,7 +70,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file made by `whyfore backup`.")],
     owner: Annotated[str | None, typer.Option(help="Give the studies to this user, as when leaving a laptop.")] = None,
 ) -> None:
-    """Add the studies of a backup. Those that are here already are left alone."""
+    """Bring back the studies, edits and files that a backup has and that are missing here."""
     from whyfore import operating
 
     operating.restore(file, owner)

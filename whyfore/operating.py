@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from core.base.refusal import Refusal
+from core.base.words import counted
 from core.workspace import audit
 from core.workspace.people import LOCAL_OWNER, is_visitor, user_name
 from core.workspace.settings import Settings, read_settings, variable
@@ -37,19 +38,33 @@ def serve(flags: dict[str, object]) -> None:
     streamlit(["run", str(ROOT / "app.py"), *(f"--server.{k}={v}" for k, v in flags.items() if v is not None)])
 
 
-def back_up(file: Path) -> None:
+def back_up(file: Path, force: bool) -> None:
     from core.workspace.backup import write_backup
+    from core.workspace.backup_file import lacking_sentence
 
     with _plainly():
-        typer.echo(f"Saved {_studies(write_backup(_store(), file))} in {file}.")
+        written = write_backup(_store(), file, force)
+    typer.echo(f"Saved {_studies(len(written.studies))} and {counted(written.files, 'file')} in {file}.")
+    if written.lacking:
+        typer.echo(lacking_sentence(written.lacking), err=True)
 
 
 def restore(file: Path, owner: str | None) -> None:
-    from core.workspace.backup import restore_backup
+    from core.workspace.backup_file import lacking_sentence
+    from core.workspace.restore import restore_backup
 
     with _plainly():
-        added, present = restore_backup(_store(), file, _name(owner) if owner else None)
-    typer.echo(f"Restored {_studies(added)}." + (f" Left alone {_studies(present)} already here." if present else ""))
+        done = restore_backup(_store(), file, _name(owner) if owner else None)
+        typer.echo(f"Restored {_studies(len(done.added))} and {counted(done.files, 'file')}.")
+        if done.caught_up:
+            typer.echo(f"Brought {_studies(len(done.caught_up))} up to date.")
+        if done.left_alone:
+            typer.echo(f"Kept the edits of {_studies(len(done.left_alone))} already here.")
+        for study_id in done.diverged:
+            typer.echo(f"Study {study_id} has other edits here, which stay. Delete it to restore the backup’s.")
+        faults = [f"Study {study_id} was not restored. {why}" for study_id, why in done.unreadable.items()]
+        if faults := faults + [lacking_sentence(done.lacking)] * bool(done.lacking):
+            raise Refusal(" ".join(faults), "Restore another backup as well, which may have what this one lacks.")
 
 
 def transfer(giver: str, taker: str) -> None:
@@ -79,7 +94,7 @@ def _name(typed: str) -> str:
 
 
 def _studies(count: int) -> str:
-    return f"{count:,} {'study' if count == 1 else 'studies'}"
+    return counted(count, "study", "studies")
 
 
 @contextmanager

@@ -1,9 +1,21 @@
 """Files that appear whole or not at all."""
 
 import os
+import re
+import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
+
+DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
+# A draft that nobody has written to for so many seconds was left by a process that was killed.
+ABANDONED_AFTER = 3600
+
+
+def draft_name() -> str:
+    return f".{uuid4().hex}.draft"
 
 
 def write_whole(path: Path, write: Callable[[Path], object], *, durable: bool = False, private: bool = False) -> None:
@@ -11,7 +23,7 @@ def write_whole(path: Path, write: Callable[[Path], object], *, durable: bool = 
 
     A durable file also survives a power cut, and a private one is for its owner's eyes alone.
     """
-    draft = path.with_name(f".{uuid4().hex}.draft")
+    draft = path.with_name(draft_name())
     try:
         if private:
             draft.touch(0o600)
@@ -22,3 +34,11 @@ def write_whole(path: Path, write: Callable[[Path], object], *, durable: bool = 
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def clear_drafts(folder: Path, within: str = ".") -> None:
+    """Removes the abandoned drafts, files or folders, of the subfolders that match the pattern `within`."""
+    for path in list(folder.glob(f"{within}/.*.draft")):
+        with suppress(OSError):
+            if DRAFT.fullmatch(path.name) and time.time() - path.stat().st_mtime > ABANDONED_AFTER:
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)

@@ -1,118 +1,108 @@
-"""Every study in one zip file, which any Whyfore can take in, whatever its database and storage.
-
-For each study it holds `<id>/rows.json`, with its rows of each table, and `<id>/files/<digest>`. Results are left out.
-"""
+"""Making a backup, which takes an earlier one's place only if that loses nothing."""
 
 import json
-import shutil
-import zlib
-from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from uuid import uuid4
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import sqlalchemy as sa
 
-from core.base.disk import write_whole
+from core.base.disk import clear_drafts, write_whole
 from core.base.refusal import Refusal
-from core.study.file import study_of
 from core.workspace import audit
-from core.workspace.files import is_upload
-from core.workspace.roles import STUDY_ID
-from core.workspace.schema import PARTS, revisions, studies
+from core.workspace.backup_file import ABOUT, FORMAT, BackupFile, Rows, lacking_sentence, opened, studies_counted
+from core.workspace.schema import deletions
 from core.workspace.store import Store
 
-FORMAT = 1
-_ABOUT = "whyfore-backup.json"
-_Rows = dict[str, list[dict[str, Any]]]
+_SAME_SETTINGS = "with the same WHYFORE_ variables as the server"
 
 
-def write_backup(store: Store, file: Path) -> int:
-    """Gives the number of studies. People may work meanwhile: each study is taken as it stood at one moment."""
-    _refuse_wrong_settings(store)
-    saved: list[str] = []
+@dataclass
+class Written:
+    studies: list[str] = field(default_factory=list)
+    files: int = 0
+    lacking: dict[str, list[str]] = field(default_factory=dict)
+
+
+def write_backup(store: Store, file: Path, force: bool = False) -> Written:
+    """People may work meanwhile: each study is taken as it stood at one moment.
+
+    One that falls short is refused, but kept under a name of its own: it may be the only copy of the latest work.
+    """
+    if not (ids := store.ids()):
+        raise Refusal("There are no studies here.", f"No backup was made. Run this {_SAME_SETTINGS}.")
+    if file.is_dir():
+        raise Refusal(f"{file} is a folder.", "Name the zip file to write.")
+    aside = file.with_stem(f"{file.stem}.{datetime.now(UTC):%Y-%m-%d}.{uuid4().hex[:6]}")
+    written = Written()
 
     def write(draft: Path) -> None:
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            saved.extend(study_id for study_id in sorted(store.ids()) if _add(store, study_id, archive))
-            archive.writestr(_ABOUT, json.dumps({"format": FORMAT, "studies": saved}))
+            for study_id in sorted(ids):
+                _add(store, study_id, archive, written)
+            about = {"format": FORMAT, "studies": written.studies, "lacking": written.lacking}
+            archive.writestr(ABOUT, json.dumps(about))
+        with ZipFile(draft) as archive:
+            if archive.testzip():
+                raise Refusal("The backup did not read back as it was written.", f"Check the disk of {file}.")
 
     try:
-        write_whole(file, write, durable=True, private=True)
+        clear_drafts(file.parent)
+        write_whole(aside, write, durable=True, private=True)
+        if not force and (shortfalls := _shortfalls(store, aside, file)):
+            raise Refusal(
+                f"{' '.join(shortfalls)}\nSo {file} was not written. What is here now is saved in {aside}.",
+                f"Run this {_SAME_SETTINGS}. If something is lost, `whyfore restore` brings it back from an earlier "
+                "backup. To accept the loss, add --force.",
+            )
+        aside.replace(file)
     except OSError as error:
         raise Refusal(f"{file} could not be written: {error.strerror}.", "An earlier backup there is intact.") from None
     audit.note("backed up", None)
-    return len(saved)
+    return written
 
 
-def restore_backup(store: Store, file: Path, owner: str | None = None) -> tuple[int, int]:
-    """Adds the studies that are not here, under `owner` if one is given. Gives how many those were, and were not."""
-    try:
-        with ZipFile(file) as archive:
-            about = json.loads(archive.read(_ABOUT))
-            if about["format"] > FORMAT:
-                raise Refusal(f"{file} was made by a newer Whyfore.", "Upgrade Whyfore to restore it.")
-            listed, here = [it for it in about["studies"] if STUDY_ID.fullmatch(it)], store.ids()
-            wanted = [study_id for study_id in listed if study_id not in here]
-            for study_id in wanted:
-                _take(store, study_id, archive, owner)
-                audit.note("restored", owner, study_id)
-    except OSError as error:
-        raise Refusal(f"{file} could not be read: {error.strerror}.", "Check its path.") from None
-    except (BadZipFile, zlib.error, KeyError, ValueError):
-        raise Refusal(f"{file} is damaged, or is not a backup.", "Use a file made by `whyfore backup`.") from None
-    return len(wanted), len(listed) - len(wanted)
-
-
-def _refuse_wrong_settings(store: Store) -> None:
-    """A scheduled job easily lacks the server's variables, and would replace a good backup by a hollow one."""
-    remedy = "No backup was made. Run this with the same WHYFORE_ variables as the server."
-    if not (ids := store.ids()):
-        raise Refusal("There are no studies here.", remedy)
-    if any(store.storage.files(study_id).sizes() for study_id in ids):
-        return
-    with store.database.reading() as connection:
-        if any(is_upload(body.get("data") or "") for body in connection.scalars(sa.select(revisions.c.body))):
-            raise Refusal("The studies are here, but none of their uploads is.", remedy)
-
-
-def _add(store: Store, study_id: str, archive: ZipFile) -> bool:
+def _add(store: Store, study_id: str, archive: ZipFile, written: Written) -> None:
     """Rows first: files are stored before any row names them, and stay for as long as their study."""
     with store.database.writing() as connection:
-        rows = dict(_rows(connection, study_id))
-    files = store.storage.files(study_id)
-    try:
-        for digest in files.digests():
-            path, name = files.source(f"{digest}/file").path, f"{study_id}/files/{digest}"
-            with path.open("rb") as source, archive.open(name, "w", force_zip64=True) as target:
-                shutil.copyfileobj(source, target)
-    except (FileNotFoundError, Refusal):
-        if store.holds(study_id):
-            raise
-    archive.writestr(f"{study_id}/rows.json", json.dumps(rows))
+        rows = Rows.locked(connection, study_id)
+    files, held = store.storage.files(study_id), set()
+    for digest in files.digests():
+        if (content := files.original(digest)) is not None:
+            archive.writestr(f"{study_id}/files/{digest}", content)
+            held.add(digest)
     # It may have been deleted just now.
-    return store.holds(study_id)
+    if rows and store.holds(study_id):
+        archive.writestr(f"{study_id}/rows.json", json.dumps(rows.tables))
+        written.studies.append(study_id)
+        written.files += len(held)
+        if lacking := rows.without(held):
+            written.lacking[study_id] = lacking
 
 
-def _rows(connection: sa.Connection, study_id: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    locked = sa.select(studies).where(studies.c.id == study_id).with_for_update()
-    yield studies.name, [dict(row) for row in connection.execute(locked).mappings()]
-    for table in PARTS:
-        found = connection.execute(sa.select(table).where(table.c.study == study_id))
-        yield table.name, [dict(row) for row in found.mappings()]
+def _shortfalls(store: Store, new_file: Path, file: Path) -> list[str]:
+    with store.database.reading() as connection:
+        deleted = set(connection.scalars(sa.select(deletions.c.study)))
+    with opened(new_file) as new:
+        if not (file.exists() and file.stat().st_size):
+            return [lacking_sentence(new.lacking)] if new.lacking else []
+        try:
+            with opened(file) as earlier:
+                return _losses(new, earlier, deleted)
+        except Refusal as refusal:
+            return [refusal.cause]
 
 
-def _take(store: Store, study_id: str, archive: ZipFile, owner: str | None) -> None:
-    rows: _Rows = json.loads(archive.read(f"{study_id}/rows.json"))
-    (study,) = rows[studies.name]
-    # A study that this version cannot open would break its owner's Start page.
-    for revision in rows["revisions"]:
-        study_of(revision["body"])
-    for name in archive.namelist():
-        if name.startswith(f"{study_id}/files/"):
-            store.storage.files(study_id).add("file", archive.read(name))
-    with store.database.writing() as connection:
-        connection.execute(studies.insert(), {**study, "id": study_id, "owner": owner or study["owner"]})
-        for table in PARTS:
-            if kept := [{**row, "study": study_id} for row in rows[table.name] if row.get("member", "") != owner]:
-                connection.execute(table.insert(), kept)
+def _losses(new: BackupFile, earlier: BackupFile, deleted: set[str]) -> list[str]:
+    """What the earlier one lacks too was accepted when that was made."""
+    losses = []
+    if any(set(names) - set(earlier.lacking.get(study_id, ())) for study_id, names in new.lacking.items()):
+        losses.append(lacking_sentence(new.lacking))
+    if lost := set(earlier.ids) - set(new.ids) - deleted:
+        losses.append(f"The earlier backup has {studies_counted(len(lost))} that the database lacks.")
+    pairs = ((earlier.rows(study_id), new.rows(study_id)) for study_id in set(earlier.ids) & set(new.ids))
+    if behind := sum(then.is_ahead_of(now) or bool(then.answers_beyond(now)) for then, now in pairs):
+        losses.append(f"The earlier backup has later edits of {studies_counted(behind)}.")
+    return losses

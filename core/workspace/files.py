@@ -19,8 +19,13 @@ _REFERENCE = re.compile(rf"(?P<digest>{_DIGEST.pattern})/(?P<name>.+)", re.DOTAL
 _NOT_IN_NAMES = re.compile(r"[/\\\x00-\x1f]|^\.+$")
 
 
-def is_upload(reference: str) -> bool:
-    return _REFERENCE.fullmatch(reference) is not None
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def digest_in(reference: str) -> str | None:
+    """None for what is no upload, such as an example."""
+    return parts["digest"] if (parts := _REFERENCE.fullmatch(reference)) else None
 
 
 def file_name(reference: str) -> str:
@@ -35,7 +40,7 @@ class StoredFiles:
     folder: Path
 
     def add(self, name: str, content: bytes) -> str:
-        digest = hashlib.sha256(content).hexdigest()[:32]
+        digest = digest_of(content)
         try:
             self._keep(digest, content)
         except OSError as error:
@@ -69,6 +74,19 @@ class StoredFiles:
         """In bytes, by digest."""
         return {path.name: path.stat().st_size for path in self.folder.glob("files/*") if _DIGEST.fullmatch(path.name)}
 
+    def original(self, digest: str) -> bytes | None:
+        """What is stored, never a copy of it. None if that is missing or damaged."""
+        try:
+            content = self._read(digest)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unavailable(f"{error.filename} could not be read: {error.strerror}.", "Check who owns it.") from None
+        return content if digest_of(content) == digest else None
+
+    def _read(self, digest: str) -> bytes:
+        return self._path(digest).read_bytes()
+
     def _keep(self, digest: str, content: bytes) -> None:
         self._path(digest).parent.mkdir(parents=True, exist_ok=True)
         write_whole(self._path(digest), lambda draft: draft.write_bytes(content), durable=True)
@@ -92,6 +110,9 @@ class SharedFiles(StoredFiles):
 
     def sizes(self) -> dict[str, int]:
         return {name: size for name, size in self.remote.listing(self._shelf).items() if _DIGEST.fullmatch(name)}
+
+    def _read(self, digest: str) -> bytes:
+        return self.remote.read(f"{self._shelf}/{digest}")
 
     def _keep(self, digest: str, content: bytes) -> None:
         # No copy yet: the study may still be in the making, and a sweep would take it for a deleted one.

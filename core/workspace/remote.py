@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
+from core.base.disk import draft_name
 from core.base.refusal import Unavailable
 
 
@@ -25,7 +25,7 @@ class Remote:
             folder = target.rpartition("/")[0]
             system.makedirs(folder, exist_ok=True)
             # Not every file system writes a file in one step, and a reader must never meet half of one.
-            draft = f"{folder}/.{uuid4().hex}.draft"
+            draft = f"{folder}/{draft_name()}"
             if isinstance(content, Path):
                 system.put_file(str(content), draft)
             else:
@@ -35,6 +35,10 @@ class Remote:
     def get(self, name: str, path: Path) -> None:
         with self._at(name) as (system, target):
             system.get_file(target, str(path))
+
+    def read(self, name: str) -> bytes:
+        with self._at(name) as (system, target):
+            return system.cat_file(target)
 
     def listing(self, folder: str) -> dict[str, int]:
         """The size of each file below the folder, by its name from there."""

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from core.base.refusal import Refusal
 
 # The newest migration.
-REVISION = "2"
+REVISION = "3"
 
 metadata = sa.MetaData()
 
@@ -56,6 +56,9 @@ sign_ins = sa.Table(
     sa.Column("member", sa.String(320), nullable=False),
     sa.Column("expires", sa.Float, nullable=False),
 )
+
+# By these a backup tells a study that its owner deleted from one that was lost.
+deletions = sa.Table("deletions", metadata, sa.Column("study", sa.String(32), primary_key=True))
 
 # The tables whose rows belong to a study.
 PARTS = (revisions, answers, shares)

@@ -24,7 +24,7 @@ from core.workspace.files import StoredFiles
 from core.workspace.people import is_visitor, user_name
 from core.workspace.results import DiskResults
 from core.workspace.roles import NoAccess, Role, standing
-from core.workspace.schema import PARTS, answers, revisions, shares, studies
+from core.workspace.schema import PARTS, answers, deletions, revisions, shares, studies
 from core.workspace.settings import Settings, variable
 from core.workspace.sign_ins import SignIns
 from core.workspace.storage import Storage
@@ -226,6 +226,7 @@ class Store:
             for table in PARTS:
                 connection.execute(table.delete().where(table.c.study == study_id))
             connection.execute(studies.delete().where(studies.c.id == study_id))
+            connection.execute(deletions.insert().values(study=study_id))
             # Inside the transaction: if the data cannot be deleted, the study stays, to be deleted again.
             self.storage.delete(study_id)
         audit.note("deleted", user, study_id)

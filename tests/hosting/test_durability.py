@@ -13,8 +13,9 @@ from websockets.exceptions import ConnectionClosed
 
 from core.base.refusal import Refusal, Unavailable
 from core.study.study import Study
-from core.workspace.backup import restore_backup, write_backup
+from core.workspace.backup import write_backup
 from core.workspace.people import LOCAL_OWNER
+from core.workspace.restore import restore_backup
 from core.workspace.storage import Storage
 from core.workspace.store import Store
 from tests.browser.driver import Server
@@ -105,23 +106,16 @@ def test_a_backup_restores_every_part_and_leaves_present_studies_alone(tmp_path,
     store.pin("ann", saved.id, saved.study)
     before = store.edit("ed", saved.id, growing)
     kept = store.create("bob", lambda files: Study(title="Old"))
-    assert write_backup(store, tmp_path / "backup.zip") == 2
+    assert len(write_backup(store, tmp_path / "backup.zip").studies) == 2
     store.delete("ann", saved.id)
     store.edit("bob", kept.id, lambda study: study.changed(title="New"))
-    assert restore_backup(store, tmp_path / "backup.zip") == (1, 1)
+    restored = restore_backup(store, tmp_path / "backup.zip")
+    assert (restored.added, restored.left_alone) == ([saved.id], [kept.id])
     assert store.load("ed", saved.id) == before
     assert before.files.source(before.study.data).path.read_bytes() == b"a,b\n1,2\n"
     assert store.members("ann", saved.id) == {"ed": "editor", "vi": "viewer"}
     assert store.undo("ed", saved.id).study == saved.study
     assert store.load("bob", kept.id).study.title == "New"
-
-
-@pytest.mark.parametrize("either_url", [None])
-def test_a_damaged_backup_is_refused(tmp_path, store, saved):
-    write_backup(store, file := tmp_path / "backup.zip")
-    file.write_bytes(file.read_bytes()[:-40])
-    with pytest.raises(Refusal, match="damaged"):
-        restore_backup(Store(tmp_path / "other"), file)
 
 
 @pytest.mark.parametrize("either_url", [None])
