@@ -8,9 +8,10 @@ from uuid import uuid4
 
 import streamlit as st
 
-from components import layout, progress
+from components import asking, layout, progress
 from components.services import jobs, store, visitor
 from core.base.refusal import Refusal, Unavailable
+from core.base.unsettled import Unsettled
 from core.study.analysis import Analysis, NotReady, ReadyOnly
 from core.study.step import Step
 from core.study.study import Study
@@ -101,6 +102,13 @@ class OpenStudy:
 
         return {"key": live, "on_change": save, **({"disabled": True} if disabled or self.read_only else {})}
 
+    def refuse(self, refusal: Refusal) -> None:
+        """Shows a refusal; or, if it is a question, asks it and saves the reply."""
+        if isinstance(refusal, Unsettled):
+            asking.show(refusal, lambda reply: self.edit(lambda study: study.replied(reply)), disabled=self.read_only)
+        else:
+            layout.refusal(refusal)
+
     def peek(self, step: Step[Result]) -> Result | None:
         """The step's result if it is there for the current inputs. Starts nothing and shows nothing."""
         try:
@@ -145,10 +153,13 @@ class OpenStudy:
                 return True
             job = jobs().start(self.saved, step)
         except Refusal as refusal:
-            layout.refusal(refusal)
+            self.refuse(refusal)
             return False
         if job.running:
             job.ended.wait(progress.PATIENCE)
+        if isinstance(job.refusal, Unsettled):
+            self.refuse(job.refusal)
+            return False
         if not (ready := self.analysis.has(step)):
             progress.show(job, partial, may_cancel=not self.read_only)
         return ready

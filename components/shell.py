@@ -9,7 +9,7 @@ from threading import Timer
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from components import following, layout, progress, routes, session, sharing, sidebar
+from components import asking, following, layout, progress, routes, session, sharing, sidebar
 from components.services import jobs, visitor
 from core.base.refusal import Refusal, as_refusal
 from core.study.steps import discover
@@ -62,12 +62,13 @@ def _show_page(page: Page, pages: dict[str, Page]) -> None:
             layout.refusal(refused)
             following.keep_on_show(refused)
     progress.begin_run()
+    asking.begin_run()
     try:
         page.run()
     except layout.PageEnded:
         pass
     except Exception as error:
-        layout.refusal(as_refusal(error))
+        (drawn.refuse if drawn else layout.refusal)(as_refusal(error))
     open_study = session.current()
     if open_study and st.query_params.get("study") != open_study.saved.id:
         st.query_params["study"] = open_study.saved.id
