@@ -1,4 +1,7 @@
-"""A form for each kind of preparation. Each gives the step's keys, with None or "" for what is still unfilled."""
+"""A form for each kind of preparation. Each gives the step's keys, with None or "" for what is still unfilled.
+
+A list of columns needs a key: without one, its choice is lost when a colleague's step changes the columns.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,7 +38,8 @@ def _row() -> Any:
 
 def _column(label: str, profile: Profile, *kinds: str) -> str | None:
     names = [name for name, column in profile.columns.items() if not kinds or column.kind in kinds]
-    return st.selectbox(label, names, None, placeholder="Choose a column" if names else "There is no such column")
+    hint = "Choose a column" if names else "There is no such column"
+    return st.selectbox(label, names, None, placeholder=hint, key=f"data-form-{label}")
 
 
 def _name(label: str = "New column’s name") -> str:
@@ -65,7 +69,7 @@ def _examples(profile: Profile) -> tuple[str, str]:
 
 
 def _filter(open_study: OpenStudy, profile: Profile) -> Keys:
-    keep = st.text_input("Keep the rows where", placeholder=_examples(profile)[0])
+    keep = st.text_input("Keep the rows where", placeholder=_examples(profile)[0], key="data-form-keep")
     st.caption(_LANGUAGE)
     return {"step": "filter", "keep": keep.strip()}
 
@@ -74,7 +78,7 @@ def _derive(open_study: OpenStudy, profile: Profile) -> Keys:
     left, right = st.columns([1, 3])
     with left:
         name = _name()
-    formula = right.text_input("Formula", placeholder=_examples(profile)[1])
+    formula = right.text_input("Formula", placeholder=_examples(profile)[1], key="data-form-formula")
     st.caption(_LANGUAGE)
     return {"step": "derive", "name": name, "formula": formula.strip()}
 
@@ -135,7 +139,7 @@ def _one_row(open_study: OpenStudy, profile: Profile) -> Keys:
     with _row():
         unit = _column("One row for each", profile)
         usual = st.selectbox("Numbers that differ get their", SUMMARIES, format_func=SUMMARIES.__getitem__)
-        summed = st.multiselect("But add up", amounts, placeholder="Nothing")
+        summed = st.multiselect("But add up", amounts, placeholder="Nothing", key="data-form-summed")
     st.caption("A yes in any of a unit’s rows stays a yes. Other labels keep their first value.")
     return {"step": "one_row_each", "unit": unit, "numbers": usual, "summaries": dict.fromkeys(summed, "sum")}
 
@@ -143,7 +147,8 @@ def _one_row(open_study: OpenStudy, profile: Profile) -> Keys:
 def _stack(open_study: OpenStudy, profile: Profile) -> Keys:
     names = list(profile.columns)
     with _row():
-        keep = st.multiselect("Columns that describe a unit", names, [n for n in names if not may_be_period(n)])
+        likely = [name for name in names if not may_be_period(name)]
+        keep = st.multiselect("Columns that describe a unit", names, likely, key="data-form-kept")
         time, value = st.text_input("Call the periods", "period"), st.text_input("Call the figures", "value")
     st.caption("For a sheet with a column for each month or year. Every other column becomes a row for each unit.")
     return {"step": "wide_to_long", "keep": keep, "time": tidy(time), "value": tidy(value)}
@@ -190,7 +195,8 @@ def _join(open_study: OpenStudy, profile: Profile) -> Keys:
         shared = sorted(
             (name for name in ours if find_level(theirs, name)), key=lambda name: -profile.columns[name].distinct
         )
-        key = st.selectbox("Key in the data", ours, ours.index(shared[0]) if shared else None)
+        likely = ours.index(shared[0]) if shared else None
+        key = st.selectbox("Key in the data", ours, likely, key=f"data-form-key-{reference}-{sheet}")
         twin = find_level(theirs, key)
         file_key = st.selectbox("Key in the second file", theirs, theirs.index(twin) if twin else None)
         repeated = {"repeated": summary} if (summary := repeated_keys()) else {}

@@ -60,6 +60,7 @@ def _text_column(profile: Profile, *, disabled: bool = False) -> str | None:
         0 if len(texts) == 1 and not disabled else None,
         placeholder="Choose a column" if texts or labels else "There is no such column",
         disabled=disabled,
+        key=f"data-form-text-{disabled}",
     )
 
 
