@@ -24,6 +24,7 @@ from core.study.steps.data import Groups
 _ANSWERS = {
     "decimal": {".": "A point: 2.5", ",": "A comma: 2,5"},
     "dates": {"day_first": "Day first: 31/12", "month_first": "Month first: 12/31"},
+    "century": {"past": "Past: 40 is 1940", "future": "Future: 40 is 2040"},
 }
 
 
@@ -117,6 +118,7 @@ def settings(open_study: OpenStudy, profile: Profile | None) -> None:
             )
         _choice(open_study, "decimal", "Decimal mark, if unclear", _ANSWERS["decimal"])
         _choice(open_study, "dates", "Dates, if unclear", _ANSWERS["dates"])
+        _choice(open_study, "century", "Two-digit years, if unclear", _ANSWERS["century"])
     if found.top:
         top = pd.DataFrame(found.top, index=range(1, len(found.top) + 1)).fillna("")
         st.caption("The top of the file, as it is written")

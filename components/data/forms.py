@@ -20,7 +20,7 @@ from core.data.labels import find_level
 from core.data.operations import FUNCTIONS
 from core.data.periods import may_be_period
 from core.data.profile import Profile
-from core.data.units import SUMMARIES
+from core.data.summaries import SUMMARIES
 from core.workspace import errands
 
 Keys = dict[str, Any]

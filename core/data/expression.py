@@ -116,6 +116,17 @@ def name_in_formula(name: str) -> str:
     return name if is_plain else f"`{name.replace('`', '``')}`"
 
 
+def replacing(formula: str, name: str, part: str) -> str:
+    """The formula with `part` wherever it reads the column."""
+
+    def replaced(token: re.Match[str]) -> str:
+        is_called = formula[token.end() :].lstrip().startswith("(")
+        is_name = token.lastgroup in ("word", "spelt") and not is_called
+        return part if is_name and _leaf(token.lastgroup or "", token[0], False, {}) == ("name", name) else token[0]
+
+    return _TOKEN.sub(replaced, formula)
+
+
 def label_in_formula(label: str) -> str:
     return f'"{label}"' if '"' not in label else f"“{label}”"
 

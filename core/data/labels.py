@@ -26,6 +26,7 @@ _SCALES = (
     ("never", "rarely", "sometimes", "often", "always"),
     ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
 )
+CLOSING_MARKS = ".,;。 "
 _MANY = 1000
 # Beside more labels than these, “N” or “NO” is likelier a code than an answer.
 _FEW_OTHERS = 5
@@ -52,7 +53,7 @@ def label_key(label: object) -> str:
 
 def _folded(spelling: str) -> str:
     text = unicodedata.normalize("NFKC", spelling).casefold().replace("’", "'")
-    return text.rstrip(".,;。 ") or text
+    return text.rstrip(CLOSING_MARKS) or text
 
 
 def _answers_among(labels: Collection[Any]) -> dict[Any, bool]:

@@ -1,6 +1,6 @@
 """Which columns each preparation reads and makes, known without the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from core.data.expression import parse
 from core.data.options import (
@@ -16,6 +16,7 @@ from core.data.options import (
     OneRowEach,
     Preparation,
     Rename,
+    SummingUp,
     WideToLong,
 )
 
@@ -29,18 +30,20 @@ def inputs_of(step: Preparation) -> tuple[str, ...]:
         case DaysBetween():
             return step.start, step.end
         case OneRowEach():
-            return step.unit, *step.summaries
+            return step.unit, *step.summaries, *filter(None, [step.order_by])
         case Join():
             return (step.key,)
         case WideToLong():
             return step.keep
         case Launch():
-            return (step.time,) if step.unit is None else (step.time, step.unit)
+            return tuple(name for name in (step.time, step.unit, step.starts) if name is not None)
     return (step.column,)
 
 
 def made_by(step: Preparation) -> str | None:
-    """The name that the step brings in. A join's names are in its file."""
+    """The name that the step brings in. A join's other names are in its file."""
+    if isinstance(step, SummingUp):
+        return step.count
     if isinstance(step, WideToLong):
         return step.value
     if isinstance(step, Rename):
@@ -59,6 +62,15 @@ def readers(steps: Sequence[Preparation], made: str, source: str) -> list[Prepar
             needed = (needed - {name}) | set(inputs_of(step))
             found += [step] * (source in inputs_of(step))
     return found
+
+
+def sources_of(steps: Sequence[Preparation], names: Iterable[str], *, filters: bool = False) -> set[str]:
+    """The columns before these steps from which the named ones come, and if asked, those that choose the rows."""
+    needed = set(names)
+    for step in reversed(steps):
+        if (name := made_by(step)) in needed or (filters and isinstance(step, Filter)):
+            needed = (needed - {name}) | set(inputs_of(step))
+    return needed
 
 
 def phrases_behind(steps: Sequence[Preparation], made: str, text: str) -> tuple[str, ...]:

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from core.base.arrays import Floats
 from core.base.words import quoted
-from core.data.dates import NO_DATE, parse_dates
+from core.data.dates import NO_DATE, has_times, span_of
 from core.data.kinds import Values, as_numbers, as_text, days_of
 from core.data.labels import answer_of, find_level, in_order, label_key
 
@@ -92,7 +91,7 @@ def compare(operator: type, left: Any, right: Any, unmatched: Callable[[str], No
             raise Mismatch("asks whether a value is above or below a blank")
         return 1.0 * COMPARISONS[operator](_gaps(left), _gaps(right))
     if _is_date(left) or _is_date(right):
-        left, right = _days(left), _days(right)
+        left, right = _comparable(left, right)
     elif isinstance(left, str) or isinstance(right, str) or _has_words(left) or _has_words(right):
         left, right = _ranks(left, right, operator not in (ast.Eq, ast.NotEq), unmatched)
     else:
@@ -181,13 +180,26 @@ def _gaps(value: Any) -> Floats:
 
 
 def _days(value: Any) -> Floats:
-    if _is_date(value):
-        return days_of(value)
-    if isinstance(value, str):
-        ways = parse_dates(pa.array([value.encode(errors="replace").decode()]))
-        if ways.first[0] == ways.second[0]:
-            return days_of(ways.first)[0]
-    raise Mismatch('needs a date there: a column of dates, or one written like "2026-03-31"')
+    return days_of(value if _is_date(value) else _span(value)[0])
+
+
+def _span(value: Any) -> tuple[Any, Any]:
+    if not isinstance(value, str) or (span := span_of(value.encode(errors="replace").decode())) is None:
+        raise Mismatch('needs a date there: a column of dates, or one written like "2026-03-31"')
+    return span
+
+
+def _comparable(left: Any, right: Any) -> tuple[Floats, Floats]:
+    """Dates as days, no finer than the coarser side: every moment of 31 January equals "2026-01-31"."""
+    if not _is_date(left):
+        second, first = _comparable(right, left)
+        return first, second
+    if not _is_date(right):
+        start, after = _span(right)
+        return days_of(np.where((left >= start) & (left < after), start, left)), days_of(start)
+    if has_times(left) and has_times(right):
+        return days_of(left), days_of(right)
+    return np.floor(days_of(left)), np.floor(days_of(right))
 
 
 def _dates(days: Floats) -> np.ndarray:

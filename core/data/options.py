@@ -4,7 +4,7 @@ import codecs
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from core.base.options import Options
 from core.text.words import words_of
@@ -16,6 +16,8 @@ Century = Literal["past", "future"]
 Summary = Literal["mean", "sum", "first", "last", "min", "max"]
 Value = bool | int | float | str
 Name = Annotated[str, Field(min_length=1)]
+# TOML has dates of its own, which a study keeps as text.
+_DATE_AS_TEXT = BeforeValidator(lambda value: value.isoformat() if isinstance(value, date) else value)
 
 
 class Reading(Options):
@@ -72,6 +74,8 @@ class DaysBetween(Options):
     name: Name
     start: str
     end: str
+    # The date that stands for a blank end: the last day of the records.
+    until: Annotated[str, _DATE_AS_TEXT] | None = None
 
 
 class Merge(Options):
@@ -104,15 +108,26 @@ class MarkMissing(Options):
     values: tuple[Value, ...] = Field(min_length=1)
 
 
-class OneRowEach(Options):
+class SummingUp(Options):
+    """The keys of a step that makes one row of several."""
+
+    # The name of a new column that counts the rows.
+    count: Name | None = None
+    # The column of times that says which row is first and which is last.
+    order_by: str | None = None
+    # The answer that the file's order holds, although its dates are in another.
+    in_file_order: bool = False
+
+
+class OneRowEach(SummingUp):
     step: Literal["one_row_each"]
     unit: str
-    # For numbers that differ between a unit's rows. `summaries` overrules it for single columns of any kind.
+    # For every number. `summaries` overrules it for single columns of any kind.
     numbers: Summary = "mean"
     summaries: dict[str, Summary] = Field(default_factory=dict)
 
 
-class Join(Options):
+class Join(SummingUp):
     step: Literal["join"]
     file: str
     key: str
@@ -135,19 +150,18 @@ class Launch(Options):
     step: Literal["launch"]
     name: Name
     time: str
-    start: int | float | str
-    # Without a unit, every row from the start on is treated.
+    start: Annotated[int | float | str, _DATE_AS_TEXT] | None = None
+    # In place of `start` and `units`: the column with each unit's own start, blank for never.
+    starts: str | None = None
+    # Without a unit, every row from its start on is treated.
     unit: str | None = None
     units: tuple[Value, ...] = ()
 
-    @field_validator("start", mode="before")
-    @classmethod
-    def _as_text(cls, start: object) -> object:
-        return start.isoformat() if isinstance(start, date) else start
-
     @model_validator(mode="after")
-    def _both_or_neither(self) -> Self:
-        if (self.unit is None) == bool(self.units):
+    def _one_way(self) -> Self:
+        if (self.start is None) == (self.starts is None) or (self.starts is not None and self.units):
+            raise ValueError("Give either “start”, with any “units”, or “starts”")
+        if self.starts is None and (self.unit is None) == bool(self.units):
             raise ValueError("Give “unit” and “units” together")
         return self
 

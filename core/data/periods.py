@@ -1,23 +1,23 @@
-"""Periods as people write them, and the two preparations that make a panel."""
+"""Periods as people write them, and the preparation that stacks them."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from core.base.arrays import Flags
-from core.base.refusal import Refusal, suggestion
+from core.base.refusal import Refusal
 from core.base.words import counted, listed, quoted
 from core.data.account import Remark
 from core.data.cells import value_text
 from core.data.dates import month_of, parse_dates
 from core.data.edits import with_column, with_rows
 from core.data.kinds import as_numbers, values_of
-from core.data.labels import level_finder
-from core.data.options import Kind, Launch, WideToLong
+from core.data.options import Kind, WideToLong
 from core.data.table import Table
 
 _SHORT_MONTH = re.compile(r"([^\W\d]{3,9})[-'](\d\d)")
@@ -131,31 +131,16 @@ def periods_of(column: pd.Series) -> list[str]:
 
 def from_then_on(column: pd.Series, first: int | float | str) -> tuple[Flags, Flags]:
     """The rows in that period or a later one, and the rows that have no period."""
-    times, start = times_of(column), read_periods([str(first)])
-    if isinstance(column.dtype, pd.CategoricalDtype) and (named := (column == first).to_numpy()).any():
-        return times >= times[named][0], pd.isna(times)
-    if start is None or (start.dtype.kind == "M") != (times.dtype.kind == "M"):
+    times = times_of(column)
+    return times >= time_named(column, times, first), pd.isna(times)
+
+
+def time_named(column: pd.Series, times: np.ndarray, name: int | float | str) -> Any:
+    """The period of that name, on the scale of the column's `times`."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and (named := (column == name).to_numpy()).any():
+        return times[named][0]
+    time = read_periods([str(name)])
+    if time is None or (time.dtype.kind == "M") != (times.dtype.kind == "M"):
         example = "a date, such as 2024-03-01" if times.dtype.kind == "M" else "a number"
-        raise Refusal(f"{quoted(first)} is not a time like those in {quoted(column.name)}.", f"Give {example}.")
-    if month_of(str(first)) and start[0] < np.nanmin(times):
-        start += 12
-    return times >= start[0], pd.isna(times)
-
-
-def launch(table: Table, step: Launch, wanted: Mapping[str, Kind]) -> Table:
-    treated, undated = from_then_on(table.frame[step.time], step.start)
-    if step.unit is not None:
-        treated &= _among(table.frame[step.unit], step)
-    values = pd.Categorical.from_codes(np.where(undated, -1, treated), ["no", "yes"], ordered=True)
-    text = f"{quoted(step.name)} is “yes” in {counted(int(treated.sum()), 'row')}."
-    return with_column(table, step.name, values, wanted.get(step.name)).noting(Remark(text, left_out=False))
-
-
-def _among(column: pd.Series, step: Launch) -> np.ndarray:
-    levels = column.dropna().unique().tolist()
-    find = level_finder(levels)
-    for name in step.units:
-        if find(name) is None:
-            remedy = suggestion(value_text(name), map(value_text, levels), "Check its spelling.")
-            raise Refusal(f"{quoted(step.unit)} has no {quoted(value_text(name))}.", remedy)
-    return column.isin([find(name) for name in step.units]).to_numpy()
+        raise Refusal(f"{quoted(name)} is not a time like those in {quoted(column.name)}.", f"Give {example}.")
+    return time[0] + 12 if month_of(str(name)) and time[0] < np.nanmin(times) else time[0]

@@ -7,21 +7,26 @@ import numpy as np
 import pandas as pd
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted, listed, quoted
 from core.base.work import Work
 from core.data import options
 from core.data.account import Remark
 from core.data.cells import number_text, value_text
+from core.data.durations import days_between, open_ends
 from core.data.edits import with_column, with_names, with_rows
 from core.data.expression import parse
 from core.data.from_text import from_text
-from core.data.kinds import Values, as_numbers, as_text, days_of, values_of
+from core.data.joins import join
+from core.data.kinds import Values, as_numbers, as_text, values_of
 from core.data.labels import answer_of, find_level
-from core.data.lineage import inputs_of, kinds_before
+from core.data.launches import launch
+from core.data.lineage import inputs_of, kinds_before, sources_of
 from core.data.options import Kind, Preparation
-from core.data.periods import launch, wide_to_long
+from core.data.periods import wide_to_long
+from core.data.summaries import one_row_each
 from core.data.table import Table
-from core.data.units import join, one_row_each
+from core.data.uses import Uses, check_sums
 from core.text.encoder import Meanings
 
 Wanted = Mapping[str, Kind]
@@ -35,17 +40,26 @@ def prepared(
     kinds: Wanted,
     read_joined: ReadJoined,
     encoded: Mapping[int, Meanings],
+    uses: Uses,
     work: Work,
 ) -> Table:
     """`kinds` may name a column as it is called at any stage. `encoded` has the texts of steps, by position."""
     wanted = kinds_before(steps, kinds)
+    unended = None
     for position, step in enumerate(steps):
         work.report(position / len(steps), "Preparing the data")
-        before, had = len(table.remarks), table.kinds
+        earlier, before, had = table, len(table.remarks), table.kinds
         try:
             table = applied(table, step, wanted, read_joined, encoded.get(position))
+        except Unsettled as asked:
+            replies = [Reply(reply.label, {"prepare": {position: reply.keys}}) for reply in asked.replies]
+            raise Unsettled(asked.seen, asked.question, replies) from None
         except Refusal as refusal:
             raise Refusal(f"Preparation step {position + 1} cannot be done. {refusal.cause}", refusal.remedy) from None
+        check_sums(steps, position, table.remarks[before:], uses)
+        timing = sources_of(steps[position + 1 :], [uses.duration] if uses.duration else [])
+        if isinstance(step, options.DaysBetween | options.Derive) and step.name in timing:
+            unended = unended or open_ends(earlier, table, step, position)
         told = (replace(remark, step=position) for remark in table.remarks[before:])
         table = replace(table, remarks=(*table.remarks[:before], *told))
         if isinstance(step, options.Join):
@@ -53,6 +67,8 @@ def prepared(
             table = replace(table, doubts={**table.doubts, **brought})
         if isinstance(step, options.Rename) and step.column in wanted:
             wanted[step.to] = wanted.pop(step.column)
+    if unended and uses.duration in table.kinds and table.frame[uses.duration].isna().any():
+        raise unended
     return table
 
 
@@ -68,7 +84,7 @@ def applied(
         case options.Derive():
             return _derive(table, step, columns, wanted)
         case options.DaysBetween():
-            return _days_between(table, step, columns, wanted)
+            return days_between(table, step, wanted)
         case options.OneRowEach():
             return one_row_each(table, step, wanted)
         case options.Join():
@@ -140,18 +156,6 @@ def _cut(table: Table, step: options.Cut, column: pd.Series, wanted: Wanted) -> 
     text = f"{quoted(step.name)} is “yes” in the {counted(int(above.sum()), 'row')} at or above {number_text(step.at)}."
     table = with_column(table, step.name, values, wanted.get(step.name), [step.column])
     return table.noting(Remark(text, left_out=False))
-
-
-def _days_between(table: Table, step: options.DaysBetween, columns: pd.DataFrame, wanted: Wanted) -> Table:
-    for name in (step.start, step.end):
-        if table.kinds[name] != "date":
-            raise Refusal(f"{quoted(name)} is not read as dates.", "Set its kind to date, or choose another column.")
-    days = days_of(values_of(columns[step.end])) - days_of(values_of(columns[step.start]))
-    table = with_column(table, step.name, days, wanted.get(step.name, "number"), [step.start, step.end])
-    if not (backwards := int((days < 0).sum())):
-        return table
-    text = f"{quoted(step.name)} is negative in {counted(backwards, 'row')}: {quoted(step.end)} comes first there."
-    return table.noting(Remark(text, "note", (step.name,), left_out=False))
 
 
 def _rename(table: Table, step: options.Rename) -> Table:

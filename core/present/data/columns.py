@@ -97,9 +97,11 @@ def concern(column: ColumnProfile, profile: Profile, question: Question | None =
 def readings(doubt: Doubt) -> list[str]:
     """The two answers, each named, since the digits alone read two ways as well."""
     has_point = "." in doubt.examples[0][0]
-    names = (
-        ["Day first", "Month first"] if doubt.key == "dates" else ["Thousands", "Decimals"][:: -1 if has_point else 1]
-    )
+    names = {
+        "decimal": ["Thousands", "Decimals"][:: -1 if has_point else 1],
+        "dates": ["Day first", "Month first"],
+        "century": ["In the past", "In the future"],
+    }[doubt.key]
     return [
         f"{name}: {' and '.join(example[side] for example in doubt.examples[:2])}" for side, name in enumerate(names, 1)
     ]

@@ -15,7 +15,8 @@ def described(step: Preparation) -> str:
         case options.Cut():
             return f"Make {quoted(step.name)}: is {quoted(step.column)} at least {number_text(step.at)}?"
         case options.DaysBetween():
-            return f"Make {quoted(step.name)}: the days from {quoted(step.start)} to {quoted(step.end)}"
+            until = f", or to {step.until} where that is blank" if step.until else ""
+            return f"Make {quoted(step.name)}: the days from {quoted(step.start)} to {quoted(step.end)}{until}"
         case options.Merge():
             return f"In {quoted(step.column)}, merge {listed(map(value_text, step.levels))} into {quoted(step.into)}"
         case options.Order():
@@ -27,9 +28,9 @@ def described(step: Preparation) -> str:
         case options.MarkMissing():
             return f"In {quoted(step.column)}, {listed(map(value_text, step.values), last='or')} means missing"
         case options.OneRowEach():
-            return f"Make one row for each {quoted(step.unit)}"
+            return f"Make one row for each {quoted(step.unit)}{_counting(step)}"
         case options.Join():
-            return f"Join {quoted(step.file.rpartition('/')[2])} on {quoted(step.key)}"
+            return f"Join {quoted(step.file.rpartition('/')[2])} on {quoted(step.key)}{_counting(step)}"
         case options.WideToLong():
             return f"Stack the periods into {quoted(step.time)} and {quoted(step.value)}"
         case options.Mentions():
@@ -41,4 +42,10 @@ def described(step: Preparation) -> str:
             return f"Make {quoted(step.name)}: how close {quoted(step.column)} is in meaning to {like}{against}"
         case options.Launch():
             who = f" for {listed(map(value_text, step.units))}" if step.units else ""
-            return f"Make {quoted(step.name)}: yes{who} from {step.start}"
+            return (
+                f"Make {quoted(step.name)}: yes{who} from {step.start if step.starts is None else quoted(step.starts)}"
+            )
+
+
+def _counting(step: options.SummingUp) -> str:
+    return f", and count the rows in {quoted(step.count)}" if step.count else ""

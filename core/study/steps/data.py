@@ -15,12 +15,13 @@ from core.data.account import Layout
 from core.data.groups import Difference, differences
 from core.data.lineage import filtered_on, kinds_before
 from core.data.new_rows import read_new_rows
-from core.data.options import Closeness, Filter, Join, Kind, Preparation, Reading, Rename
+from core.data.options import Closeness, Filter, Join, Kind, OneRowEach, Preparation, Reading, Rename
 from core.data.prepare import ReadJoined, prepared
 from core.data.profile import Profile, profile_of
 from core.data.read import read_table
 from core.data.repeats import Unit, repeated_units
 from core.data.table import Table
+from core.data.uses import Uses
 from core.estimate.build import build_sample
 from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
@@ -61,6 +62,21 @@ def drawn(
     return replace(drawn_table(mechanisms, rows, hidden, seed, kinds), layout=Layout("Simulated data"))
 
 
+def _uses(study: Study) -> Uses:
+    """No more than the steps may ask about, so that other tables outlast a change of question."""
+    from core.study.steps.data_edits import names_in_use
+
+    asked = study.question
+    uses = Uses(duration=asked.outcome if asked and asked.event and study.prepare else None)
+    if not any(isinstance(step, OneRowEach) and step.numbers == "sum" for step in study.prepare):
+        return uses
+    measured = [asked.outcome, *asked.outcome_parts] if asked else []
+    measured += study.scorecard.measured if study.scorecard else ()
+    measured += [study.drivers.outcome] if study.drivers and study.drivers.outcome else []
+    named = names_in_use(study.changed(prepare=(), columns={}))
+    return replace(uses, describing=tuple(sorted(named)), measured=tuple(measured))
+
+
 def _table_reads(study: Study) -> tuple[object, ...]:
     from core.study.steps.text import encoded_before
 
@@ -75,7 +91,7 @@ def _table_reads(study: Study) -> tuple[object, ...]:
         at: encoded_before(study, at, it.column) for at, it in enumerate(study.prepare) if isinstance(it, Closeness)
     }
     reading = study.reading.model_copy(update={"independent_rows": False})
-    return start, reading, study.columns, study.prepare, files, encoded
+    return start, reading, study.columns, study.prepare, files, encoded, _uses(study)
 
 
 @step("Reading the data", _table_reads)
@@ -86,10 +102,11 @@ def table(
     steps: tuple[Preparation, ...],
     files: Sources,
     encoded: dict[int, Meanings],
+    uses: Uses,
     work: Work,
 ) -> Table:
     if isinstance(start, Table):
-        return prepared(start, steps, kinds, _joined_from(files), encoded, work)
+        return prepared(start, steps, kinds, _joined_from(files), encoded, uses, work)
     return read_table(start, reading, kinds, work, files.get(reading.catalog or ""))
 
 

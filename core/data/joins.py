@@ -1,4 +1,4 @@
-"""Several rows for one unit: summing them up, and joining a second file on a key."""
+"""Joins a second file on a key."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,71 +15,12 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed, quoted
 from core.data import limits
 from core.data.account import Remark
-from core.data.edits import with_names, with_rows
-from core.data.kinds import as_numbers, as_text, values_of
-from core.data.options import Join, Kind, OneRowEach, Summary
+from core.data.edits import with_names
+from core.data.kinds import as_text, values_of
+from core.data.labels import CLOSING_MARKS
+from core.data.options import Join, Kind
+from core.data.summaries import is_numeric, summarised
 from core.data.table import Table
-
-SUMMARIES: dict[Summary, str] = {
-    "mean": "average",
-    "sum": "sum",
-    "first": "first value",
-    "last": "last value",
-    "min": "smallest value",
-    "max": "largest value",
-}
-
-
-def one_row_each(table: Table, step: OneRowEach, wanted: Mapping[str, Kind]) -> Table:
-    units = pd.factorize(table.use([step.unit, *step.summaries])[step.unit])[0]
-    if (units < 0).all():
-        raise Refusal(f"{quoted(step.unit)} is empty.", "Choose the column that says whose row it is.")
-    frame, used = _summarised(table.frame, units, step.numbers, step.summaries)
-    text = f"{counted(int((units >= 0).sum()), 'row')} became {len(frame):,}, one for each {quoted(step.unit)}.{used}"
-    remarks = [Remark(text, left_out=False)]
-    if nameless := int((units < 0).sum()):
-        text = f"Left out for having no {quoted(step.unit)}: {counted(nameless, 'row')}. Fill it in to keep them."
-        remarks.append(Remark(text, "warning", code="missing"))
-    return with_rows(table, frame, wanted).noting(*remarks)
-
-
-def _summarised(
-    frame: pd.DataFrame, units: Ints, usual: Summary, chosen: Mapping[str, Summary]
-) -> tuple[pd.DataFrame, str]:
-    """One row for each unit, numbered as its first row was, and a sentence on the columns that had to be summed up."""
-    frame, units = frame[units >= 0], units[units >= 0]
-    columns = {}
-    summed_up: dict[Summary, list[str]] = {}
-    for name, column in frame.items():
-        first = column.groupby(units).first()
-        varies = (
-            (column.notna().to_numpy() & (column.to_numpy() != first.to_numpy()[units])).any() if len(first) else False
-        )
-        summary = chosen.get(str(name)) or (_usual(column, usual) if varies else None)
-        columns[name] = values_of(first if summary is None else _summary(column, units, summary))
-        if summary:
-            summed_up.setdefault(summary, []).append(str(name))
-    index = frame.index[np.unique(units, return_index=True)[1]]
-    how = "; ".join(f"the {SUMMARIES[summary]} of {listed(names)}" for summary, names in summed_up.items())
-    return pd.DataFrame(columns, index=index), f" Each has {how}." if how else ""
-
-
-def _usual(column: pd.Series, summary: Summary) -> Summary:
-    """Yes in any row is yes; a label has no average."""
-    if column.dtype.kind == "f" or summary in ("first", "last"):
-        return summary
-    is_yes_no = column.dtype == "category" and column.cat.ordered and len(column.cat.categories) == 2
-    return "max" if is_yes_no else summary if column.dtype.kind == "M" and summary in ("min", "max") else "first"
-
-
-def _summary(column: pd.Series, units: Ints, summary: Summary) -> pd.Series:
-    ranked = column.dtype.kind in "fM" or (column.dtype == "category" and column.cat.ordered)
-    if summary in ("mean", "sum") or (summary in ("min", "max") and not ranked):
-        if (numbers := as_numbers(values_of(column))) is None:
-            raise Refusal(f"{quoted(column.name)} has no {SUMMARIES[summary]}.", "Take its first or last value.")
-        column = pd.Series(numbers)
-    groups = column.groupby(units)
-    return groups.sum(min_count=1) if summary == "sum" else getattr(groups, summary)()
 
 
 def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> Table:
@@ -88,6 +29,8 @@ def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> 
     if refusal := other.refusal_of(file_key):
         raise Refusal(f"In {quoted(file)}: {refusal.cause}", refusal.remedy)
     limits.check_shape(file, len(table.frame), len(table.kinds) + len(other.kinds) - 1)
+    if step.count in table.kinds:
+        raise Refusal(f"There is already a column called {quoted(step.count)}.", "Give the count another name.")
     key_column = table.use([step.key])[step.key]
     ours, theirs = _keys(key_column, other.frame[file_key])
     units, keys = pd.factorize(theirs)
@@ -102,6 +45,8 @@ def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> 
     added = with_names(other, _free_names(other, table, file_key))
     names = tuple(name for name in added.kinds if name != file_key)
     columns = {name: pd.api.extensions.take(values_of(added.frame[name]), position, allow_fill=True) for name in names}
+    if step.count is not None:
+        columns[step.count] = np.nan_to_num(columns[step.count])
     return replace(
         table,
         frame=pd.concat([table.frame, pd.DataFrame(columns, index=table.frame.index)], axis=1),
@@ -109,7 +54,7 @@ def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> 
         doubts={**table.doubts, **{name: doubt for name, doubt in added.doubts.items() if name in names}},
         obstacles={**table.obstacles, **{name: why for name, why in added.obstacles.items() if name in names}},
     ).noting(
-        *_matches(key_column, other.frame[file_key], position, names, file),
+        *_matches(key_column, other.frame[file_key], position, names, file, step.count),
         *(replace(remark, columns=names) for remark in remarks),
         *(replace(r, text=f"In {quoted(file)}: {r.text}", columns=r.columns or names) for r in added.remarks),
     )
@@ -119,25 +64,24 @@ def _keys(ours: pd.Series, theirs: pd.Series) -> tuple[pd.Index, pd.Index]:
     """The keys in a form in which equal ones are equal: 007 is 7 where one file has lost the zeros."""
     columns = ours, theirs
     if (
-        all(column.dtype.kind == "M" or _is_numeric(column) for column in columns)
+        all(column.dtype.kind == "M" or is_numeric(column) for column in columns)
         and ours.dtype.kind == theirs.dtype.kind
     ):
         dtype = "datetime64[us]" if ours.dtype.kind == "M" else float
         return pd.Index(ours.astype(dtype)), pd.Index(theirs.astype(dtype))
     texts = [pd.Series(as_text(values_of(column))) for column in columns]
-    if any(map(_is_numeric, columns)):
+    if any(map(is_numeric, columns)):
         texts = [text.str.replace(r"^0+([0-9]+)$", r"\1", regex=True) for text in texts]
-    folded = [(text if text.str.isascii().all() else text.str.normalize("NFC")).str.lower() for text in texts]
-    # Letter case is disregarded unless it is all that tells two keys of one file apart.
+    folded = [
+        (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.lower().str.rstrip(CLOSING_MARKS)
+        for text in texts
+    ]
+    # Letter case and a closing stop are disregarded unless they are all that tells two keys of one file apart.
     same = all(
         plain.equals(text) or plain.nunique() == text.nunique() for text, plain in zip(texts, folded, strict=True)
     )
     first, second = folded if same else texts
     return pd.Index(first, dtype="str"), pd.Index(second, dtype="str")
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    return (column.cat.categories if column.dtype == "category" else column).dtype.kind in "iuf"
 
 
 def _one_row_a_key(
@@ -148,7 +92,7 @@ def _one_row_a_key(
     remarks = []
     if keyless := int((units < 0).sum()):
         remarks.append(Remark(f"Left out of {file} for having no {quoted(key)}: {counted(keyless, 'row')}.", "note"))
-    if not repeats.any():
+    if not repeats.any() and step.count is None:
         return replace(other, frame=frame[units >= 0]), remarks
     differing = repeats & ~frame.assign(**{key: units}).duplicated().to_numpy()
     if differing.any() and step.repeated is None:
@@ -157,14 +101,13 @@ def _one_row_a_key(
             f"({_some(frame[key][differing])}), so it is unclear which row to join.",
             "Say what to do with repeated keys: take the first or last row, or the sum or average.",
         )
-    # Two equal purchases are two purchases, so a sum counts every row even where they agree.
-    amounts = [str(name) for name, column in other.frame.items() if _is_numeric(column) and name != key]
-    summed: dict[str, Summary] = dict.fromkeys(amounts if step.repeated == "sum" else (), "sum")
-    summarised, used = _summarised(frame, units, step.repeated or "first", summed)
+    single, used = summarised(other, key, units, step, step.repeated or "first", {}, wanted)
+    if not repeats.any():
+        return single, remarks
     text = f"In {file}, {counted(len(set(units[repeats])), 'value')} of {quoted(key)} had several rows"
     cells = f" ({_some(frame[key][repeats])})"
     remarks.append(Remark(f"{text}{cells}.{used or ' They agree.'}", "note", left_out=False, cells=cells))
-    return with_rows(other, summarised, wanted), remarks
+    return single, remarks
 
 
 def _free_names(other: Table, table: Table, key: str) -> dict[str, str]:
@@ -177,7 +120,9 @@ def _free_names(other: Table, table: Table, key: str) -> dict[str, str]:
     return names
 
 
-def _matches(ours: pd.Series, theirs: pd.Series, position: Ints, names: tuple[str, ...], file: str) -> list[Remark]:
+def _matches(
+    ours: pd.Series, theirs: pd.Series, position: Ints, names: tuple[str, ...], file: str, count: str | None
+) -> list[Remark]:
     found = position >= 0
     text = f"{int(found.sum()):,} of {counted(len(found), 'row')} found a match in {quoted(file)}"
     remarks = [Remark(f"{text}, which added {listed(names) or 'no columns'}.", left_out=False)]
@@ -188,7 +133,10 @@ def _matches(ours: pd.Series, theirs: pd.Series, position: Ints, names: tuple[st
             f"{cells}, which leaves gaps in its columns. "
             "If no match means none, add the step “Blank means zero”."
         )
-        remarks.append(Remark(text, "warning", names, "unmatched", left_out=False, cells=cells))
+        gapped = tuple(name for name in names if name != count)
+        remarks.append(
+            Remark(text, "warning" if gapped else "detail", gapped, "unmatched", left_out=False, cells=cells)
+        )
     if (unused := np.flatnonzero(np.bincount(position[found], minlength=len(theirs)) == 0)).size:
         text = f"Left out of {quoted(file)}, with no match in the data: {counted(len(unused), 'key')}"
         cells = f" ({_some(theirs.iloc[unused])})"
