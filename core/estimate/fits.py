@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from core.base.arrays import Floats, Ints
+from core.base.notice import Notice
 from core.base.work import Work
 from core.estimate.dose import dose_basis, knots_for
+from core.estimate.groupings import Grouping, assigned_by, confounding, groupings_of, large_categories
 from core.estimate.least_squares import least_squares
 from core.estimate.levels import Levels
 from core.estimate.sample import Sample
@@ -37,37 +39,77 @@ class Fits:
     shares: Mapping[str, Mapping[str, float]]
     knots: Floats = field(default_factory=lambda: np.empty(0))
     levels: Levels | None = None
+    # Groups that each got one treatment, where the study names no clusters.
+    assigned: Grouping | None = None
 
     def clusters_of(self, sample: Sample) -> Ints | None:
         """Within which the errors of its scores go together."""
+        if self.assigned:
+            return self.assigned.level
         return self.levels.clusters if self.levels and sample.clusters is None else sample.clusters
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return (
+            *(self.levels.notices if self.levels else ()),
+            *([self.assigned.as_clusters()] if self.assigned else ()),
+        )
 
 
 def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_rows: int | None = None) -> Fits:
-    work, levels = work or Work(), Levels.confounding(sample)
+    """Fits a second time if the residuals show that a column groups the rows in a way that the models missed."""
+    work = work or Work()
+    groupings = [] if sample.estimand.randomised else groupings_of(sample.covariates)
+    given = sample.treatment[:, None] if sample.is_dose else sample.in_arm[:, 1:].astype(float)
+    assigned = assigned_by(groupings, sample.treatment) if sample.clusters is None else None
+    sample = replace(sample, clusters=assigned.level) if assigned else sample
+    known = large_categories(groupings, given, sample.outcome)
+    fits = _fit(sample, Levels.of(known), seed, work.part(0, 0.7), learn_rows)
+    groupings = [each for each in groupings if not any(large.lies_within(each) for large in known)]
+    if missed := confounding(groupings, *_residuals(sample, fits, given, known)):
+        known = [large for large in known if not any(each.lies_within(large) for each in missed)]
+        fits = _fit(sample, Levels.of([*known, *missed]), seed, work.part(0.7, 1), learn_rows)
+    return replace(fits, assigned=assigned)
+
+
+def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping]) -> tuple[Floats, Floats]:
+    """Of the treatment, and of the outcome once the treatment's own effect is taken out."""
+    if sample.is_dose:
+        treatment, outcome = sample.treatment - fits.treatment[:, 0], sample.outcome - fits.outcome[:, 0]
+        outcome = least_squares(with_intercept(treatment), outcome, fits.weights).residuals
+    else:
+        treatment, outcome = given[:, 0] - fits.treatment[:, 1], sample.outcome - fits.outcome[sample.in_arm]
+    for grouping in known:
+        treatment, outcome = grouping.demeaned(treatment), grouping.demeaned(outcome)
+    root = np.sqrt(fits.weights)
+    return root * treatment, root * outcome
+
+
+def _fit(sample: Sample, levels: Levels | None, seed: int, work: Work, learn_rows: int | None) -> Fits:
     weights = sample.weights if sample.response_weights is None else sample.weights * sample.response_weights
     weights = levels.weighted(weights) if levels else weights / weights.mean()
-    features = encode(sample.covariates, sample.meanings)
-    clusters = _held_together(sample)
+    features = _features(sample, levels)
+    clusters = _held_together(sample, levels)
     folds = make_folds(len(sample), seed, _strata(sample), clusters)
     predict = partial(held_out, folds=folds, weights=weights, clusters=clusters, seed=seed, most_rows=learn_rows)
     knots = knots_for(sample.treatment) if sample.is_dose else np.empty(0)
     work.report(0, "Learning who gets the treatment")
-    treatment = _treatment_model(sample, partial(predict, features), weights, knots, work.part(0, 0.35))
+    of_treatment = features.with_sparse(levels.indicators()) if levels else features
+    treatment = _treatment_model(sample, partial(predict, of_treatment), weights, knots, work.part(0, 0.35))
     work.report(0.35, "Learning what predicts the outcome")
     half = Fits(folds, weights, treatment.values, np.empty(0), {"treatment": treatment.shares}, knots, levels)
-    features = _outcome_features(sample, levels) if levels else features
     return _with_outcome(sample, half, features, predict, work.part(0.35, 1))
 
 
 def refit_outcome(sample: Sample, fits: Fits, seed: int) -> Fits:
     """For the same rows with another outcome."""
-    features, clusters = _outcome_features(sample, fits.levels), _held_together(sample)
+    sample = replace(sample, clusters=fits.assigned.level) if fits.assigned else sample
+    features, clusters = _features(sample, fits.levels), _held_together(sample, fits.levels)
     predict = partial(held_out, folds=fits.folds, weights=fits.weights, clusters=clusters, seed=seed)
     return _with_outcome(sample, fits, features, predict, Work())
 
 
-def _outcome_features(sample: Sample, levels: Levels | None) -> Features:
+def _features(sample: Sample, levels: Levels | None) -> Features:
     return encode(levels.commonest_only(sample.covariates) if levels else sample.covariates, sample.meanings)
 
 
@@ -92,7 +134,8 @@ def _unshrunk(sample: Sample, features: Features, fits: Fits, work: Work) -> Fit
     return replace(fits, outcome=outcome.clip(0, 1) if sample.outcome_kind == "binary" else outcome)
 
 
-def _held_together(sample: Sample) -> Ints | None:
+def _held_together(sample: Sample, levels: Levels | None) -> Ints | None:
+    sample = sample.with_covariates(levels.added_to(sample.covariates)) if levels else sample
     return None if _adjusts_for_its_clusters(sample) else sample.clusters
 
 
@@ -112,8 +155,13 @@ def _outcome_under_arms(sample: Sample, fits: Fits, predict: Callable[..., Predi
     if fits.levels is None:
         return found
     left = sample.outcome - found.values[np.arange(len(sample)), sample.arm]
-    slopes, shifts = fits.levels.explain(left, sample.in_arm[:, 1:].astype(float), fits.weights)
-    return Prediction(found.values + np.r_[0, slopes] + shifts[:, None], found.shares)
+    # The effect may be larger where more were treated, which decides how the levels' effects average out.
+    given = sample.in_arm[:, 1:].astype(float)
+    modifiers = with_intercept(fits.levels.uptake(given[:, 0], fits.weights))
+    crossed = (given[:, :, None] * modifiers[:, None, :]).reshape(len(sample), -1)
+    slopes, shifts = fits.levels.explain(left, crossed, fits.weights)
+    effects = np.column_stack([np.zeros(len(sample)), modifiers @ slopes.reshape(given.shape[1], -1).T])
+    return Prediction(found.values + effects + shifts[:, None], found.shares)
 
 
 def _outcome_beside_dose(sample: Sample, fits: Fits, predict: Callable[..., Prediction], work: Work) -> Prediction:

@@ -1,12 +1,13 @@
-"""Compares rows within the levels of a large category, such as a shop or a customer, that confounds.
+"""Compares rows within the levels of a grouping that confounds, such as a shop, a customer or a day.
 
 With few rows in a level, both models would shrink its effect towards 0. Their errors then point the same way, and
 more levels do not lessen the bias. The mean of a level's other rows is noisier, but it is not shrunk.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,10 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import listed
+from core.estimate.groupings import Grouping
 from core.estimate.least_squares import least_squares
-from core.estimate.sample import Sample
 from core.learn.encoding import DENSE_LEVELS
 
-# In standard errors. It is low, because a needless correction costs a little precision and a missed one is a bias.
-LEAST_LIKENESS = 1.5
 # Rows in a level.
 SMALL = 20
 _SWEEPS = 10
@@ -28,22 +27,15 @@ _SWEEPS = 10
 
 @dataclass(frozen=True)
 class Levels:
-    # Each row's level, by the name of the category.
+    # Each row's level, by the name of the grouping.
     codes: Mapping[str, Ints]
 
     @classmethod
-    def confounding(cls, sample: Sample) -> "Levels | None":
-        """The large categories with which both the outcome and the treatment vary, though not the treatment alone."""
-        given = sample.treatment[:, None] if sample.is_dose else sample.in_arm.astype(float)
-        codes = {}
-        for name, column in () if sample.estimand.randomised else sample.covariates.select_dtypes("category").items():
-            level = pd.factorize(column, use_na_sentinel=False)[0]
-            if level.max() < DENSE_LEVELS or not _alike(sample.outcome, level):
-                continue
-            varies_within = not np.allclose(sample.treatment, _means(sample.treatment, level, np.ones(len(level))))
-            if varies_within and any(_alike(values, level) for values in given.T):
-                codes[str(name)] = level
-        return cls(codes) if codes else None
+    def of(cls, groupings: Sequence[Grouping]) -> "Levels | None":
+        return cls({grouping.name: grouping.level for grouping in groupings}) if groupings else None
+
+    def added_to(self, covariates: pd.DataFrame) -> pd.DataFrame:
+        return covariates.assign(**{name: pd.Categorical(level) for name, level in self.codes.items()})
 
     def weighted(self, weights: Floats) -> Floats:
         """A row that is alone in its level has nothing to be compared with, so it counts for next to nothing."""
@@ -71,9 +63,21 @@ class Levels:
         return np.any([np.bincount(level)[level] == 1 for level in self.codes.values()], axis=0)
 
     def commonest_only(self, covariates: pd.DataFrame) -> pd.DataFrame:
-        """For the outcome's model. What it learnt of a small level from other rows would distort `explain`."""
-        common = {name: covariates[name].value_counts().index[:DENSE_LEVELS].tolist() for name in self.codes}
-        return covariates.assign(**{name: covariates[name].cat.set_categories(kept) for name, kept in common.items()})
+        """Adds the large levels. What a model learnt of a small one from other rows would distort `explain`."""
+        large = {name: _largest(level) for name, level in self.codes.items()}
+        return covariates.assign(**large)
+
+    def indicators(self) -> Any:
+        """A SciPy CSR matrix with a column for each level."""
+        from scipy.sparse import csr_matrix, hstack
+
+        blocks = [csr_matrix((np.ones(len(level)), (np.arange(len(level)), level))) for level in self.codes.values()]
+        return hstack(blocks, format="csr")
+
+    def uptake(self, given: Floats, weights: Floats) -> Floats:
+        """For each grouping, how much more of the treatment than usual each row's level got."""
+        shares = np.column_stack([_means(given, level, weights) for level in self.codes.values()])
+        return shares - np.average(shares, axis=0, weights=weights)
 
     def explain(self, left: Floats, given: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Splits what a model left over into slopes on the columns of `given`, and a shift for each row's levels."""
@@ -92,13 +96,9 @@ class Levels:
         return slopes, np.sum(shifts, axis=0)
 
 
-def _alike(values: Floats, level: Ints) -> bool:
-    """Whether pairs of rows in one level resemble each other more than chance would have it."""
-    centred = values - values.mean()
-    squares = np.bincount(level, centred**2)
-    products = (np.bincount(level, centred) ** 2 - squares).sum()
-    variance = 2 * (squares**2 - np.bincount(level, centred**4)).sum()
-    return bool(products > LEAST_LIKENESS * np.sqrt(max(variance, 0)) > 0)
+def _largest(level: Ints) -> pd.Categorical:
+    large = np.flatnonzero(np.bincount(level) >= len(level) / DENSE_LEVELS / 1.5)
+    return pd.Categorical(np.where(np.isin(level, large), level, -1))
 
 
 def _means(values: Floats, level: Ints, weights: Floats) -> Floats:

@@ -17,6 +17,8 @@ from core.text.words import vectoriser_of
 DENSE_LEVELS = 20
 MOST_INDICATORS = 2_000
 MOST_CELLS = 200_000_000
+# A column's range, as a multiple of that of its usual values.
+HUGE = 50
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class Features:
     def has_text(self) -> bool:
         return self.words is not None or bool(self.embeddings)
 
+    def with_sparse(self, block: Any) -> "Features":
+        return replace(self, sparse=_joined([block] if self.sparse is None else [self.sparse, block]))
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -49,11 +54,13 @@ class Encoder:
     scales: Mapping[tuple[str, str], tuple[float, float]]
     gappy: frozenset[str]
     sparse: Mapping[str, Any]
+    # For a number with a few huge values: the range of the rest, in which it gets a second column.
+    fences: Mapping[str, tuple[float, float]]
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, *, textbook: bool = False) -> "Encoder":
         """With `textbook`, every level but the commonest gets an indicator, and a date is only a number."""
-        levels, ranks, sparse = {}, {}, {}
+        levels, ranks, sparse, fences = {}, {}, {}, {}
         for name, column in frame.items():
             if is_text(column):
                 sparse[name] = vectoriser_of(column)
@@ -66,17 +73,19 @@ class Encoder:
                 levels[name] = common[1:] if textbook or len(common) <= 2 else common[:DENSE_LEVELS]
                 if len(common) > DENSE_LEVELS and not textbook:
                     sparse[name] = common
+            elif not textbook and pd.api.types.is_numeric_dtype(column) and (fence := _fence(column.to_numpy(float))):
+                fences[name] = fence
         if textbook:
             _refuse_if_too_wide(len(frame), levels)
         gappy = frozenset(name for name, column in frame.items() if column.hasnans)
-        raw = cls(tuple(frame), levels, ranks, {}, gappy, sparse)._columns(frame)
+        raw = cls(tuple(frame), levels, ranks, {}, gappy, sparse, fences)._columns(frame)
         scales = {
             (name, label): scale
             for name, label, values, cyclic in raw
             if not (cyclic and textbook)
             if (scale := _scale(values))
         }
-        return cls(tuple(frame), levels, ranks, scales, gappy, sparse)
+        return cls(tuple(frame), levels, ranks, scales, gappy, sparse, fences)
 
     def transform(self, frame: pd.DataFrame, dtype: type = np.float32) -> Features:
         """A gap, or a level never seen, becomes the column's mean or no level at all."""
@@ -107,11 +116,18 @@ class Encoder:
             elif pd.api.types.is_datetime64_any_dtype(column):
                 days = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
                 yield name, name, days.to_numpy(float), False
-                calendar = {"month": column.dt.month, "weekday": column.dt.day_of_week, "hour": column.dt.hour}
+                calendar = {
+                    "day of the year": column.dt.day_of_year,
+                    "day of the month": column.dt.day,
+                    "weekday": column.dt.day_of_week,
+                    "hour": column.dt.hour,
+                }
                 for part, place in calendar.items():
                     yield name, f"{name} ({part})", place.to_numpy(float), True
             else:
                 yield name, name, column.to_numpy(float), False
+                if name in self.fences:
+                    yield name, f"{name} (capped)", column.to_numpy(float).clip(*self.fences[name]), False
             if name in self.gappy:
                 yield name, f"{name} (missing)", column.isna().to_numpy(float), False
 
@@ -152,6 +168,19 @@ def _joined(blocks: list[Any]) -> Any:
 def _codes(column: pd.Series, levels: pd.Index) -> np.ndarray:
     column = column.astype("category")
     return np.append(levels.get_indexer(column.cat.categories), -1)[column.cat.codes]
+
+
+def _fence(values: Floats) -> tuple[float, float] | None:
+    """None unless huge values would squeeze all the others into one point."""
+    known = values[np.isfinite(values)]
+    distinct = np.unique(known[:: len(known) // 2000 + 1])
+    if len(distinct) < 3:
+        return None
+    low, high = np.quantile(distinct, [0.1, 0.9], method="nearest" if len(distinct) > 10 else "lower")
+    if not 0 < HUGE * (high - low) < np.ptp(known):
+        return None
+    usual = known[np.abs(known - (low + high) / 2) <= HUGE / 5 * (high - low)]
+    return float(usual.min()), float(usual.max())
 
 
 def _scale(values: Floats) -> tuple[float, float] | None:

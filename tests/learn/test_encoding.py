@@ -20,7 +20,7 @@ def test_textbook_columns_span_what_a_formula_would():
 
 def test_a_date_gives_its_place_in_the_week_to_flexible_models_only():
     frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60)})
-    assert encode(frame).labels == ("day", "day (month)", "day (weekday)")
+    assert encode(frame).labels == ("day", "day (day of the year)", "day (day of the month)", "day (weekday)")
     assert textbook_columns(frame).labels == ("day",)
 
 

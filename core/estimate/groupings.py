@@ -1,0 +1,191 @@
+"""The ways in which an adjusted column may group rows, and which of them confound.
+
+A number may be a code, and a date may matter by the day or by the week. No smooth model learns that, so the models'
+residuals are searched for it. The rule is ours; `benchmarks.awkward` holds it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from core.base.arrays import Floats, Ints
+from core.base.notice import Notice
+from core.base.words import counted, quoted
+from core.learn.encoding import DENSE_LEVELS, is_text
+
+# The chance of finding a grouping in a table that has none.
+FALSE_FIND = 0.01
+# In standard errors of the effect.
+NEGLIGIBLE_BIAS = 0.25
+# A grouping is of use only if this share of the rows has company in its level.
+LEAST_COMPANY = 0.2
+# Below this share of the treatment's variance inside the levels, it was given to each level as a whole.
+LEAST_WITHIN = 0.1
+# For a category. It is low, because a needless correction costs a little precision and a missed one is a bias.
+LEAST_LIKENESS = 1.5
+FEWEST_CLUSTERS = 10
+MOST_CROSSED, MOST_FOUND = 4, 5
+_GLANCE = 20_000
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    columns: frozenset[str]
+    # Each row's level, counted from 0.
+    level: Ints
+
+    @classmethod
+    def by(cls, name: str, columns: set[str], labels: pd.Series | Ints) -> "Grouping":
+        level = pd.factorize(labels, use_na_sentinel=False)[0]
+        return cls(name, frozenset(columns), level.astype(np.int32))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.level)
+
+    @property
+    def is_usable(self) -> bool:
+        sizes = self.sizes
+        return len(sizes) > 2 and sizes[sizes > 1].sum() >= LEAST_COMPANY * len(self.level)
+
+    def crossed(self, other: "Grouping") -> "Grouping":
+        cell = self.level.astype(np.intp) * len(other.sizes) + other.level
+        return Grouping.by(f"{self.name} and {other.name}", {*self.columns, *other.columns}, cell)
+
+    def lies_within(self, other: "Grouping") -> bool:
+        return len(self.crossed(other).sizes) == len(self.sizes)
+
+    def as_clusters(self) -> Notice:
+        text = (
+            f"Rows that share their {quoted(self.name)} nearly always share their treatment, so the interval counts "
+            f"them as {counted(len(self.sizes), 'group')}, not as {counted(len(self.level), 'separate row')}."
+        )
+        return Notice("grouped", text, False)
+
+    def demeaned(self, values: Floats) -> Floats:
+        return values - (np.bincount(self.level, values) / self.sizes)[self.level]
+
+    def share_within(self, values: Floats) -> float:
+        """The share of the variance that lies inside the levels, as analysis of variance estimates it."""
+        return float((self.demeaned(values) ** 2).sum() / (len(values) - len(self.sizes)) / values.var())
+
+    def likeness(self, one: Floats, other: Floats) -> tuple[float, float]:
+        """The covariance of two standardised values between different rows of a level, and its standard error."""
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(self.level, values)
+
+        partners, both = np.maximum(self.sizes - 1, 1), one * other
+        products = total(one) * total(other) - total(both)
+        variances = total(one**2) * total(other**2) + total(both) ** 2 - 2 * total(both**2)
+        error = np.sqrt(max((variances / partners**2).sum(), 1e-12))
+        return float((products / partners).sum() / len(one)), float(error / len(one))
+
+    def z_score(self, values: Floats) -> float:
+        """How far beyond chance the rows of a level resemble each other."""
+        likeness, error = self.likeness(_standardised(values), _standardised(values))
+        return likeness / error
+
+
+def groupings_of(covariates: pd.DataFrame) -> list[Grouping]:
+    each = (
+        Grouping.by(name, {str(source)}, labels)
+        for source, column in covariates.items()
+        for name, labels in _ways(column)
+    )
+    return [grouping for grouping in each if grouping.is_usable]
+
+
+def _ways(column: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    name = str(column.name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        yield name, column
+    elif pd.api.types.is_datetime64_any_dtype(column):
+        moment = column.dt.tz_localize(None)
+        day = moment.dt.normalize()
+        parts = {
+            "day": day,
+            "week": moment.dt.to_period("W"),
+            "month": moment.dt.to_period("M"),
+            "weekday": moment.dt.day_of_week,
+            "day of the month": moment.dt.day,
+            "month of the year": moment.dt.month,
+            "day of the year": 31 * moment.dt.month + moment.dt.day,
+        }
+        if (moment > day).any():
+            parts |= {"moment": moment, "hour": moment.dt.floor("h"), "hour of the day": moment.dt.hour}
+        yield from ((f"{name} ({part})", labels) for part, labels in parts.items())
+    elif not is_text(column):
+        glance = column.iloc[:: len(column) // _GLANCE + 1].dropna()
+        if glance.duplicated().any():
+            yield f"{name} (as a code)", column
+        if len(glance) and (glance % 1 == 0).all():
+            # The first digits of a postcode or an account number often name a wider group.
+            for dropped in range(1, int(np.log10(max(glance.max() - glance.min(), 1)))):
+                yield f"{name} (first digits, less {dropped})", column // 10**dropped
+
+
+def assigned_by(groupings: list[Grouping], treatment: Floats) -> Grouping | None:
+    """The coarsest grouping whose levels each got one treatment. Its rows are not independent."""
+    whole = [
+        grouping
+        for grouping in groupings
+        if len(grouping.sizes) >= FEWEST_CLUSTERS
+        and grouping.z_score(treatment) > 3
+        and grouping.share_within(treatment) < LEAST_WITHIN
+    ]
+    return min(whole, key=lambda grouping: len(grouping.sizes), default=None)
+
+
+def large_categories(groupings: list[Grouping], given: Floats, outcome: Floats) -> list[Grouping]:
+    """The categories that the models would shrink, and with which the outcome and a column of `given` both vary."""
+    return [
+        grouping
+        for grouping in groupings
+        if grouping.name in grouping.columns
+        and len(grouping.sizes) > DENSE_LEVELS
+        and grouping.z_score(outcome) > LEAST_LIKENESS
+        and any(
+            grouping.z_score(values) > LEAST_LIKENESS and grouping.share_within(values) > 1e-9 for values in given.T
+        )
+    ]
+
+
+def confounding(groupings: list[Grouping], treatment: Floats, outcome: Floats) -> list[Grouping]:
+    """Those along which the residuals of the treatment and the outcome are still alike, the clearest first."""
+    from scipy.special import ndtri
+
+    found: list[Grouping] = []
+    while groupings and len(found) < MOST_FOUND:
+        one, other = _standardised(treatment), _standardised(outcome)
+        ranked = sorted(((_evidence(each, one, other), each) for each in groupings), key=lambda pair: -pair[0])
+        leading: dict[frozenset[str], Grouping] = {}
+        for _, each in ranked:
+            leading.setdefault(each.columns, each)
+        cells = [first.crossed(second) for first, second in combinations([*leading.values()][:MOST_CROSSED], 2)]
+        ranked += [(_evidence(each, one, other), each) for each in cells if each.is_usable]
+        evidence, best = max(ranked, key=lambda pair: pair[0])
+        if evidence < -ndtri(FALSE_FIND / 2 / len(ranked)):
+            break
+        found = [*(each for each in found if not best.lies_within(each)), best]
+        groupings = [each for each in groupings if each is not best]
+        treatment, outcome = best.demeaned(treatment), best.demeaned(outcome)
+    return found
+
+
+def _evidence(grouping: Grouping, treatment: Floats, outcome: Floats) -> float:
+    """A z-score; 0 where the bias cannot matter, or where the levels leave nothing to compare."""
+    shared, error = grouping.likeness(treatment, outcome)
+    if (abs(shared) + error) * np.sqrt(len(outcome)) < NEGLIGIBLE_BIAS:
+        return 0
+    if grouping.share_within(treatment) < LEAST_WITHIN:
+        return 0
+    return max(abs(shared) / error, grouping.z_score(outcome))
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() or 1)
