@@ -28,6 +28,10 @@ def answerable() -> OpenStudy:
     """The open study, if it has a question that its graph lets the data answer. Otherwise the page ends."""
     open_study = session.opened()
     study = open_study.study
+    if not study.has_data:
+        layout.needs(
+            "First add data. A graph alone tells whether an effect can be found, but not its size.", "data", "Add data"
+        )
     if study.question is None and study.scorecard is not None:
         layout.needs("First choose the experiment’s arms and its primary metric.", "scorecard", "Choose them")
     if study.question is None:

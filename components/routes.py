@@ -4,6 +4,8 @@ from core.study.study import Study
 
 
 def first_page(study: Study) -> str:
+    if not study.has_data:
+        return "graph"
     if study.scorecard is not None:
         return "scorecard"
     if study.question:

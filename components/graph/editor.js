@@ -48,6 +48,7 @@ class Editor {
   update(data) {
     this.data = data;
     this.verdict.textContent = data.verdict;
+    this.tools.column.textContent = data.columns ? "+ Column" : "+ Variable";
     this.tools.undo.disabled = !data.can_undo;
     this.tools.redo.disabled = !data.can_redo;
     // Python has the last word, but only once it has heard everything.

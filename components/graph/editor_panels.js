@@ -122,8 +122,9 @@ class Menu {
   add(names) {
     this.push({ do: "add_variables", names, latent: this.latent });
     this.input.value = "";
-    if (this.latent || !this.columns || names.length > 1) return this.close();
-    this.offer(this.columns.filter((name) => !names.includes(name)));
+    if (this.latent || names.length > 1) return this.close();
+    this.columns &&= this.columns.filter((name) => !names.includes(name));
+    this.list();
     this.input.focus();
   }
 }

@@ -18,21 +18,24 @@ from core.present.graph.scene import scene
 from core.present.graph.svg import svg
 from core.present.graph.web_page import web_page
 from core.study.steps.identify import canvas_of, ends_of, marked, redrawn
+from core.study.steps.matching import asking
 from core.study.study import Study
 
 _MOST_MEGABYTES = 5
 _MOST_PREVIEWED = 300
+_LAST = "graph-import-source"
 
 
 def bring_in(open_study: OpenStudy, columns: Collection[str]) -> None:
     st.markdown("**Import** DAGitty, Tetrad, DOT, GML, an edge list or a matrix.")
-    text = st.text_area("Paste a graph", placeholder="dag { age -> treatment -> outcome <- age }", height=130)
-    file = st.file_uploader("Or choose a file", max_upload_size=_MOST_MEGABYTES)
+    example = "dag { age -> treatment -> outcome <- age }"
+    text = st.text_area("Paste a graph", placeholder=example, height=130, on_change=_came_last, args=("text",))
+    file = st.file_uploader("Or choose a file", max_upload_size=_MOST_MEGABYTES, on_change=_came_last, args=("file",))
     with layout.refusals():
-        if file:
-            text = decoded(file.name, file.getvalue(), None)[0].decode()
-        if text.strip() or file:
-            _offer(open_study, text, columns)
+        if text.strip() and (not file or st.session_state.get(_LAST) == "text"):
+            _offer(open_study, text, "The pasted text", columns)
+        elif file:
+            _offer(open_study, decoded(file.name, file.getvalue(), None)[0].decode(), f"“{file.name}”", columns)
 
 
 def send_out(study: Study) -> None:
@@ -56,7 +59,11 @@ def send_out(study: Study) -> None:
         )
 
 
-def _offer(open_study: OpenStudy, text: str, columns: Collection[str]) -> None:
+def _came_last(source: str) -> None:
+    st.session_state[_LAST] = source
+
+
+def _offer(open_study: OpenStudy, text: str, source: str, columns: Collection[str]) -> None:
     found = import_graph(
         text, columns or canvas_of(open_study.study).measured, transposed=st.session_state.get("transposed", False)
     )
@@ -65,22 +72,22 @@ def _offer(open_study: OpenStudy, text: str, columns: Collection[str]) -> None:
         st.toggle("Columns cause rows, as in LiNGAM’s matrices", key="transposed")
     if len(graph.nodes) + len(graph.edges) <= _MOST_PREVIEWED:
         layout.drawing(svg(graph, end_roles(study)))
-    for remark in (f"{counted(len(graph.nodes), 'variable')} and {counted(len(graph.edges), 'edge')}.", *found.remarks):
+    size = f"{source} has {counted(len(graph.nodes), 'variable')} and {counted(len(graph.edges), 'edge')}."
+    for remark in (size, *found.remarks):
         st.caption(plain(remark))
-    asked = _its_question(study, graph)
+    asked = _its_question(study, graph, columns)
     if st.button("Use this graph", type="primary", disabled=open_study.read_only):
-        open_study.edit(lambda study: redrawn(study.changed_in("question", **asked) if asked else study, graph))
+        open_study.edit(lambda study: redrawn(asking(study, *asked) if asked else study, graph))
         st.rerun()
 
 
-def _its_question(study: Study, graph: Graph) -> dict[str, str | None]:
+def _its_question(study: Study, graph: Graph, columns: Collection[str]) -> tuple[str, str] | None:
     """The question that the graph's marks ask, if it is another and the analyst wants it."""
     marks = [[node.name for node in graph.nodes if getattr(node, flag)] for flag in ("exposure", "outcome")]
     if [len(names) for names in marks] != [1, 1]:
-        return {}
+        return None
     ((treatment,), (outcome,)), ends = marks, ends_of(study)
     label = plain(f"Ask its question: the effect of “{treatment}” on “{outcome}”")
-    if (treatment, outcome) == ends or not st.checkbox(label, not ends or ends[0] not in graph):
-        return {}
-    levels = {} if treatment in ends[:1] else {"treated": None, "control": None}
-    return {"treatment": treatment, "outcome": outcome, **levels}
+    # A treatment that is no column is most likely the study's own under another name.
+    is_another = not ends or (ends[0] not in graph and (not columns or treatment in columns))
+    return (treatment, outcome) if (treatment, outcome) != ends and st.checkbox(label, is_another) else None

@@ -12,9 +12,8 @@ from components.text import plain
 from core.base.refusal import Refusal
 from core.base.words import counted
 from core.data.options import Kind
-from core.graph import edits
 from core.present.identify.verdict import bounds_text, set_text, verdict_of
-from core.study.steps import identify
+from core.study.steps import identify, matching
 from core.study.steps.sorting import design_columns, sides_of, sortable
 from core.study.study import Study
 
@@ -27,7 +26,7 @@ def show(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
     if kinds is not None and (unknown := identify.unknown_nodes(study, kinds)):
         _mapping(open_study, unknown, kinds)
     elif study.question is None:
-        _first_question(open_study, kinds)
+        _no_question(kinds)
     elif identify.graph_of(study) is None:
         treatment, outcome = f"“{study.asked.treatment}”", f"“{study.asked.outcome}”"
         layout.answer(
@@ -47,9 +46,11 @@ def show(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
             ):
                 open_study.edit(partial(_adjusting, names=None))
                 st.rerun()
+    if kinds is None:
+        _question(open_study)
 
 
-def _first_question(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
+def _no_question(kinds: Mapping[str, Kind] | None) -> None:
     layout.answer(
         "Draw what causes what.",
         "Add variables, then click a cause and its effect. Once you name a treatment and an outcome, this card says "
@@ -58,13 +59,28 @@ def _first_question(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> 
     )
     if kinds is not None:
         layout.go_to("data", "Choose them")
-        return
-    names = () if open_study.read_only else identify.canvas_of(open_study.study).measured
-    treatment = st.selectbox("Treatment", names, None, placeholder="Choose a variable")
-    outcome = st.selectbox("Outcome", [name for name in names if name != treatment], None, placeholder="Choose another")
-    if treatment and outcome:
-        open_study.edit(lambda study: study.changed_in("question", treatment=treatment, outcome=outcome))
-        st.rerun()
+
+
+def _question(open_study: OpenStudy) -> None:
+    """Without data there is no Data page to ask on. Half a question cannot be saved, so it waits here."""
+    study, roles = open_study.study, ("treatment", "outcome")
+    names = identify.canvas_of(study).measured
+    half = st.session_state.setdefault("graph-half-question", {})
+    chosen = dict(zip(roles, identify.ends_of(study), strict=False)) or {
+        role: name for role, name in half.items() if name in names
+    }
+
+    def pick(study: Study, name: str, role: str) -> Study:
+        half.clear()
+        half.update({other: it for other, it in chosen.items() if it != name} | {role: name})
+        return matching.asking(study, **half) if len(half) == 2 else study
+
+    for role, other, place in zip(roles, roles[::-1], st.columns(2), strict=True):
+        options = dict.fromkeys(name for name in (*names, chosen.get(role)) if name and name != chosen.get(other))
+        bound = open_study.bind(f"graph-{role}", chosen.get(role), partial(pick, role=role))
+        place.selectbox(role.title(), list(options), placeholder="Choose", **bound)
+    if study.question:
+        layout.go_to("data", "Add data to estimate it", primary=False)
 
 
 def _verdict(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
@@ -121,17 +137,17 @@ def _mapping(open_study: OpenStudy, unknown: list[str], kinds: Mapping[str, Kind
         tone="warn",
         verdict="Needs matching",
     )
-    graph = identify.canvas_of(open_study.study)
-    options = [_UNMEASURED, *(name for name in kinds if name not in graph)]
+    study = open_study.study
     for name in unknown[:_MOST_MAPPED]:
+        options = [*matching.free_columns(study, name, kinds)]
+        if name not in identify.ends_of(study):
+            options.insert(0, _UNMEASURED)
         bound = open_study.bind(f"match-{unknown.index(name)}", None, partial(_matched, name=name))
         st.selectbox(plain(f"“{name}” is"), options, index=None, placeholder="Choose a column", **bound)
 
 
 def _matched(study: Study, column: str, name: str) -> Study:
-    if column == _UNMEASURED:
-        return identify.edited(study, partial(edits.change_variable, name=name, latent=True))
-    return identify.renamed(study, name, column)
+    return matching.unmeasured(study, name) if column == _UNMEASURED else matching.matched_to(study, name, column)
 
 
 def _adjusting(study: Study, names: tuple[str, ...] | None) -> Study:

@@ -26,6 +26,8 @@ def show() -> None:
     with st.container(horizontal=True, gap="medium"):
         with st.popover("Paste a table", icon=":material/content_paste:", type="tertiary"):
             _paste()
+        if st.button("Draw a graph first", icon=":material/account_tree:", type="tertiary"):
+            enter(store().create(visitor(), lambda files: Study(title="My graph")), "graph")
         if st.button("Write a model by hand", icon=":material/function:", type="tertiary"):
             enter(store().create(visitor(), lambda files: Study(title="My model", mechanisms=STARTER)), "whatif")
         from_database = bool(picker.offered()) and st.button(

@@ -1,6 +1,7 @@
 """Numbers as people read them: no more digits than the uncertainty allows."""
 
 import math
+from decimal import Decimal
 
 CURRENCIES = ("$", "€", "£", "¥", "₹")
 POINTS = "percentage points"
@@ -17,6 +18,13 @@ def number(value: float, width: float | None = None, *, signed: bool = False) ->
     rounded = round(value, decimals)
     sign = "−" if rounded < 0 else "+" if signed and rounded > 0 else ""
     return f"{sign}{abs(rounded):,.{max(decimals, 0)}f}"
+
+
+def exact(value: float) -> str:
+    """A value that the analyst chose or the data hold, such as a cutoff: all its digits, and no exponent."""
+    if not math.isfinite(value):
+        return number(value)
+    return f"{Decimal(f'{value + 0.0:.12g}'):,f}".replace("-", "−")
 
 
 def amount(value: float, unit: str = "", width: float | None = None, *, signed: bool = False) -> str:

@@ -39,7 +39,8 @@ class Dag:
         dag = cls({}, {}, latent).with_hidden(common).with_arrows(arrows, graph.by_name)
         for group, members in graph.groups.items():
             if len(members) > 1:
-                dag = dag._relating(f"\0{group}", members)
+                hub = f"\0{group}"
+                dag = dag.with_hidden([hub]).with_arrows(dag.arrows_of_hub(hub, members))
         return dag
 
     def with_arrows(self, arrows: Iterable[tuple[str, str]], nodes: Iterable[str] = ()) -> "Dag":
@@ -54,12 +55,10 @@ class Dag:
         new = dict.fromkeys(names, NOBODY)
         return Dag({**self.parents, **new}, {**self.children, **new}, self.hidden.union(new))
 
-    def _relating(self, hub: str, members: tuple[str, ...]) -> "Dag":
+    def arrows_of_hub(self, hub: str, members: tuple[str, ...]) -> list[tuple[str, str]]:
         """A hidden hub stands for all relations among members: it joins them, and shares out their causes."""
         causes = self.parents_of(members) - self.descendants(members)
-        return self.with_hidden([hub]).with_arrows(
-            [*((cause, hub) for cause in causes), *((hub, name) for name in members)]
-        )
+        return [*((cause, hub) for cause in causes), *((hub, name) for name in members)]
 
     def without_arrows(self, tails: Iterable[str], heads: Set[str] | None = None) -> "Dag":
         """Cuts the arrows out of `tails`: all of them, or those into `heads`."""

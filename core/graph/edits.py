@@ -91,6 +91,16 @@ def rename(graph: Graph, names: Mapping[str, str]) -> Graph:
     return graph.changed(nodes, edges)
 
 
+def merge(graph: Graph, name: str, into: str) -> Graph:
+    """Says that two variables are one. It is called `into`, keeps the details of `name`, and has the arrows of both."""
+    moved = [
+        replace(edge, tail=name if edge.tail == into else edge.tail, head=name if edge.head == into else edge.head)
+        for edge in graph.edges
+        if {edge.tail, edge.head} != {name, into}
+    ]
+    return acyclic(rename(graph.changed([node for node in graph.nodes if node.name != into], moved), {name: into}))
+
+
 def move(graph: Graph, positions: Mapping[str, Point]) -> Graph:
     """Positions are by the names drawn."""
     return graph.changed(

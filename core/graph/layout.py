@@ -21,7 +21,8 @@ _MOST_NUDGED = 40
 
 def placed(graph: Graph, sizes: Sizes) -> dict[str, Point]:
     """Keeps the positions that the graph has and finds room for the rest, unless the rest are most of it."""
-    known = _in_pixels({node.name: node.position for node in graph.nodes if node.position}, sizes)
+    scale = pixels_per_unit(graph, sizes)
+    known = {node.name: (at[0] * scale, at[1] * scale) for node in graph.nodes if (at := node.position)}
     linked = {name for edge in graph.edges for name in (edge.tail, edge.head)}
     if 2 * len(linked - known.keys()) > len(linked):
         return layered(graph, sizes)
@@ -114,11 +115,11 @@ def _nudged(graph: Graph, positions: dict[str, Point], sizes: Sizes) -> dict[str
     return dict(zip(names, zip(xs.tolist(), ys.tolist(), strict=True), strict=True))
 
 
-def _in_pixels(positions: dict[str, Point], sizes: Sizes) -> dict[str, Point]:
+def pixels_per_unit(graph: Graph, sizes: Sizes) -> float:
     """Other tools use any scale. One on which most nodes overlap is stretched until few do."""
-    if len(positions) < 2:
-        return positions
-    sample = dict(islice(positions.items(), 100))
+    sample = dict(islice(((node.name, node.position) for node in graph.nodes if node.position), 100))
+    if len(sample) < 2:
+        return 1
     needed = dict.fromkeys(sample, 0.0)
     for (one, (x1, y1)), (other, (x2, y2)) in combinations(sample.items(), 2):
         width, height = ((sizes[one][axis] + sizes[other][axis]) / 2 for axis in (0, 1))
@@ -126,9 +127,8 @@ def _in_pixels(positions: dict[str, Point], sizes: Sizes) -> dict[str, Point]:
         for name in (one, other) if apart > 1e-9 else ():
             needed[name] = max(needed[name], 1 / apart)
     if median(needed.values()) < 4:
-        return positions
-    scale = min(max(needed.values()), 2 * median(needed.values()))
-    return {name: (round(x * scale, 0), round(y * scale, 0)) for name, (x, y) in positions.items()}
+        return 1
+    return round(min(max(needed.values()), 2 * median(needed.values())))
 
 
 def _with_room(graph: Graph, positions: dict[str, Point], sizes: Sizes) -> dict[str, Point]:

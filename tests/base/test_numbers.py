@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from core.base.numbers import number, percent, span
+from core.base.numbers import exact, number, percent, span
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,17 @@ def test_a_share_is_never_rounded_to_none_or_all():
         "over 99.9%",
         "100%",
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (1234567.0, "1,234,567"),
+        (0.1 + 0.2, "0.3"),
+        (-0.00001, "−0.00001"),
+        (2e15, "2,000,000,000,000,000"),
+        (-0.0, "0"),
+    ],
+)
+def test_a_chosen_value_keeps_its_digits_and_has_no_exponent(value, text):
+    assert exact(value) == text

@@ -30,7 +30,7 @@ class Canvas:
         self.frame.get_by_role("button", name=button, exact=True).click()
 
     def add(self, *names, unmeasured=False):
-        self.press("+ Unmeasured" if unmeasured else "+ Column")
+        self.frame.locator(f"[data-do={'unmeasured' if unmeasured else 'column'}]").click()
         for name in names:
             self.frame.locator(".menu input").fill(name)
             self.page.keyboard.press("Enter")

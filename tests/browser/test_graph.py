@@ -172,3 +172,50 @@ def test_a_graph_can_be_drawn_before_there_is_a_question(app):
     app.choose("Outcome", "y")
     app.go("graph")
     says(app, "Adjust for “a”")
+
+
+def test_a_graph_is_drawn_and_asked_about_before_there_are_data(app):
+    app.visit()
+    app.click("Draw a graph first")
+    says(app, "No question yet")
+    canvas = Canvas(app)
+    canvas.add("age", "x", "y")
+    canvas.draw(("age", "x"), ("age", "y"), ("x", "y"))
+    app.choose("Treatment", "age")
+    app.choose("Outcome", "y")
+    says(app, "nothing influences “age”")
+    app.choose("Treatment", "x")
+    says(app, "Adjust for “age”")
+    app.go("effect")
+    app.click("Add data")
+    file = {"name": "a.csv", "mimeType": "text/csv", "buffer": table("age").to_csv(index=False).encode()}
+    app.page.locator("input[type=file]").set_input_files(file)
+    expect(app.main).to_contain_text("200 rows")
+    app.go("graph")
+    says(app, "Adjust for “age”")
+
+
+def test_the_last_graph_given_is_offered_and_its_variables_match_the_question(app):
+    app.open("graph", table("age"), question=QUESTION)
+    unfold(app, "Import and export")
+    app.page.locator("input[type=file]").set_input_files({"name": "old.txt", "mimeType": "", "buffer": b"p -> q"})
+    expect(app.main).to_contain_text("has 2 variables")
+    box = app.main.get_by_label("Paste a graph")
+    box.fill("Smoking [exposure]  Cancer [outcome]  age -> { Smoking -> Cancer }")
+    box.press("Control+Enter")
+    expect(app.main).to_contain_text("The pasted text has 3 variables")
+    app.click("Use this graph")
+    app.choose("“Smoking” is", "x")
+    app.choose("“Cancer” is", "y")
+    says(app, "Adjust for “age”")
+    assert read(app.study.graph).bare() == read("age -> { x -> y }")
+
+
+def test_the_verdict_does_without_an_ignored_column_or_asks_for_it(app):
+    app.open("graph", table("a", "b"), graph="x <- a -> b -> y <- x", question=QUESTION, columns={"b": "ignore"})
+    says(app, "Adjust for “a”.")
+    canvas = Canvas(app)
+    canvas.click("b")
+    expect(canvas.frame).to_contain_text("set to Ignore on the Data page")
+    canvas.click("x")
+    says(app, "The answer needs “b”, which is set to be ignored")

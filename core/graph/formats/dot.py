@@ -1,11 +1,13 @@
 """Writes DOT, as Graphviz and DoWhy read it. The DAGitty reader reads it back."""
 
 from core.graph.formats.dagitty import DOT_ENDS, Settings, bracketed, edge_settings, node_settings
+from core.graph.formats.hidden_causes import spelt_out
 from core.graph.formats.tokens import quote
 from core.graph.graph import Edge, Graph, Node
 
 
 def write(graph: Graph) -> str:
+    graph = spelt_out(graph)
     lines = [f"  {quote(node.name)}{_options(_of_node(node))};" for node in graph.nodes]
     lines += [f"  {quote(edge.tail)} -> {quote(edge.head)}{_options(_of_edge(edge))};" for edge in graph.edges]
     return "\n".join(["digraph {", *lines, "}", ""])

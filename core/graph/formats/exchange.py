@@ -9,6 +9,7 @@ from core.base.refusal import Refusal
 from core.base.words import listed
 from core.graph.edits import acyclic, rename
 from core.graph.formats import dagitty, gml, legacy, tabular, tetrad
+from core.graph.formats.hidden_causes import put_away
 from core.graph.formats.tokens import check_length
 from core.graph.graph import Graph
 
@@ -25,7 +26,7 @@ class Imported:
 def import_graph(text: str, columns: Collection[str] = (), *, transposed: bool = False) -> Imported:
     check_length(text)
     found = _read(text)
-    graph, remarks = found.graph, list(found.remarks)
+    graph, remarks = put_away(found.graph), list(found.remarks)
     if not graph.nodes:
         raise Refusal("The text holds no variable.", "Write it like this: dag { age -> treatment -> outcome }.")
     if transposed and found.is_matrix:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from core.graph.formats.dagitty import edge_between, operator_of
+from core.graph.formats.hidden_causes import STANDS_FOR, spelt_out
 from core.graph.formats.tokens import fault
 from core.graph.graph import Edge, Graph, Node
 
@@ -41,19 +42,22 @@ def read(text: str) -> Graph:
             raise fault(text, block.offset, "a node has no id of its own", _EXAMPLE)
         flags = {flag: values.get(flag) == "1" for flag in _FLAGS}
         flags["latent"] |= values.get("observed") == "no"
+        extras = ((STANDS_FOR, values[STANDS_FOR]),) if STANDS_FOR in values else ()
         nodes[key] = Node(
-            name, group=values.get("group", ""), position=None, note=values.get("note", ""), extras=(), **flags
+            name, group=values.get("group", ""), position=None, note=values.get("note", ""), extras=extras, **flags
         )
     return Graph.of(nodes.values(), [_edge(text, block, nodes) for block in blocks if block.key == "edge"])
 
 
 def write(graph: Graph) -> str:
+    graph = spelt_out(graph)
     ids = {name: number for number, name in enumerate(graph.by_name)}
     lines = ["graph [", "  directed 1"]
     if len({edge.key[:2] for edge in graph.edges}) < len(graph.edges):
         lines.append("  multigraph 1")
     for node in graph.nodes:
         texts = _pairs(label=node.name, observed="no" * node.latent, group=node.group, note=node.note)
+        texts += _pairs(**{STANDS_FOR: dict(node.extras).get(STANDS_FOR) or ""})
         flags = "".join(f" {flag} 1" for flag in _FLAGS if getattr(node, flag))
         lines.append(f"  node [ id {ids[node.name]}{texts}{flags} ]")
     for edge in graph.edges:

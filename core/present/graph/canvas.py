@@ -12,7 +12,7 @@ from core.present.graph.scene import COLOURS, Box, Curve, Stroke, scene
 from core.present.graph.web_page import vis_edge
 from core.present.identify.explain import explanations
 from core.present.identify.verdict import verdict_of
-from core.study.steps.identify import canvas_of, ends_of
+from core.study.steps.identify import canvas_of, ends_of, ignored_nodes
 from core.study.study import Study
 
 _LEGEND = (
@@ -21,6 +21,7 @@ _LEGEND = (
     ("hidden cause", theme.HIDDEN, True),
     ("doubtful", theme.MUTED, True),
 )
+_IGNORED = ("Ignored", "Its column is set to Ignore on the Data page, so it counts as unmeasured.")
 _FLAGS = (
     ("latent", "Unmeasured", "There is no column for it"),
     ("adjusted", "Always adjust", "Put it in every adjustment set"),
@@ -34,6 +35,7 @@ def canvas_data(study: Study, columns: Collection[str] | None, cycle: Sequence[t
     looped = {Edge(*arrow).key: Stroke(theme.WARN, 4) for arrow in cycle}
     picture = scene(graph, roles_of(study), strokes_of(study) | looped)
     words, ends = explanations(found) if found else {}, ends_of(study)
+    words |= dict.fromkeys(ignored_nodes(study), _IGNORED)
     return {
         "boxes": [_box(graph, box, words, box.name in ends) for box in picture.boxes],
         "curves": [_curve(curve) for curve in picture.curves],

@@ -11,7 +11,7 @@ from core.identify.paths import open_back_doors
 from core.present import theme
 from core.present.graph.scene import Role, Stroke
 from core.present.graph.svg import svg
-from core.study.steps.identify import canvas_of, identification
+from core.study.steps.identify import canvas_of, check_ignored, identification, ignored_nodes
 from core.study.study import Study
 
 Key = tuple[str, str, Mark]
@@ -28,7 +28,7 @@ def end_roles(study: Study) -> dict[str, Role]:
 
 def roles_of(study: Study) -> dict[str, Role]:
     found = verdict_if_any(study)
-    roles: dict[str, Role] = {}
+    roles: dict[str, Role] = dict.fromkeys(ignored_nodes(study), "ignored")
     if found and (estimand := found.estimand):
         roles |= dict.fromkeys(estimand.adjust, "adjusted")
         roles |= dict.fromkeys(estimand.instruments if estimand.strategy == "instrument" else (), "instrument")
@@ -63,6 +63,7 @@ def _edges_along(graph: Graph, path: tuple[str, ...]) -> Iterator[Key]:
 def verdict_if_any(study: Study) -> Identification | None:
     """None for a study that has none yet, whose graph is still worth drawing."""
     try:
+        check_ignored(study)
         found = identification(study)
         _ = found.estimand
     except Refusal:

@@ -23,8 +23,12 @@ def _edge_list(graph: Graph) -> str:
     return to_csv(pd.DataFrame(tabular.as_rows(graph))).decode()
 
 
+_FOR_DOWHY = (
+    "Each hidden cause, and the links within each group, become an unobserved node. "
+    "DoWhy knows no “selected on”, and takes an undecided edge for an arrow."
+)
 TEXT_FORMATS = (
-    TextFormat("DAGitty", "graph.txt", dagitty.write),
+    TextFormat("DAGitty", "graph.txt", dagitty.write, "DAGitty takes the members of a group to be unrelated."),
     TextFormat(
         "Tetrad",
         "graph.tetrad.txt",
@@ -32,8 +36,8 @@ TEXT_FORMATS = (
         "Tetrad’s text holds no groups, doubts, “always adjust” marks, notes or positions. "
         "Spaces and separators in names become codes such as %20.",
     ),
-    TextFormat("DOT", "graph.dot", dot.write),
-    TextFormat("GML", "graph.gml", gml.write, "GML is written without positions."),
+    TextFormat("DOT", "graph.dot", dot.write, _FOR_DOWHY),
+    TextFormat("GML", "graph.gml", gml.write, f"{_FOR_DOWHY} GML is written without positions."),
     TextFormat(
         "Edge list",
         "graph.csv",

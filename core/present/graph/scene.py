@@ -10,18 +10,20 @@ from typing import Literal
 
 from core.base.words import counted
 from core.graph.edits import move
+from core.graph.frame import scaled, unframed
 from core.graph.graph import Edge, Graph, Mark, Point
-from core.graph.layout import layered, placed
+from core.graph.layout import layered, pixels_per_unit, placed
 from core.graph.routing import Route, routes
 from core.present import theme
 
-Role = Literal["treatment", "outcome", "adjusted", "instrument", "hidden", "plain"]
+Role = Literal["treatment", "outcome", "adjusted", "instrument", "hidden", "ignored", "plain"]
 COLOURS: dict[Role, str] = {
     "treatment": theme.TREATMENT,
     "outcome": theme.OUTCOME,
     "adjusted": theme.ADJUSTED,
     "instrument": theme.WARN,
     "hidden": theme.HIDDEN,
+    "ignored": theme.HIDDEN,
     "plain": theme.MUTED,
 }
 FONT_SIZE, LINE_HEIGHT = 15, 17
@@ -97,11 +99,12 @@ def scene(
 
 def pinned(graph: Graph) -> Graph:
     """With every node fixed where it is drawn now, so that the next edit moves nothing."""
-    return move(graph, placed(graph.folded(), _sizes(graph)))
+    shown, sizes = graph.folded(), _sizes(graph)
+    return move(scaled(graph, pixels_per_unit(shown, sizes)), placed(shown, sizes))
 
 
 def tidied(graph: Graph) -> Graph:
-    return move(graph, layered(graph.folded(), _sizes(graph)))
+    return move(unframed(graph), layered(graph.folded(), _sizes(graph)))
 
 
 def tint(colour: str, strength: float = 0.14) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.base.numbers import number
+from core.base.numbers import exact, number
 from core.base.words import counted, listed
 from core.designs.checks.table import assumption
 from core.identify.bounds import Bounds
@@ -12,7 +12,7 @@ from core.identify.identification import Identification
 from core.identify.paths import open_back_doors
 from core.identify.question import Question
 from core.present.identify.paths import hidden_text, path_text
-from core.study.steps.identify import identification
+from core.study.steps.identify import check_ignored, identification
 from core.study.study import Study
 
 
@@ -26,7 +26,10 @@ class Verdict:
 
 def _by_design(asked: Question) -> Verdict:
     if asked.running:
-        by, sentence = "the cutoff", f"Compare rows whose “{asked.running}” is just either side of {asked.cutoff:,g}."
+        by, sentence = (
+            "the cutoff",
+            f"Compare rows whose “{asked.running}” is just either side of {exact(asked.cutoff or 0)}.",
+        )
     elif asked.unit:
         by, sentence = "the rollout", f"Compare how “{asked.outcome}” changed in each “{asked.unit}”, treated or not."
     elif asked.start is not None:
@@ -39,6 +42,7 @@ def _by_design(asked: Question) -> Verdict:
 def verdict_of(study: Study) -> Verdict:
     if study.has_design:
         return _by_design(study.asked.settled())
+    check_ignored(study)
     found = identification(study)
     t, y = _ends(found)
     match found.estimand:

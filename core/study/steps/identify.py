@@ -14,6 +14,7 @@ from core.data.table import Table
 from core.estimate.bounded import bound_effect
 from core.graph import edits
 from core.graph.formats import dagitty
+from core.graph.frame import framed
 from core.graph.graph import Edge, Graph, Node, ordered
 from core.identify.assumed import LISTS, assumed, has_shorthand
 from core.identify.bounds import Bounds
@@ -42,9 +43,14 @@ _POSITIONS_ONLY, _VARIABLES_ONLY = (("holds", "positions only"),), (("holds", "v
 def graph_of(study: Study) -> Graph | None:
     """The assumed graph: drawn, from the question's lists, or both; failing those, the one that the mechanisms imply.
 
-    It has no positions or notes, so steps may read it.
+    It has no positions or notes, so steps may read it. A column that is set to be ignored counts as unmeasured.
     """
-    return _bare(study.graph, study.question, _model(study))
+    return _bare(study.graph, study.question, _model(study), ignored_nodes(study))
+
+
+def ignored_nodes(study: Study) -> tuple[str, ...]:
+    ignored = {name for name, kind in study.columns.items() if kind == "ignore"}.difference(ends_of(study))
+    return tuple(name for name in (drawing_of(study) or Graph()).measured if name in ignored) if ignored else ()
 
 
 def drawing_of(study: Study) -> Graph | None:
@@ -72,7 +78,7 @@ def marked(study: Study) -> Graph:
     """The drawing for other tools, which learn the question from its marks."""
     graph, (treatment, outcome) = canvas_of(study), ends_of(study) or (None, None)
     nodes = [replace(node, exposure=node.name == treatment, outcome=node.name == outcome) for node in graph.nodes]
-    return graph.changed(nodes=nodes)
+    return framed(graph.changed(nodes=nodes))
 
 
 def is_drawn(study: Study) -> bool:
@@ -97,10 +103,26 @@ def estimand_of(study: Study) -> Estimand | None:
     """None when the effect is not identified."""
     if study.asked.kind == "design":
         return Estimand("design", study.asked.settled().design_covariates)
+    check_ignored(study)
     found = identification(study)
     if study.estimate.method == "mediation" and found.mediators and isinstance(found.mediation, Refusal):
         raise Refusal(found.mediation.cause, found.mediation.remedy)
     return found.estimand
+
+
+def check_ignored(study: Study) -> None:
+    """Refuses a study that an ignored column stands in the way of. The data could answer it, so that is no verdict."""
+    asked_for = (*ends_of(study), *(study.identify.adjust or ()))
+    needed = [name for name in asked_for if study.columns.get(name) == "ignore"]
+    if not needed and (ignored := ignored_nodes(study)) and (found := identification(study)).estimand is None:
+        heeding = study.changed(columns={name: kind for name, kind in study.columns.items() if name not in ignored})
+        if identification(heeding).estimand:
+            needed = next((list(names) for names in found.measure if set(names) <= set(ignored)), list(ignored))
+    if needed:
+        raise Refusal(
+            f"The answer needs {listed(needed)}, which {'is' if len(needed) == 1 else 'are'} set to be ignored.",
+            "Choose another kind on the Data page, or change the question, the graph or the chosen set.",
+        )
 
 
 def after_treatment(study: Study) -> set[str]:
@@ -120,7 +142,9 @@ def before_treatment(study: Study) -> tuple[str, ...]:
 def with_unsure(study: Study) -> Study | None:
     """The variant that takes the unsure columns to come before the treatment. None if there are none."""
     question, graph = study.asked, graph_of(study)
-    unsure = tuple(name for name in question.unsure if graph and name not in graph)
+    unsure = tuple(
+        name for name in question.unsure if graph and name not in graph and study.columns.get(name) != "ignore"
+    )
     if not unsure or question.has_design:
         return None
     key = "baseline" if (estimand := identification(study).estimand) and estimand.randomised else "confounders"
@@ -233,7 +257,11 @@ def notices(study: Study) -> tuple[Notice, ...]:
             f"{listed(dropped)} is listed as known before “{problem.treatment}”, but the graph puts it after, so it is "
             "not adjusted for. If it did come first, correct the arrows."
         )
-    return tuple(Notice("post_treatment", text) for text in texts)
+    found_notices = [Notice("post_treatment", text) for text in texts]
+    if ignored := ignored_nodes(study):
+        text = f"Set to be ignored, and so counted as unmeasured: {listed(ignored)}."
+        found_notices.append(Notice("ignored", text, serious=found.strategy != "backdoor"))
+    return tuple(found_notices)
 
 
 def output(analysis: Analysis) -> Output:
@@ -241,6 +269,7 @@ def output(analysis: Analysis) -> Output:
     if study.asked.has_design:
         adjust = study.asked.settled().design_covariates
         return Output({"identify": {"status": "identified", "strategy": "design", "adjust": adjust}})
+    check_ignored(study)
     found = identification(study)
     if study.has_data:
         check_columns(study, kinds := analysis.get(column_kinds))
@@ -293,9 +322,11 @@ def _arranged(graph: Graph, text: str | None) -> Graph:
 
 
 @_remembered
-def _bare(text: str | None, question: Question | None, model: Model) -> Graph | None:
-    drawing = _drawing(text, question, model)
-    return drawing and drawing.bare()
+def _bare(text: str | None, question: Question | None, model: Model, ignored: tuple[str, ...]) -> Graph | None:
+    if (drawing := _drawing(text, question, model)) is None:
+        return None
+    hidden = (replace(drawing.by_name[name], latent=True) for name in ignored)
+    return (drawing.changed(nodes=[*drawing.nodes, *hidden]) if ignored else drawing).bare()
 
 
 @_remembered
