@@ -10,7 +10,8 @@ from components.services import settings, store, visitor
 from components.session import attempt
 from components.text import plain
 from core.base.refusal import Refusal, Unavailable
-from core.workspace.people import admitted, is_visitor
+from core.workspace.colleagues import colleagues
+from core.workspace.people import is_visitor
 from core.workspace.roles import Role
 from core.workspace.store import Saved
 
@@ -93,9 +94,10 @@ def _member(saved: Saved, member: str, role: Role) -> None:
 
 def _invite(saved: Saved) -> None:
     def share() -> None:
-        for typed in st.session_state["invited"].replace(";", ",").split(","):
-            if typed.strip():
-                store().share(visitor(), saved.id, admitted(settings(), typed), st.session_state["invited-role"])
+        names = colleagues(settings(), st.session_state["invited"], store().owners())
+        # A list copied from a mail often has its reader in it.
+        for name in [name for name in names if name != saved.owner] or names:
+            store().share(visitor(), saved.id, name, st.session_state["invited-role"])
 
     attempt(share, "refused_invitation")
 

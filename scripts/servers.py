@@ -1,11 +1,11 @@
-"""PostgreSQL and nginx, which the tests of hosting start on loopback."""
+"""The servers that the tests of hosting start on loopback."""
 
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
-INSTRUCTION = "Install PostgreSQL and nginx: `apt-get install postgresql nginx`, or `brew install postgresql nginx`."
+INSTRUCTION = "Install the servers: `apt-get install postgresql nginx mariadb-server glewlwyd`, or the like."
 
 
 def find_postgres() -> Path | None:
@@ -16,6 +16,15 @@ def find_postgres() -> Path | None:
 
 def find_nginx() -> str | None:
     return shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+
+
+def find_mariadb() -> str | None:
+    return shutil.which("mariadbd") or shutil.which("/usr/sbin/mariadbd")
+
+
+def find_glewlwyd() -> str | None:
+    """An OpenID provider. Only Debian's package is laid out as the tests expect."""
+    return shutil.which("/usr/bin/glewlwyd")
 
 
 def provide_servers() -> None:
@@ -35,4 +44,10 @@ def install_from_debian(*packages: str) -> None:
 
 
 def _missing() -> list[str]:
-    return [name for name, found in (("postgresql", find_postgres()), ("nginx", find_nginx())) if not found]
+    finders = {
+        "postgresql": find_postgres,
+        "nginx": find_nginx,
+        "mariadb-server": find_mariadb,
+        "glewlwyd": find_glewlwyd,
+    }
+    return [package for package, find in finders.items() if not find()]

@@ -78,7 +78,9 @@ def restore(
 
 @command.command()
 def transfer(
-    giver: Annotated[str, typer.Argument(help="A user, or `local` for the studies made without sign-in.")],
+    giver: Annotated[
+        str, typer.Argument(help="A user, a list of users, or `local` for the studies made without sign-in.")
+    ],
     taker: Annotated[str, typer.Argument(help="Their new owner.")],
 ) -> None:
     """Give all of one user's studies to another."""

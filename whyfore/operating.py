@@ -12,7 +12,8 @@ import typer
 from core.base.refusal import Refusal
 from core.base.words import counted
 from core.workspace import audit
-from core.workspace.people import LOCAL_OWNER, is_visitor, user_name
+from core.workspace.colleagues import colleagues, former_owners
+from core.workspace.people import LOCAL_OWNER, is_visitor
 from core.workspace.settings import Settings, read_settings, variable
 from whyfore import ROOT
 
@@ -54,7 +55,8 @@ def restore(file: Path, owner: str | None) -> None:
     from core.workspace.restore import restore_backup
 
     with _plainly():
-        done = restore_backup(_store(), file, _name(owner) if owner else None)
+        store = _store()
+        done = restore_backup(store, file, _new_owner(owner, store) if owner else None)
         typer.echo(f"Restored {_studies(len(done.added))} and {counted(done.files, 'file')}.")
         if done.caught_up:
             typer.echo(f"Brought {_studies(len(done.caught_up))} up to date.")
@@ -67,9 +69,12 @@ def restore(file: Path, owner: str | None) -> None:
             raise Refusal(" ".join(faults), "Restore another backup as well, which may have what this one lacks.")
 
 
-def transfer(giver: str, taker: str) -> None:
+def transfer(givers: str, taker: str) -> None:
     with _plainly():
-        typer.echo(f"{taker} now owns {_studies(_store().transfer(_name(giver), _name(taker)))} of {giver}’s.")
+        store = _store()
+        taker = _new_owner(taker, store)
+        for giver in [givers] if _is_anonymous(givers) else former_owners(givers, store.owners()):
+            typer.echo(f"{taker} now owns {_studies(store.transfer(giver, taker))} of {giver}’s.")
 
 
 def _settings() -> Settings:
@@ -89,8 +94,15 @@ def _store() -> "Store":
     return Store.of(settings)
 
 
-def _name(typed: str) -> str:
-    return typed if typed == LOCAL_OWNER or is_visitor(typed) else user_name(typed)
+def _new_owner(typed: str, store: "Store") -> str:
+    names = [typed] if _is_anonymous(typed) else colleagues(read_settings(), typed, store.owners())
+    if len(names) != 1:
+        raise Refusal(f"A study has one owner, and “{typed}” names {len(names)}.", "Name one, who can then share it.")
+    return names[0]
+
+
+def _is_anonymous(name: str) -> bool:
+    return name == LOCAL_OWNER or is_visitor(name)
 
 
 def _studies(count: int) -> str:

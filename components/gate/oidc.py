@@ -6,40 +6,32 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
-from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route, Router
 
-from components.gate import hosts
+from components.gate.attempts import Attempt, Attempts
 from components.gate.identity import SIGN_IN_COOKIE, set_cookie
 from components.gate.notices import notice, refused
 from core.base.refusal import Refusal
 from core.workspace import audit
-from core.workspace.people import admitted, digest
-from core.workspace.settings import Settings, variable
+from core.workspace.claims import Claims, completed, is_thin, proved_user
+from core.workspace.people import digest
+from core.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from core.workspace.store import Store
 
 PATHS = ("/sign-in", "/signed-in", "/sign-out")
-_TIME_TO_SIGN_IN = 900
 
 
 class Oidc:
     def __init__(self, settings: Settings, store: Callable[[], "Store"]) -> None:
-        assert settings.secret_key and settings.public_url
         self._settings, self._store, self._provider = settings, store, _provider(settings)
         self._url = str(settings.public_url).rstrip("/")
+        self._way_back, self._attempts = f"{self._url}/signed-in", Attempts(settings)
         handlers = (self._begin, "GET"), (self._finish, "GET"), (self._sign_out, "POST")
-        self.app = SessionMiddleware(
-            Router([Route(path, run, methods=[method]) for path, (run, method) in zip(PATHS, handlers, strict=True)]),
-            settings.secret_key.get_secret_value(),
-            session_cookie="whyfore_signing_in",
-            max_age=_TIME_TO_SIGN_IN,
-            path=hosts.base_path(settings) or "/",
-            https_only=settings.public_url.scheme == "https",
-        )
+        self.app = Router([Route(path, run, methods=[how]) for path, (run, how) in zip(PATHS, handlers, strict=True)])
 
     def invitation(self, connection: HTTPConnection, path: str) -> Response:
         wanted = f"{path}?{connection.scope['query_string'].decode('latin-1')}".removesuffix("?")
@@ -50,37 +42,62 @@ class Oidc:
         return f"{self._url}/sign-in?{urlencode(query)}"
 
     async def _begin(self, request: Request) -> Response:
-        request.session["next"] = request.query_params.get("next", "")[:500]
+        wanted = request.query_params.get("next", "")[:500]
         afresh = {"prompt": "login"} if "afresh" in request.query_params else {}
         try:
-            return await self._provider.authorize_redirect(request, f"{self._url}/signed-in", **afresh)
+            asked = await self._provider.create_authorization_url(self._way_back, **afresh)
         except Exception as error:
-            return self._failed(error, request)
-
-    async def _finish(self, request: Request) -> Response:
-        try:
-            claims = await self._claims(request)
-        except Exception as error:
-            return self._failed(error, request)
-        try:
-            user = admitted(self._settings, verified_email(claims, self._settings))
-        except Refusal as refusal:
-            audit.note("refused sign-in", str(claims.get("email") or claims["sub"]))
-            other = self._way_in(next=request.session.get("next", ""), afresh="1")
-            return refused(refusal, button=("Use another account", other))
-        seconds = self._settings.sign_in_hours * 3600
-        token = await run_in_threadpool(lambda: self._store().sign_ins.begin(user, seconds))
-        # Always under our own address, so that a made-up link cannot send anyone to another site.
-        response = RedirectResponse(f"{self._url}/{request.session.pop('next', '').lstrip('/')}", 303)
-        set_cookie(self._settings, request, response, SIGN_IN_COOKIE, token, seconds)
+            return self._failed(error, wanted)
+        response = RedirectResponse(asked["url"], 302)
+        self._attempts.keep(Attempt(asked["state"], asked["nonce"], asked["code_verifier"], wanted), request, response)
         return response
 
-    async def _claims(self, request: Request) -> Mapping[str, Any]:
-        token = await self._provider.authorize_access_token(request)
-        if "email" in (claims := token["userinfo"]):
+    async def _finish(self, request: Request) -> Response:
+        if (attempt := self._attempts.answered_by(request)) is None:
+            return self._failed(LookupError("This browser did not begin it, or began it too long ago."), "")
+        response = await self._outcome(request, attempt)
+        self._attempts.drop(attempt, request, response)
+        return response
+
+    async def _outcome(self, request: Request, attempt: Attempt) -> Response:
+        try:
+            claims = await self._claims(request.query_params, attempt)
+        except Exception as error:
+            return self._failed(error, attempt.wanted)
+        try:
+            user = proved_user(claims, self._settings)
+        except Refusal as refusal:
+            audit.note("refused sign-in", str(claims.get("email") or claims["sub"]))
+            return refused(refusal, button=("Use another account", self._way_in(next=attempt.wanted, afresh="1")))
+        # Always under our own address, so that a made-up link cannot send anyone to another site.
+        response = RedirectResponse(f"{self._url}/{attempt.wanted.lstrip('/')}", 303)
+        await run_in_threadpool(self._sign_in, user, request, response)
+        return response
+
+    def _sign_in(self, user: str, request: Request, response: Response) -> None:
+        """A browser holds one sign-in at most, so that signing out ends it in every tab."""
+        sign_ins, held = self._store().sign_ins, digest(request.cookies.get(SIGN_IN_COOKIE, ""))
+        if sign_ins.user(held) != user:
+            sign_ins.end(held)
+            seconds = self._settings.sign_in_hours * 3600
+            set_cookie(self._settings, request, response, SIGN_IN_COOKIE, sign_ins.begin(user, seconds), seconds)
+
+    async def _claims(self, answer: Mapping[str, str], attempt: Attempt) -> Claims:
+        if "error" in answer:
+            raise PermissionError(f"{answer['error']}: {answer.get('error_description', '')}")
+        token = await self._provider.fetch_access_token(
+            self._way_back, code=answer["code"], code_verifier=attempt.code_verifier
+        )
+        claims = await self._provider.parse_id_token(token, attempt.nonce)
+        if not (is_thin(claims) and "userinfo_endpoint" in self._provider.server_metadata):
             return claims
-        more = await self._provider.userinfo(token=token)
-        return more if more.get("sub") == claims["sub"] else claims
+        try:
+            return completed(claims, await self._provider.userinfo(token=token))
+        except Exception:
+            # An operator who trusts the address needs no more, and may have shut UserInfo's host out.
+            if self._settings.oidc_trust_email and "email" in claims:
+                return claims
+            raise
 
     async def _sign_out(self, request: Request) -> Response:
         about = "Your studies are saved. You are still signed in at your company’s provider."
@@ -91,22 +108,10 @@ class Oidc:
             set_cookie(self._settings, request, response, SIGN_IN_COOKIE, "", 0)
         return response
 
-    def _failed(self, error: Exception, request: Request) -> Response:
+    def _failed(self, error: Exception, wanted: str) -> Response:
         logging.warning("A sign-in failed: %s %.200r", type(error).__name__, str(error))
         about = "It took too long, was cancelled, or the provider did not answer. The server’s log says which."
-        again = self._way_in(next=request.session.get("next", ""))
-        return notice("The sign-in was not completed", about, 400, ("Try again", again))
-
-
-def verified_email(claims: Mapping[str, Any], settings: Settings) -> str:
-    if not isinstance(email := claims.get("email"), str):
-        raise Refusal("Your provider did not give an e-mail address.", "It must grant Whyfore the scope “email”.")
-    if claims.get("email_verified", settings.oidc_trust_email) not in (True, "true"):
-        raise Refusal(
-            f"Your provider has not verified {email}.",
-            f"Verify the address there. If it never reports this, the operator can set {variable('oidc_trust_email')}.",
-        )
-    return email
+        return notice("The sign-in was not completed", about, 400, ("Try again", self._way_in(next=wanted)))
 
 
 def _provider(settings: Settings) -> Any:

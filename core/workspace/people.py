@@ -34,12 +34,17 @@ def user_name(typed: str) -> str:
 def admitted(settings: Settings, typed: str) -> str:
     """The user's name, if the operator's lists let them in. Without lists, the proxy has decided."""
     name = user_name(typed)
-    users, domains = settings.allowed_users, settings.allowed_domains
-    _, at, domain = name.partition("@")
-    if (users or domains) and name not in users and not (at and f"@{domain}" in _with_at(domains)):
+    users, domains = settings.allowed_users, allowed_domains(settings)
+    if (users or domains) and name not in users and domain_of(name) not in domains:
         raise Refusal(f"{name} may not use this Whyfore.", "Whoever runs it can add the address to its list of users.")
     return name
 
 
-def _with_at(domains: tuple[str, ...]) -> set[str]:
-    return {f"@{domain.removeprefix('@')}" for domain in domains}
+def allowed_domains(settings: Settings) -> set[str]:
+    return {domain.removeprefix("@") or domain for domain in settings.allowed_domains}
+
+
+def domain_of(name: str) -> str:
+    """Empty for what is no address."""
+    mailbox, _, domain = name.partition("@")
+    return domain if mailbox else ""

@@ -90,6 +90,10 @@ class Store:
         with self.database.reading() as connection:
             return set(connection.scalars(sa.select(studies.c.id)))
 
+    def owners(self) -> set[str]:
+        with self.database.reading() as connection:
+            return set(connection.scalars(sa.select(studies.c.owner).distinct()))
+
     def holds(self, study_id: str) -> bool:
         with self.database.reading() as connection:
             return connection.scalar(sa.select(studies.c.id).where(studies.c.id == study_id)) is not None

@@ -56,6 +56,16 @@ class Tab:
     def type(self, label: str, text: str) -> None:
         self.use(id=self.widget("text_input", label).id, string_value=text)
 
+    def submit(self, button: str, fields: dict[str, str]) -> None:
+        """`fields` gives the text of each of a form's boxes and menus, by its label."""
+        message = self._message()
+        widgets = message.rerun_script.widget_states.widgets
+        for field in self.all("text_input") + self.all("selectbox"):
+            if field.label in fields:
+                widgets.add(id=field.id, string_value=fields[field.label])
+        widgets.add(id=next(it for it in self.all("button") if it.label == button).id, trigger_value=True)
+        self._run(message)
+
     def download(self, label: str) -> str:
         """The path of the file that the button makes."""
         message = BackMsg()

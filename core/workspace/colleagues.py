@@ -1,0 +1,60 @@
+"""People as others name them: typed, or pasted from a mail program."""
+
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from core.base.refusal import Refusal
+from core.workspace.people import admitted, allowed_domains, domain_of, user_name
+from core.workspace.settings import Settings, variable
+
+# What mail programs put before an address in angle brackets: a quoted name, Outlook's “Lee, Ann”, or another address.
+_DISPLAY_NAME = re.compile(r'"[^"]*"\s*<|(?<![^,;\n])[^,;<>@"\n]*,[^,;<>@"\n]*<|(?<![^\s,;])[^\s,;<>]+\s*<')
+_BETWEEN_WORDS = re.compile(r'[\s<>()\[\]":]')
+_ADDRESS = re.compile(r"[^@]+@[\w-]+(\.[\w-]+)*")
+# One wrong, missing or swapped letter in a domain of eight or more, but not .org for .com.
+_LIKENESS = 0.85
+
+
+def names_in(typed: str) -> list[str]:
+    """In order, each once. A proxy's users may have names that are no addresses."""
+    names: list[str] = []
+    for item in re.split(r"[,;\n]", _DISPLAY_NAME.sub("<", typed)):
+        names += [word.strip("'.") for word in _BETWEEN_WORDS.split(item) if "@" in word] or [item]
+    return list(dict.fromkeys(user_name(name) for name in names if name.strip()))
+
+
+def colleagues(settings: Settings, typed: str, owners: Collection[str]) -> list[str]:
+    """Refuses them all if one could never sign in. Without lists, the domains of studies' `owners` show a slip."""
+    names, has_lists = names_in(typed), settings.allowed_users or settings.allowed_domains
+    for name in names:
+        _check_address(name, must_be_one=bool(settings.oidc_issuer))
+        if has_lists and name not in settings.allowed_users:
+            _check_domain(name, allowed_domains(settings), f"it must be added to {variable('allowed_domains')}")
+        elif not has_lists:
+            _check_domain(name, set(map(domain_of, owners)), "they must first make a study here")
+        admitted(settings, name)
+    return names
+
+
+def former_owners(typed: str, owners: Collection[str]) -> list[str]:
+    """They need not be let in any more, and a name that owns studies counts however it is spelt."""
+    names = [user_name(typed)] if user_name(typed) in owners else names_in(typed)
+    for name in set(names) - set(owners):
+        _check_address(name, must_be_one=False)
+        _check_domain(name, set(map(domain_of, owners)), "they own no study")
+    return names
+
+
+def _check_address(name: str, must_be_one: bool) -> None:
+    if ("@" in name or must_be_one) and not _ADDRESS.fullmatch(name):
+        raise Refusal(f"“{name}” is not one person’s e-mail address.", "Give each whole, as in ann@example.com.")
+
+
+def _check_domain(name: str, known: Collection[str], if_right: str) -> None:
+    domain = domain_of(name)
+    if domain and domain not in known and (near := get_close_matches(domain, known, 1, _LIKENESS)):
+        raise Refusal(
+            f"Nobody here has an address at “{domain}”.",
+            f"Did you mean {name.removesuffix(domain)}{near[0]}? If {name} is right, {if_right}.",
+        )
