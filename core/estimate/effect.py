@@ -7,6 +7,7 @@ from functools import cache
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.build import cluster_notices
+from core.estimate.few_events import with_unseen
 from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Interval, Quantity, simultaneous
 from core.estimate.kinds.kind import Views
@@ -77,7 +78,7 @@ def estimate_effect(
         outcome_kind=used.reported_kind,
         outcome_level=used.outcome_level,
         interval=interval,
-        naive=kind.naive(used).interval,
+        naive=with_unseen(kind.naive(used), used, kind.seen(used)).interval,
         means=tuple(mean.interval() for mean in finding.means),
         scales=scales_of(used, finding),
         against_control=dict(zip(used.arms[1:], others, strict=False)),
@@ -109,7 +110,8 @@ def _context(sample: Sample, seed: int, work: Work | None, fits: Callable[[], Fi
 def _run(sample: Sample, name: str, context: Context) -> Finding:
     if name == auto.NO_EFFECT:
         return Finding(Interval(0.0, 0.0, 0.0, 0.0))
-    return KINDS[sample.question.kind].methods[name].run(sample, context)
+    kind = KINDS[sample.question.kind]
+    return with_unseen(kind.methods[name].run(sample, context), sample, kind.seen(sample))
 
 
 def _adjusts(sample: Sample, name: str) -> bool:

@@ -1,14 +1,19 @@
 """The one inference layer: estimates that carry influence values, and every error, ratio and band made from them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from core.base.arrays import Floats, Ints
+from core.estimate.exponentials import Exponentials
 
 LEVEL = 0.95
+TAIL = (1 - LEVEL) / 2
+# With few events, this many rows or clusters keep their own shape, and the sum of the smaller ones is taken as normal.
+MOST_SKEWED = 300
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,11 @@ class Interval:
     p_value: float = math.nan
 
     @classmethod
-    def around(cls, value: float, se: float, freedom: float = math.inf) -> "Interval":
+    def around(cls, value: float, se: float, freedom: float = math.inf, tail: float = TAIL) -> "Interval":
         from scipy.special import stdtr, stdtrit
 
         freedom = min(freedom, 1e9)
-        reach = float(stdtrit(freedom, (1 + LEVEL) / 2)) * se
+        reach = float(stdtrit(freedom, 1 - tail)) * se
         p_value = float(2 * stdtr(freedom, -abs(value) / se)) if se else float(value == 0)
         return cls(float(value), float(se), float(value - reach), float(value + reach), p_value)
 
@@ -45,6 +50,14 @@ class Interval:
         return Interval(self.value * factor, self.se * abs(factor), low, high, self.p_value)
 
 
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    """How far one more row or cluster, with a low or a high outcome, would move the mean of a group with few events."""
+
+    down: float
+    up: float
+
+
 @dataclass(frozen=True)
 class Quantity:
     """An estimate whose error is about the plain mean of `influence`: sampling weights are already inside it.
@@ -58,6 +71,8 @@ class Quantity:
     clusters: Ints | None = None
     # For each mean or coefficient inside it: the standard error that it adds, and the freedom that its design allows.
     parts: tuple[tuple[float, float], ...] = ()
+    # Empty unless a group inside it has few events. Each comes with how much this estimate moves with that group.
+    unseen: Mapping[Unseen, float] = field(default_factory=dict)
 
     # Makes NumPy scalars leave `scalar * quantity` to this class.
     __array_ufunc__ = None
@@ -85,14 +100,17 @@ class Quantity:
         return self._joined(self.value / below, 1 / below, other, -self.value / below / below)
 
     def log(self) -> "Quantity":
-        return self._joined(math.log(self.value), 1 / self.value, 0, 0)
+        """The delta method does not carry the skew of few events through a log; `share_of` gives their ratios."""
+        return replace(self._joined(math.log(self.value), 1 / self.value, 0, 0), unseen={})
 
     def _joined(self, value: float, slope: float, other: "Quantity | float", other_slope: float) -> "Quantity":
         influence, parts = slope * self.influence, [(slope * se, freedom) for se, freedom in self.parts]
+        unseen = {row: slope * own for row, own in self.unseen.items()}
         if isinstance(other, Quantity):
+            unseen |= {row: unseen.get(row, 0) + other_slope * own for row, own in other.unseen.items()}
             influence = influence + other_slope * other.influence
             parts += [(other_slope * se, freedom) for se, freedom in other.parts]
-        return Quantity(value, influence, self.clusters, tuple(parts))
+        return Quantity(value, influence, self.clusters, tuple(parts), unseen)
 
     @property
     def se(self) -> float:
@@ -114,8 +132,92 @@ class Quantity:
         designed = 1 / sum((se**2 / variance) ** 2 / freedom for se, freedom in self.parts) if variance else most
         return float(min(observed, designed))
 
-    def interval(self) -> Interval:
-        return Interval.around(self.value, self.se, self.freedom())
+    def interval(self, tail: float = TAIL) -> Interval:
+        """`tail` is the chance that the truth lies beyond each end."""
+        if not self.unseen:
+            return Interval.around(self.value, self.se, self.freedom(), tail)
+        above, below = _Skewed.of([self]), _Skewed.of([-self])
+        step = math.sqrt(covariance([self])[0, 0])
+        low = _crossing(lambda at: above.below(at) - tail, self.value, step)
+        high = -_crossing(lambda at: below.below(at) - tail, -self.value, step)
+        return Interval(self.value, self.se, low, high, min(2 * above.below(0), 2 * below.below(0), 1))
+
+
+@dataclass(frozen=True)
+class _Skewed:
+    """Where the truth may lie, for any weighted sum of some estimates that rest on few events.
+
+    As in the Bayesian bootstrap, each unit's contribution gets an exponential weight. Half the time every group gains
+    an unseen row that lowers the sum, and half the time one that raises it. For two Poisson counts this is the mid-p
+    version of the exact test, and of the melded interval (Fay, Proschan and Brittain, 2015).
+    """
+
+    # Each has a row for each estimate.
+    values: Floats
+    largest: Floats
+    rest: Floats
+    slopes: Floats
+    # The columns down and up, for each column of `slopes`.
+    unseen: Floats
+
+    @classmethod
+    def of(cls, quantities: Sequence[Quantity]) -> "_Skewed":
+        contributions = np.array([quantity.contributions() for quantity in quantities])
+        count = min(MOST_SKEWED, contributions.shape[1])
+        kept = np.unique(np.argpartition(-np.abs(contributions), count - 1)[:, :count])
+        rest = np.delete(contributions, kept, axis=1)
+        values = np.array([quantity.value for quantity in quantities])
+        return cls(values, contributions[:, kept], rest @ rest.T, *_unseen_of(quantities))
+
+    def below(self, value: float, multipliers: Sequence[float] = (1,)) -> float:
+        """The chance that the sum is truly below this value."""
+        by = np.array(multipliers)
+        seen, spread = by @ self.largest, math.sqrt(max(by @ self.rest @ by, 0))
+        beyond = value - by @ self.values + seen.sum()
+        either = np.sort((by @ self.slopes)[:, None] * self.unseen).T
+        return sum(Exponentials(np.concatenate([seen, more]), spread).below(beyond) for more in either) / 2
+
+
+def _unseen_of(quantities: Sequence[Quantity]) -> tuple[Floats, Floats]:
+    """How each estimate moves with each unseen row, and those rows' moves down and up."""
+    rows = list(dict.fromkeys(row for quantity in quantities for row in quantity.unseen))
+    slopes = np.array([[quantity.unseen.get(row, 0.0) for row in rows] for quantity in quantities])
+    return slopes, np.array([(row.down, row.up) for row in rows]).reshape(-1, 2)
+
+
+def _crossing(rising: Callable[[float], float], start: float, step: float) -> float:
+    """Where a rising function passes 0, looking outwards from `start`. Infinite if it never does."""
+    from scipy.optimize import brentq
+
+    side = -1 if rising(start) > 0 else 1
+    for reach in step * 4.0 ** np.arange(1, 16):
+        if side * rising(start + side * reach) > 0:
+            return float(brentq(rising, start, start + side * reach, xtol=1e-9 * step))
+    return side * math.inf if step else start
+
+
+def share_of(gap: Quantity, base: Quantity, difference: Interval) -> Interval | None:
+    """Fieller's interval for `gap / base`, which excludes 0 just when `difference`, an interval of `gap`, does.
+
+    None unless the base is clearly above 0.
+    """
+    if base.value <= 0:
+        return None
+    share = gap / base
+    if gap.unseen:
+        both, step = _Skewed.of([gap, base]), math.sqrt(covariance([share])[0, 0])
+        # That of `difference`, which may be a simultaneous interval.
+        tail = min(both.below(difference.low, (1, 0)), both.below(-difference.high, (-1, 0)))
+        low = _crossing(lambda at: both.below(0, (1, -at)) - tail, share.value, step)
+        high = _crossing(lambda at: tail - both.below(0, (-1, at)), share.value, step)
+        return Interval(share.value, share.se, low, high, difference.p_value) if high - low < math.inf else None
+    reach = ((difference.high - difference.value) / difference.se) ** 2 if difference.se else 0.0
+    (_, shared), (_, of_base) = covariance([gap, base]).tolist()
+    if (square := base.value**2 - reach * of_base) <= 0:
+        return None
+    middle = gap.value * base.value - reach * shared
+    half = math.sqrt(max(middle**2 - square * (gap.value**2 - reach * difference.se**2), 0))
+    return Interval(share.value, share.se, (middle - half) / square, (middle + half) / square, difference.p_value)
 
 
 def mean(values: Floats, weights: Floats, clusters: Ints | None = None) -> Quantity:
@@ -142,8 +244,10 @@ def unit_totals(values: Floats, clusters: Ints | None) -> Floats:
 
 
 def covariance(quantities: Sequence[Quantity]) -> Floats:
+    """Unseen rows count too, so that a group without events does not pass for one without error."""
     contributions = np.array([quantity.contributions() for quantity in quantities])
-    return contributions @ contributions.T
+    slopes, unseen = _unseen_of(quantities)
+    return contributions @ contributions.T + slopes * (unseen**2).max(axis=1) @ slopes.T
 
 
 def simultaneous(quantities: Sequence[Quantity], seed: int = 0, spread: Floats | None = None) -> list[Interval]:
@@ -152,7 +256,7 @@ def simultaneous(quantities: Sequence[Quantity], seed: int = 0, spread: Floats |
     `spread` says how their errors go together, where their rows or clusters differ.
     """
     largest = _largest_of(covariance(quantities) if spread is None else spread, seed)
-    return [_widened(quantity.value, quantity.se, quantity.freedom(), largest) for quantity in quantities]
+    return [_widened(quantity.interval, largest) for quantity in quantities]
 
 
 def band(coefficients: Sequence[Quantity], points: Floats, seed: int = 0) -> list[Interval]:
@@ -162,7 +266,7 @@ def band(coefficients: Sequence[Quantity], points: Floats, seed: int = 0) -> lis
     freedom = min(coefficient.freedom() for coefficient in coefficients)
     largest = _largest_of(spread, seed)
     errors = np.sqrt(np.maximum(spread.diagonal(), 0))
-    return [_widened(value, se, freedom, largest) for value, se in zip(values, errors, strict=True)]
+    return [_widened(partial(Interval.around, *point, freedom), largest) for point in zip(values, errors, strict=True)]
 
 
 def joint_p_value(quantities: Sequence[Quantity]) -> float:
@@ -186,13 +290,11 @@ def _largest_of(spread: Floats, seed: int) -> Floats:
     return np.abs(root @ np.random.default_rng(seed).standard_normal((root.shape[1], 10_000))).max(axis=0)
 
 
-def _widened(value: float, se: float, freedom: float, largest: Floats) -> Interval:
-    from scipy.special import ndtr, ndtri, stdtrit
+def _widened(interval: Callable[[float], Interval], largest: Floats) -> Interval:
+    from scipy.special import ndtr, ndtri
 
-    alone = Interval.around(value, se, freedom)
-    reach = max(se * float(stdtrit(freedom, ndtr(np.quantile(largest, LEVEL)))), alone.high - value)
-    p_value = max(alone.p_value, float(np.mean(largest >= -ndtri(alone.p_value / 2))))
-    return Interval(alone.value, alone.se, float(value - reach), float(value + reach), p_value)
+    wide = interval(min(float(ndtr(-np.quantile(largest, LEVEL))), TAIL))
+    return replace(wide, p_value=max(wide.p_value, float(np.mean(largest >= -ndtri(wide.p_value / 2)))))
 
 
 def _value(operand: Quantity | float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 
-from core.estimate.inference import Interval, Quantity, covariance
+from core.estimate.inference import Interval, Quantity, covariance, share_of
 from core.estimate.method import Finding, contrast_of
 from core.estimate.population import membership
 from core.estimate.result import Scales
@@ -18,6 +18,12 @@ def scales_of(sample: Sample, finding: Finding) -> Scales:
     if means and finding.own_interval:
         relative = _relative_by_own(effect, contrast_of(means), means[0])
         ratio = relative and relative.plus(1, least=0)
+    elif means and contrast_of(means).unseen:
+        relative = share_of(contrast_of(means), means[0], effect)
+        if relative and (binary or sample.outcome.min() >= 0):
+            ratio = relative.plus(1, least=0)
+            relative = ratio.plus(-1)
+            odds_ratio = _odds_ratio(ratio, share_of(-contrast_of(means), 1 - means[0], effect.times(-1)))
     elif means and min(means[0].value, means[1].value) > 0 and (binary or sample.outcome.min() >= 0):
         control, treated = means[:2]
         ratio = (treated.log() - control.log()).interval().exp()
@@ -28,12 +34,21 @@ def scales_of(sample: Sample, finding: Finding) -> Scales:
         relative = (means[1] / means[0] - 1).interval()
     return Scales(
         risk_ratio=ratio if binary else None,
-        odds_ratio=odds_ratio,
+        odds_ratio=odds_ratio if binary else None,
         number_needed=_number_needed(effect) if binary and effect.value and not sample.is_dose else None,
         relative=relative,
         total=_total(sample, effect),
         detectable=detectable(effect),
     )
+
+
+def _odds_ratio(risk_ratio: Interval, spared: Interval | None) -> Interval | None:
+    """The ratio of the risks over that of their complements, whose relative change is `spared`."""
+    if spared is None or spared.low <= -1:
+        return None
+    value, low, high = risk_ratio.value, risk_ratio.low, risk_ratio.high
+    ends = value / (1 + spared.value), math.nan, low / (1 + spared.high), high / (1 + spared.low)
+    return Interval(*ends, risk_ratio.p_value)
 
 
 def _relative_by_own(effect: Interval, gap: Quantity, control: Quantity) -> Interval | None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from core.estimate.inference import Interval, Quantity, covariance
+from core.estimate.inference import Interval, Quantity, share_of
 from core.estimate.scales import detectable
 from core.scorecard.options import Better
 from core.scorecard.result import Cell, Verdict
@@ -20,26 +20,11 @@ class Rules:
 
 def cell_of(level: str, arm: str, control: Quantity, gap: Quantity, difference: Interval, rules: Rules) -> Cell:
     """`difference` is the corrected interval of `gap`."""
-    lift = None if rules.is_log else lift_of(control, gap, difference)
+    lift = None if rules.is_log else share_of(gap, control, difference)
     verdict = _verdict(difference, lift, rules)
     margin = rules.worthwhile * control.value if rules.worthwhile and lift else 0.0
     more = more_rows(difference, len(gap.influence), margin) if verdict == "open" else None
     return Cell(level, arm, control.value + gap.value, difference, lift, verdict, more)
-
-
-def lift_of(control: Quantity, gap: Quantity, difference: Interval) -> Interval | None:
-    """Fieller's interval. It allows for the control's own error, and excludes 0 just when the difference's does."""
-    reach = ((difference.high - difference.value) / difference.se) ** 2 if difference.se else 0.0
-    (_, shared), (_, of_control) = covariance([gap, control]).tolist()
-    base, of_gap = control.value, difference.se**2
-    square = base**2 - reach * of_control
-    if base <= 0 or square <= 0:
-        return None
-    middle = gap.value * base - reach * shared
-    half = math.sqrt(max(middle**2 - square * (gap.value**2 - reach * of_gap), 0))
-    lift = gap.value / base
-    se = math.sqrt(max(of_gap - 2 * lift * shared + lift**2 * of_control, 0)) / base
-    return Interval(lift, se, (middle - half) / square, (middle + half) / square, difference.p_value)
 
 
 def more_rows(difference: Interval, rows: int, margin: float) -> int | None:

@@ -14,9 +14,11 @@ from core.base.work import Work
 from core.data.redundant import redundant_columns
 from core.data.table import Table
 from core.estimate.build import cluster_notices
+from core.estimate.few_events import Events
 from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Quantity, mean
 from core.estimate.kinds import duration
+from core.estimate.kinds.table import KINDS
 from core.estimate.overlap import overlap_notice
 from core.estimate.sample import Sample
 from core.estimate.scores import arm_scores, bounded_propensity, residuals
@@ -50,6 +52,7 @@ class Evidence:
     others: Floats
     # A column for each arm against control, or one for a dose. Noisy, but right on average in any group of rows.
     scores: Floats
+    events: Events | None
     notices: tuple[Notice, ...]
 
     def __len__(self) -> int:
@@ -81,7 +84,8 @@ class Evidence:
 
     def effect(self, within: Floats | Flags | float = 1.0) -> Quantity:
         """The effect that the question asks about, in a group of rows."""
-        return self.mean(self.scores[:, 0], within)
+        effect = self.mean(self.scores[:, 0], within)
+        return self.events.added_to(effect, self.events.unseen(within)) if self.events else effect
 
     def units(self, within: Flags) -> int:
         """The independent rows or clusters that a group has in the smaller of the two arms compared."""
@@ -140,6 +144,7 @@ def gather(
         chosen=chosen.values,
         others=np.hstack([others.values, *hidden]),
         scores=_dose_scores(sample, fits, seed, work) if sample.is_dose else _arm_gaps(sample, fits),
+        events=_events(sample, fits),
         notices=(
             *columns.notices,
             *table.notices_about(extra),
@@ -148,6 +153,12 @@ def gather(
             *filter(None, [overlap]),
         ),
     )
+
+
+def _events(sample: Sample, fits: Fits) -> Events | None:
+    seen = KINDS[sample.question.kind].seen(sample)
+    weights = fits.weights if sample.is_dose else fits.weights / bounded_propensity(sample, fits)[sample.in_arm]
+    return None if seen is None else Events(sample, seen, weights, fits.clusters_of(sample))
 
 
 def _unfit(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from core.base.arrays import Floats
+from core.estimate.few_events import with_unseen
 from core.estimate.fits import Fits, refit_outcome
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
@@ -25,13 +26,14 @@ def on_another(method: Estimator, sample: Sample, context: Context, values: Floa
     return method.run(other, replace(context, fits=fits))
 
 
-def on_related(name: str, sample: Sample, context: Context) -> Callable[[Floats], Finding]:
+def on_related(name: str, sample: Sample, context: Context, seen: Floats) -> Callable[[Floats], Finding]:
     """For outcomes close to the sample's own, whose predictions need only be rescaled and mended."""
 
     def find(values: Floats) -> Finding:
         values = np.asarray(values, float)
         other = sample.plain().with_outcome(values)
-        return METHODS[name].run(other, replace(context, fits=lambda: _carried_over(sample, context.fits(), values)))
+        found = METHODS[name].run(other, replace(context, fits=lambda: _carried_over(sample, context.fits(), values)))
+        return with_unseen(found, other, seen)
 
     return find
 

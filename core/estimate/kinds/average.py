@@ -44,7 +44,7 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
     limit = float(np.partition(sample.outcome, -count - 1)[-count - 1])
     if not finding.means or limit == 0 or not (over := int((sample.outcome > limit).sum())):
         return Views(figures)
-    capped = on_related(name, sample, context)(np.minimum(sample.outcome, limit))
+    capped = on_related(name, sample, context, sample.outcome)(np.minimum(sample.outcome, limit))
     figures |= {"cap_at": limit, "capped_rows": over}
     notices = tuple(_tail_notice(sample, finding, capped, over))
     return Views(figures | {"capped": capped.interval}, notices=notices)
@@ -132,4 +132,4 @@ def _unequal_follow_up(sample: Sample, table: Table) -> Iterator[str]:
         yield "The study says that not every row was followed equally long."
 
 
-KIND = Kind(METHODS, restate, views)
+KIND = Kind(METHODS, restate, views, seen=lambda sample: sample.outcome)

@@ -124,9 +124,13 @@ def _slim_chances(sample: Sample, followed: Floats) -> Iterator[Notice]:
         )
 
 
+def _seen(sample: Sample) -> Floats:
+    return sample.parts["seen"].to_numpy(float)
+
+
 def naive(sample: Sample) -> Finding:
     """Events as they were seen, however long each row was followed."""
-    return unadjusted(sample.with_outcome(sample.parts["seen"].to_numpy(float)))
+    return unadjusted(sample.with_outcome(_seen(sample)))
 
 
 def views(sample: Sample, finding: Finding, name: str, context: Context) -> Views:
@@ -135,7 +139,7 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
     figures["cut_short"] = sample.mean(parts["lost"].to_numpy(float)).value
     if name not in REPEATABLE or not finding.means:
         return Views(figures)
-    repeat = on_related(name, sample, context)
+    repeat = on_related(name, sample, context, _seen(sample))
     figures["event_free_time"] = repeat(parts["free_time"].to_numpy()).interval
     if parts["competing"].any():
         figures["competing_risk"] = repeat(parts["competing"].to_numpy()).interval
@@ -143,17 +147,21 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
     if not labels:
         return Views(figures)
     risks = [repeat(parts[at].to_numpy()).means[:2] for at in range(CURVE_POINTS)]
-    curves = [_curve([pair[at] for pair in risks], horizon).assign(arm=label) for at, label in enumerate(labels)]
+    # An unseen event could have come at any time, even before the first that was seen in any group.
+    each = [[replace(pair[at], unseen=finding.means[at].unseen) for pair in risks] for at in range(2)]
+    curves = [_curve(own, horizon).assign(arm=label) for own, label in zip(each, labels, strict=True)]
     return Views(figures, pd.concat(curves, ignore_index=True))
 
 
 def _curve(risks: Sequence[Quantity], horizon: float) -> pd.DataFrame:
-    """A band that holds at all times together. It is made for log odds, as early risks rest on few events."""
+    """A band that holds at all times together. Early risks rest on few events: unseen rows or log odds allow for that."""
     from scipy.special import expit
 
     inside = [at for at, risk in enumerate(risks) if 1e-9 < risk.value < 1 - 1e-9 and risk.se > 0]
     rows = np.clip([[risk.value] * 3 for risk in risks], 0, 1)
-    if inside:
+    if risks[-1].unseen:
+        rows[:, 1:] = np.clip([(it.low, it.high) for it in simultaneous(risks)], 0, 1)
+    elif inside:
         band = simultaneous([(risks[at] / (1 - risks[at])).log() for at in inside])
         rows[inside, 1:] = expit([(it.low, it.high) for it in band])
         # Before the first event, the risk can be anything up to what it may be just after.
@@ -165,4 +173,4 @@ def _curve(risks: Sequence[Quantity], horizon: float) -> pd.DataFrame:
     return curve.assign(time=np.r_[0, curve_times(horizon)])[["time", "risk", "low", "high"]]
 
 
-KIND = Kind(adapted(lambda method: method, _RULED_OUT), restate, views, naive)
+KIND = Kind(adapted(lambda method: method, _RULED_OUT), restate, views, naive, seen=_seen)

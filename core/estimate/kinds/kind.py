@@ -46,6 +46,8 @@ class Kind:
     # From the method that the study names to the one that runs, with the reason if it is another.
     choose: Callable[[Sample, str], tuple[str, str]] = _auto_chooses
     treatment: Callable[[pd.Series, ColumnKind, Question], tuple[Floats, tuple[str, ...]]] = recode_treatment
+    # What each row showed, by which to tell a group with few events. None if the answer compares no groups.
+    seen: Callable[[Sample], Floats | None] = lambda sample: None
 
 
 def adapted(change: Callable[[Estimator], Estimator], ruled_out: Mapping[str, str]) -> Methods:

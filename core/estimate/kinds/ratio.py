@@ -39,7 +39,7 @@ def restate(sample: Sample, table: Table) -> Sample:
     if np.ptp(beyond) <= 1e-12 * np.abs(above).max() / size:
         cause = f"“{question.outcome}” per “{question.denominator}” is the same in every row, so nothing can move it."
         raise Refusal(cause, "Choose another denominator.")
-    parts = pd.DataFrame({"denominator": below / size})
+    parts = pd.DataFrame({"denominator": below / size, "rate": above / np.where(below > 0, below, 1)})
     return replace(sample, outcome=overall + beyond, outcome_kind="number", parts=parts, overall_ratio=overall)
 
 
@@ -78,4 +78,4 @@ def naive(sample: Sample) -> Finding:
     return _ratios(sample, unadjusted(sample), lambda values: unadjusted(sample.with_outcome(values)))
 
 
-KIND = Kind(adapted(_for_ratios, _RULED_OUT), restate, naive=naive)
+KIND = Kind(adapted(_for_ratios, _RULED_OUT), restate, naive=naive, seen=lambda sample: sample.parts["rate"].to_numpy())
