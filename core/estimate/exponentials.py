@@ -26,6 +26,8 @@ class Exponentials:
         if not unit:
             return float(np.heaviside(value, 0.5))
         sizes, variance, value = self.sizes / unit, max(self.spread / unit, LEAST_SPREAD) ** 2, value / unit
+        slight = np.abs(sizes) < LEAST_SPREAD
+        sizes, value = sizes[~slight], float(np.clip(value - sizes[slight].sum(), -1 / LEAST_SPREAD, 1 / LEAST_SPREAD))
         furthest = (abs(value) + float(np.abs(sizes).sum()) + 1) / variance
         least, most = (side * (1 - 1e-12) / (side * sizes).max(initial=1 / furthest) for side in (-1, 1))
 

@@ -154,7 +154,7 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
 
 
 def _curve(risks: Sequence[Quantity], horizon: float) -> pd.DataFrame:
-    """A band that holds at all times together. Early risks rest on few events: unseen rows or log odds allow for that."""
+    """A band that holds at all times together. Unseen rows, or else log odds, allow for early risks’ few events."""
     from scipy.special import expit
 
     inside = [at for at, risk in enumerate(risks) if 1e-9 < risk.value < 1 - 1e-9 and risk.se > 0]
