@@ -47,13 +47,9 @@ def show(pages: dict[str, Page], open_study: OpenStudy | None) -> None:
 
 def _question(open_study: OpenStudy) -> None:
     study = open_study.study
-    asked = (
-        f"Effect of “{study.question.treatment}” on “{study.question.measured}”"
-        if study.question
-        else "No question yet"
-    )
+    asked = f"Effect of “{study.question.treatment}” on “{study.measured}”" if study.question else "No question yet"
     if study.question is None and study.drivers and study.drivers.outcome:
-        asked = f"What drives “{study.drivers.outcome}”?"
+        asked = f"What drives “{study.called(study.drivers.outcome)}”?"
     st.html(f'<p class="wf-question">{escape(study.title or "Untitled study")}<small>{escape(asked)}</small></p>')
 
 

@@ -3,19 +3,18 @@
 import streamlit as st
 
 from components import layout, prerequisites
-from components.data.weights import unit_buttons
 from components.report import history
 from components.scorecard import form, grid
 from components.session import OpenStudy
 from components.text import plain
-from core.present.data.groups import unit_sentence
 from core.present.report.findings import Findings
 from core.present.scorecard import words
 from core.scorecard.result import Scorecard
+from core.study.asking.assignment import who_was_assigned
 from core.study.known import truth_in_words
 from core.study.replay import input_notices
 from core.study.steps import data
-from core.study.steps.scorecard import is_experiment, scorecard
+from core.study.steps.scorecard import is_experiment, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import randomised
 
 
@@ -61,13 +60,21 @@ if data.asks_for_unit(open_study.study) and not open_study.read_only:
     if (units := open_study.result(data.units)) is None:
         raise layout.PageEnded
     if assigned := [unit for unit in units if unit.shares_treatment]:
-        layout.answer(unit_sentence(assigned[0], asked), "The answer decides how sure the verdict can be.")
-        unit_buttons(open_study, assigned)
+        open_study.refuse(who_was_assigned(assigned, asked.treatment))
         raise layout.PageEnded
+
+if unsettled := unconfirmed_control(open_study.study, form.levels_of(open_study.study, profile)):
+    open_study.refuse(unsettled)
+    raise layout.PageEnded
 
 opening, remedy = st.container(), st.container()
 with opening:
-    if card := open_study.result(scorecard):
+    card = open_study.result(scorecard)
+    # A viewer cannot reply, and reads the card in words that take no side.
+    if card and not open_study.read_only and (unsettled := unsaid_direction(open_study.study, card)):
+        open_study.refuse(unsettled)
+        card = None
+    if card:
         read = words.reading(open_study.study, card)
         layout.answer(read.headline, " ".join(read.details), tone=read.tone, verdict=read.label)
 # Once the split has been in doubt, its boxes stay beside the verdict, also while a new share is being tested.

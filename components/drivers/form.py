@@ -1,6 +1,7 @@
 """What is to be explained, what could be changed, and in which order."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,6 +10,7 @@ from components.scorecard.form import columns_where, measures
 from components.session import OpenStudy
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
+from core.study.asking.better import aim_for, with_aim
 from core.study.steps.drivers import options_of, with_outcome, with_tier
 from core.study.study import Study
 
@@ -41,13 +43,17 @@ def show(open_study: OpenStudy, profile: Profile) -> None:
         "The order matters: each driver is judged among rows that were alike until then."
     )
     _tiers(open_study, profile)
-    cluster, weights, _ = st.columns(3)
+    cluster, weights, better = st.columns(3)
     names = columns_where(profile, *_KINDS, "date", "text", besides=taken, keeping=[options.cluster])
     bound = bind("cluster", options.cluster)
     cluster.selectbox("Rows that belong together", names, index=None, placeholder="Rows are independent", **bound)
     names = columns_where(profile, "number", besides=[*taken, *options.background], keeping=[options.weights])
     bound = bind("weights", options.weights)
     weights.selectbox("Sampling weights", names, index=None, placeholder="Every row counts once", **bound)
+    if options.outcome:
+        aim = aim_for(open_study.study, options.outcome)
+        bound = open_study.bind("drivers-better", aim.said, partial(with_aim, aim))
+        better.selectbox("Better is", ["higher", "lower"], index=None, placeholder="Not said", **bound)
 
 
 def _tiers(open_study: OpenStudy, profile: Profile) -> None:

@@ -1,6 +1,7 @@
 """The experiment as the analyst describes it: arms, metrics, and how it was meant to be split."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,7 @@ from core.data.cells import value_text
 from core.data.labels import find_level
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS, label_of
+from core.study.asking.better import aim_of_metric, with_aim
 from core.study.steps import scorecard_edits as edits
 from core.study.steps.scorecard import metrics_of, options_of
 from core.study.study import Study
@@ -85,7 +87,9 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
             return {**bound, "label_visibility": "collapsed" if position else "visible"}
 
         name, per, before, better = st.columns(_PER_METRIC, vertical_alignment="bottom")
-        name.container(height=40, border=False, vertical_alignment="center").markdown(f"**{plain(metric.column)}**")
+        name.container(height=40, border=False, vertical_alignment="center").markdown(
+            f"**{plain(study.called(metric.column))}**"
+        )
         names = measures(
             profile, besides=[metric.column, study.asked.treatment, *earlier], keeping=[metric.denominator]
         )
@@ -102,15 +106,20 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
             keeping=metric.baseline,
         )
         before.multiselect("Earlier values", names, placeholder="None", **bind("baseline", list(metric.baseline)))
-        better.selectbox("Better is", ["higher", "lower"], **bind("better", metric.better))
+        aim = aim_of_metric(study, metric)
+        bound = open_study.bind(f"metric-{position}-better", aim.said, partial(with_aim, aim))
+        labelled: Any = "collapsed" if position else "visible"
+        better.selectbox(
+            "Better is", ["higher", "lower"], index=None, placeholder="Not said", label_visibility=labelled, **bound
+        )
 
 
 def design(open_study: OpenStudy, profile: Profile) -> None:
     study, asked = open_study.study, open_study.study.asked
     control, unit, smallest = st.columns(3)
-    if len(levels := _levels(study, profile)) > 1:
+    if len(levels := levels_of(study, profile)) > 1:
         with control:
-            _control(open_study, levels)
+            _control(open_study, levels, profile.columns[asked.treatment].ordered)
     unit.selectbox(
         "User, if each has several rows",
         list(
@@ -141,12 +150,12 @@ def design(open_study: OpenStudy, profile: Profile) -> None:
     )
 
 
-def _levels(study: Study, profile: Profile) -> list[Any]:
+def levels_of(study: Study, profile: Profile) -> list[Any]:
     column = profile.columns.get(study.asked.treatment)
     return [level for level, _ in column.levels[:MOST_ARMS]] if column and column.kind != "number" else []
 
 
-def _control(open_study: OpenStudy, levels: list[Any]) -> None:
+def _control(open_study: OpenStudy, levels: list[Any], ordered: bool) -> None:
     asked = open_study.study.asked
     control, treated = (
         None if level is None else find_level(levels, level) for level in (asked.control, asked.treated)
@@ -156,12 +165,19 @@ def _control(open_study: OpenStudy, levels: list[Any]) -> None:
         other = next(it for it in (treated, control, *levels) if it is not None and it != level)
         return study.changed_in("question", control=level, treated=other)
 
-    shown = next(level for level in levels if level != treated) if control is None and len(levels) == 2 else control
-    st.selectbox("Control", levels, format_func=value_text, **open_study.bind("scorecard-control", shown, change))
+    is_implied = control is None and len(levels) == 2 and (treated is not None or ordered)
+    shown = next(level for level in levels if level != treated) if is_implied else control
+    st.selectbox(
+        "Control",
+        levels,
+        format_func=value_text,
+        placeholder="Choose",
+        **open_study.bind("scorecard-control", shown, change),
+    )
 
 
 def split(open_study: OpenStudy, profile: Profile) -> None:
-    if not (arms := [label_of(level) for level in _levels(open_study.study, profile)]):
+    if not (arms := [label_of(level) for level in levels_of(open_study.study, profile)]):
         return
 
     def change(arm: str) -> Callable[[Study, float], Study]:

@@ -23,7 +23,7 @@ def show(study: Study, card: Scorecard) -> None:
 
 def _row(study: Study, line: Line, arms: list[str], primary: bool) -> str:
     remarks = escape("; ".join(figures.remarks(line)))
-    name = f"{escape(line.metric.name)}{'<em>primary</em>' * primary}<small>{remarks}</small>"
+    name = f"{escape(line.name)}{'<em>primary</em>' * primary}<small>{remarks}</small>"
     cells = {cell.arm: _cell(study, line, cell) for cell in line.cells}
     control = escape(figures.level(study, line, line.control_mean))
     return (

@@ -13,7 +13,7 @@ from core.present.segments.story import Story
 from core.segments.evidence import Evidence
 from core.segments.portrait import Portrait
 from core.segments.slices import MOST_SUBGROUP_COLUMNS, Along, effect_across, effect_along
-from core.study.steps.segments import evidence, options_of, subgroups
+from core.study.steps.segments import evidence, more_is_better, options_of, subgroups
 
 
 def by_column(open_study: OpenStudy, story: Story, rows: Evidence, portrait: Portrait) -> None:
@@ -53,7 +53,7 @@ def who_benefits(open_study: OpenStudy, story: Story, rows: Evidence, portrait: 
         left, right = st.columns(2, gap="large")
         with left:
             st.markdown("**How effects are spread**")
-            spread = charts.spread_chart(story, portrait, options_of(story.study).more_is_better)
+            spread = charts.spread_chart(story, portrait, more_is_better(story.study))
             layout.chart(spread, "spread", alt=story.harm(portrait))
             st.caption(plain(story.harm(portrait)))
         with right:

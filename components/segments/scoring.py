@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from components import layout, progress
+from components.segments.treating import has_aim
 from components.session import OpenStudy
 from components.text import plain
 from core.data.export import to_csv
@@ -21,7 +22,7 @@ _FIGURES = ("row", "effect", "low", "high", "treat")
 def show(open_study: OpenStudy, story: Story, *, in_view: bool) -> None:
     """The uploader is drawn even out of view, or a look at another tab would drop its file."""
     upload = st.file_uploader(plain(story.needed_for_scoring), type=list(ENDINGS), key="segments-new-rows")
-    if upload is None or not in_view:
+    if upload is None or not in_view or not has_aim(open_study):
         return
     # The new rows are no part of the study, so they are kept only for this tab.
     result: Scored | None = progress.outcome(

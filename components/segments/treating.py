@@ -14,18 +14,32 @@ from core.present.segments import charts
 from core.present.segments.advice import Advice
 from core.present.segments.story import Story
 from core.segments.lists import identifier_of
+from core.study.asking.better import aim_of_question, with_aim
 from core.study.steps.data import table
-from core.study.steps.segments import decision, options_of, own_list, responses, rule
+from core.study.steps.segments import aim_question, decision, options_of, own_list, responses, rule
 from core.study.study import Study
 
 
+def has_aim(open_study: OpenStudy) -> bool:
+    """Asks which way is good, unless that is known. A viewer cannot reply, and is told the premise instead."""
+    aim = aim_of_question(open_study.study)
+    if aim.is_plain or (open_study.read_only and not aim.is_doubted):
+        return True
+    open_study.refuse(aim_question(open_study.study))
+    return False
+
+
 def show(open_study: OpenStudy, story: Story) -> None:
+    if not has_aim(open_study):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         _stakes(open_study, story)
     if (decided := open_study.result(decision)) is None:
         return
     advice = Advice(story, decided)
-    layout.answer(advice.action, advice.arms, advice.gain, tone="warn" if advice.is_doubtful else "neutral")
+    layout.answer(
+        advice.action, advice.arms, f"{advice.gain} {advice.premise}", tone="warn" if advice.is_doubtful else "neutral"
+    )
     figure, figures = st.columns([5, 2], gap="large")
     with figure:
         layout.chart(charts.budget_chart(advice), "gain-by-budget", alt=f"{advice.action} {advice.gain}")
@@ -45,7 +59,7 @@ def show(open_study: OpenStudy, story: Story) -> None:
 
 def _stakes(open_study: OpenStudy, story: Story) -> None:
     study, arms = open_study.study, story.found.arms
-    options, outcome = options_of(study), plain(f"“{study.asked.measured}”")
+    options, outcome = options_of(study), plain(f"“{story.measured}”")
     tip = "In the same unit as the value beside it."
     if len(arms) > 2 or (arms and isinstance(options.cost, Mapping)):
         for at, arm in enumerate(arms[1:]):
@@ -65,12 +79,13 @@ def _stakes(open_study: OpenStudy, story: Story) -> None:
     st.number_input(
         "Budget (% of rows)", 0.0, 100.0, step=5.0, format="%.12g", help="The most that may be treated.", **budget
     )
+    aim = aim_of_question(study)
     st.segmented_control(
         f"Aim for {outcome}",
-        [True, False],
-        format_func=lambda more: "More" if more else "Less",
+        ["higher", "lower"],
+        format_func=lambda way: "More" if way == "higher" else "Less",
         required=True,
-        **bound(open_study, "more_is_better"),
+        **open_study.bind("segments-better", aim.taken, partial(with_aim, aim)),
     )
 
 

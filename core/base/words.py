@@ -1,6 +1,6 @@
 """Small pieces of sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def quoted(name: object) -> str:
@@ -12,6 +12,10 @@ def listed(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     names = [quoted(item) for item in items]
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return joined(names, last)
+
+
+def joined(names: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 

@@ -47,7 +47,7 @@ class _Examined:
 def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: Settle = as_it_is) -> Ranking:
     outcome, names = checked_outcome(options), options.changeable
     frame = table.use([outcome, *names, *options.background, *filter(None, [options.cluster, options.weights])])
-    values, _ = recode_outcome(frame[outcome], table.kinds[outcome])
+    values, level = recode_outcome(frame[outcome], table.kinds[outcome])
     learn_rows = LEARN_ROWS if len(frame) > LEARN_ROWS else None
 
     def examine(name: str) -> _Examined | Refusal:
@@ -76,6 +76,7 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
         notices.append(Notice("no_background", text))
     return Ranking(
         outcome=outcome,
+        level=level,
         is_chance=bool(np.isin(values[~np.isnan(values)], (0, 1)).all()),
         drivers=tuple(drivers),
         comparisons=len(intervals),

@@ -7,7 +7,7 @@ from typing import Literal
 from core.base.notice import Notice
 from core.checks.result import Result
 from core.estimate.inference import Interval
-from core.identify.question import Question
+from core.identify.question import Question, level_name
 
 # "doubtful" failed a check, so its figure says little either way.
 Standing = Literal["lead", "doubtful", "unclear"]
@@ -41,6 +41,8 @@ class Driver:
 @dataclass(frozen=True)
 class Ranking:
     outcome: str
+    # Of an outcome's two values, the one that is counted.
+    level: str | None
     is_chance: bool
     # Leads first, and the largest effect first.
     drivers: tuple[Driver, ...]
@@ -50,6 +52,10 @@ class Ranking:
     skipped: Mapping[str, str]
     learn_rows: int | None
     notices: tuple[Notice, ...]
+
+    @property
+    def measured(self) -> str:
+        return level_name(self.outcome, self.level)
 
     @property
     def leads(self) -> list[Driver]:

@@ -10,6 +10,7 @@ from core.base.arrays import Flags, Floats
 from core.base.refusal import Refusal, suggestion
 from core.base.words import counted, listed
 from core.data.options import Kind
+from core.estimate.contrast import which_control, which_treated
 from core.identify.question import Level, Question
 
 MOST_ARMS = 20
@@ -113,12 +114,10 @@ def _contrast(levels: list[object], ordered: bool, question: Question) -> tuple[
             control = 1 - treated
         if treated is None and control is not None:
             treated = 1 - control
-    if control is None or treated is None:
-        keys = "“treated”" if len(levels) == 2 else "“treated” and “control”"
-        cause = (
-            f"“{name}” has the levels {listed(map(label_of, levels))}, and the question does not say which to compare."
-        )
-        raise Refusal(cause, f"Set {keys}.")
+    if control is None:
+        raise which_control(name, levels, None if treated is None else levels[treated])
+    if treated is None:
+        raise which_treated(name, levels, levels[control])
     if control == treated:
         raise Refusal(f"“treated” and “control” are the same level of “{name}”.", "Choose two different levels.")
     return control, treated

@@ -22,7 +22,8 @@ def at_or_above(running: str) -> str:
     return f"{running} at or above the cutoff"
 
 
-def _ending(column: str, level: Level | None) -> str:
+def level_name(column: str, level: Level | None) -> str:
+    """A name for the rows that have this level. A yes goes without saying."""
     shown = f"{level:g}" if isinstance(level, float) else str(level)
     return column if level is None or shown.casefold() in ("1", "yes", "true", "y") else f"{column} = {shown}"
 
@@ -43,6 +44,8 @@ class Question(Options):
     later: tuple[str, ...] = ()
     instruments: tuple[str, ...] = ()
     mediators: tuple[str, ...] = ()
+    # What a blank in an adjusted column stands for: "none" if the column does not apply to the row, or "unknown".
+    blanks: dict[str, Literal["none", "unknown"]] = Field(default_factory=dict)
     cluster: str | None = None
     weights: str | None = None
     # A ratio: the effect is on the total of the outcome over the total of this column.
@@ -86,6 +89,10 @@ class Question(Options):
             return {**values, "treatment": at_or_above(values["running"])}
         return values
 
+    def __hash__(self) -> int:
+        """Graphs are memoised by question, and `blanks` has no hash."""
+        return hash((self.treatment, self.outcome))
+
     @property
     def has_design(self) -> bool:
         panel = () if self.elasticity else (self.unit, self.time)
@@ -113,13 +120,13 @@ class Question(Options):
     def measured(self) -> str:
         """A name for what the effect is on."""
         if self.event:
-            return _ending(self.event, self.event_level)
+            return level_name(self.event, self.event_level)
         return f"{self.outcome} per {self.denominator}" if self.denominator else self.outcome
 
     @property
     def rival(self) -> str | None:
         """A name for the competing event."""
-        return self.competing and _ending(self.competing, self.competing_level)
+        return self.competing and level_name(self.competing, self.competing_level)
 
     @property
     def outcome_parts(self) -> tuple[str, ...]:

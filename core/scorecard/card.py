@@ -32,6 +32,7 @@ class Measured:
     metric: Metric
     rows: Ints
     is_chance: bool
+    level: str | None
     control: Quantity
     # Each other arm less the control.
     gaps: dict[str, Quantity]
@@ -97,7 +98,7 @@ def score(
                 for arm, gap in one.gaps.items()
             }
             cells = tuple(found[arm] for arm in sorted(found))
-            lines.append(Line(one.metric, len(one.rows), one.is_chance, one.control.value, cells))
+            lines.append(Line(one.metric, len(one.rows), one.is_chance, one.control.value, cells, one.level))
         return tuple(lines)
 
     skipped = {metric.name: one for metric, one in zip(options.metrics, found, strict=True) if isinstance(one, str)}
@@ -137,7 +138,7 @@ def _measured(metric: Metric, sample: Sample, finding: Finding) -> Measured:
     gaps = {arm: mean - control for arm, mean in zip(sample.arms[1:], means, strict=True)}
     is_chance = sample.outcome_kind == "binary" and metric.denominator is None
     notices = (*sample.notices, *cluster_notices(sample), *finding.notices)
-    return Measured(metric, sample.rows, is_chance, control, gaps, notices)
+    return Measured(metric, sample.rows, is_chance, sample.outcome_level, control, gaps, notices)
 
 
 def _narrowed(sample: Sample, finding: Finding) -> float | None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from core.estimate.inference import Interval, Quantity, share_of
 from core.estimate.scales import detectable
 from core.scorecard.options import Better
-from core.scorecard.result import Cell, Verdict
+from core.scorecard.result import Cell, Verdict, judged
 
 
 @dataclass(frozen=True)
 class Rules:
-    better: Better
+    better: Better | None
     worthwhile: float | None
     broken: bool
     # A share of a logarithm means nothing.
@@ -40,7 +40,7 @@ def _verdict(difference: Interval, lift: Interval | None, rules: Rules) -> Verdi
     if rules.broken:
         return "void"
     if difference.low > 0 or difference.high < 0:
-        return "win" if (difference.value > 0) == (rules.better == "higher") else "loss"
+        return judged("rose" if difference.value > 0 else "fell", rules.better)
     if lift and rules.worthwhile and max(-lift.low, lift.high) < rules.worthwhile:
         return "flat"
     return "open"

@@ -16,7 +16,8 @@ class Metric(Options):
     denominator: str | None = None
     # Columns from before the experiment, such as the metric's own earlier value. They narrow its interval.
     baseline: tuple[str, ...] = ()
-    better: Better = "higher"
+    # None says nothing. The study's [better] overrules it.
+    better: Better | None = None
 
     @property
     def name(self) -> str:
@@ -30,7 +31,7 @@ class Metric(Options):
 class ScorecardOptions(Options):
     """The primary metric is the question's outcome, with the question's denominator and baseline."""
 
-    better: Better = "higher"
+    better: Better | None = None
     metrics: tuple[Metric, ...] = Field(default=(), max_length=MOST_METRICS)
     # Each arm's intended share, on any scale. Empty means equal shares.
     split: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)

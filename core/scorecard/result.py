@@ -7,10 +7,19 @@ from typing import Literal
 from core.base.notice import Notice
 from core.checks.result import Result
 from core.estimate.inference import Interval
-from core.scorecard.options import Metric
+from core.identify.question import level_name
+from core.scorecard.options import Better, Metric
 
 # "flat" is too small to matter either way, "open" is unsettled, and "void" is for a broken experiment.
-Verdict = Literal["win", "loss", "flat", "open", "void"]
+# "rose" and "fell" are for a metric of which nobody has said which way is good.
+Verdict = Literal["win", "loss", "rose", "fell", "flat", "open", "void"]
+MOVED: tuple[Verdict, ...] = ("rose", "fell")
+
+
+def judged(verdict: Verdict, better: Better | None) -> Verdict:
+    if better is None or verdict not in MOVED:
+        return verdict
+    return "win" if (verdict == "rose") == (better == "higher") else "loss"
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,12 @@ class Line:
     is_chance: bool
     control_mean: float
     cells: tuple[Cell, ...]
+    # Of a metric's two values, the one that is counted.
+    level: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.metric.model_copy(update={"column": level_name(self.metric.column, self.level)}).name
 
 
 @dataclass(frozen=True)

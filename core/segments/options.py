@@ -18,7 +18,8 @@ class SegmentsOptions(Options):
     cost: float | dict[str, float] = 0.0
     # What one unit of the outcome is worth, in the unit of the cost.
     value: float = Field(default=1.0, gt=0)
-    more_is_better: bool = True
+    # None says nothing. The study's [better] overrules it.
+    more_is_better: bool | None = None
     # The largest share of rows that may be treated.
     budget: float = Field(default=1.0, ge=0, le=1)
     # How many questions the short rule may ask of a row.

@@ -11,6 +11,7 @@ from core.base.refusal import Refusal
 from core.base.source import Source
 from core.base.work import Work
 from core.data.delimited import decoded
+from core.estimate.contrast import plain_control
 from core.study.analysis import Analysis
 from core.study.examples import example_of, example_source
 from core.study.study import FORMAT, Study
@@ -39,7 +40,20 @@ def study_of(values: dict[str, object]) -> Study:
     """The one door for stored studies, and so the place for migrations of older formats."""
     if isinstance(version := values.get("format"), int) and version > FORMAT:
         raise Refusal(f"The study has format {version}, and this Whyfore reads up to {FORMAT}.", "Upgrade Whyfore.")
-    return Study.of(values)
+    study = Study.of(values)
+    was_stored_unasked = {"format", "seed", "rows", "report"} <= values.keys() and "unconfirmed" not in values
+    return study.changed(unconfirmed=_filled_in(study)) if was_stored_unasked else study
+
+
+def _filled_in(study: Study) -> list[str]:
+    """The columns about which a study that was stored before anybody was asked may hold a guess."""
+    if (asked := study.question) is None:
+        return []
+    names = [asked.outcome] if (study.segments or study.scorecard) and not asked.event else []
+    if study.scorecard:
+        names += [metric.column for metric in study.scorecard.metrics]
+        names += [asked.treatment] * (asked.control is not None and plain_control([asked.control]) is None)
+    return list(dict.fromkeys(names))
 
 
 def study_text(study: Study) -> str:

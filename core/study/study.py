@@ -8,14 +8,14 @@ from core.base.options import Options
 from core.base.refusal import Refusal
 from core.base.unsettled import Reply, with_keys
 from core.checks.options import ChecksOptions
-from core.data.options import Kind, Preparation, Reading
+from core.data.options import Kind, Order, Preparation, Reading, Rename
 from core.data.origin import Origin
 from core.discover.options import DiscoverOptions
 from core.drivers.options import DriversOptions
 from core.estimate.options import CompareOptions, EstimateOptions
 from core.identify.options import IdentifyOptions
-from core.identify.question import Question
-from core.scorecard.options import ScorecardOptions
+from core.identify.question import Level, Question, level_name
+from core.scorecard.options import Better, ScorecardOptions
 from core.segments.options import SegmentsOptions
 from core.text.options import TextOptions
 from core.whatif.options import ExplainOptions, ModelOptions, Query
@@ -49,6 +49,12 @@ class Study(Options):
     reading: Reading = Reading()
     columns: dict[str, Kind] = Field(default_factory=dict)
     prepare: tuple[Preparation, ...] = ()
+    # By column: numbers that look like codes for “missing”, and by the analyst's word are not.
+    real_values: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    # Which way is good, for each thing that is measured.
+    better: dict[str, Better] = Field(default_factory=dict)
+    # Columns whose control or direction an earlier version filled in unasked. The pages ask about them once.
+    unconfirmed: tuple[str, ...] = ()
     question: Question | None = None
     identify: IdentifyOptions = IdentifyOptions()
     estimate: EstimateOptions = EstimateOptions()
@@ -75,19 +81,6 @@ class Study(Options):
             object.__setattr__(self, "question", self.question.changed(elasticity=True))
         return self
 
-    @model_validator(mode="after")
-    def _direction_by_question(self) -> Self:
-        """Segments that do not say which way is better follow the scorecard, or take an event to be unwanted."""
-        if self.segments and not self.more_is_better and "more_is_better" not in self.segments.model_fields_set:
-            object.__setattr__(self, "segments", self.segments.changed(more_is_better=self.more_is_better))
-        return self
-
-    @property
-    def more_is_better(self) -> bool:
-        if self.scorecard is not None:
-            return self.scorecard.better == "higher"
-        return not (self.question and self.question.event)
-
     @property
     def has_data(self) -> bool:
         return self.data is not None or bool(self.mechanisms)
@@ -101,6 +94,28 @@ class Study(Options):
         if self.question is None:
             raise Refusal("The study has no question yet.", "Choose a treatment and an outcome.")
         return self.question
+
+    @property
+    def measured(self) -> str:
+        """A name for what the effect is on, with the level that is counted."""
+        return self.asked.measured if self.asked.outcome_parts else self.called(self.asked.outcome)
+
+    def ordering(self, column: str) -> int | None:
+        """The position of the step that gives the column's levels their order."""
+        for position, step in reversed(list(enumerate(self.prepare))):
+            if isinstance(step, Rename) and step.to == column:
+                column = step.column
+            elif isinstance(step, Order) and step.column == column:
+                return position
+        return None
+
+    def counted(self, column: str) -> Level | None:
+        """Of a column's two values, the one that the study puts higher, and whose chance is therefore reported."""
+        step = None if (position := self.ordering(column)) is None else self.prepare[position]
+        return step.levels[1] if isinstance(step, Order) and len(step.levels) == 2 else None
+
+    def called(self, column: str) -> str:
+        return level_name(column, self.counted(column))
 
     def stored(self) -> dict[str, Any]:
         """Every key, defaults too, so that a later change of a default leaves a saved study as it was."""

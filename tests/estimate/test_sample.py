@@ -45,7 +45,7 @@ def test_the_contrast_decides_the_coding(levels, contrast, first_two):
         ({"t": np.arange(12.0)}, {"treated": 3}, "two different numbers"),
         ({"y": 4.5}, {}, "“y” has only one value"),
         ({"y": list("abc") * 4}, {}, "no average"),
-        ({"w": [-1, 2, 3] * 4}, {"weights": "w"}, "negative in 4 rows"),
+        ({"w": [-0.5, 2, 3] * 4}, {"weights": "w"}, "negative in 4 rows"),
         ({"w": list("abc") * 4}, {"weights": "w"}, "not numbers"),
         ({"g": [1, 0] * 6}, {"cluster": "g"}, "in 1 cluster"),
     ],

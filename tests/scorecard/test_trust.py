@@ -110,7 +110,7 @@ def test_the_pages_edits_guess_earlier_values_and_never_keep_one_that_became_a_m
     analysis = analyse(frame.rename(columns={"wait": "load_time"}), scorecard={})
     columns = analysis.get(profile)
     study = with_columns(with_experiment(analysis.study, columns, "arm", "spend"), columns, ["load_time"])
-    assert study.question.baseline == ("spend before",) and study.scorecard.metrics[0].better == "lower"
+    assert study.question.baseline == ("spend before",) and study.scorecard.metrics[0].better is None
     assert [it.arm for it in analysis.of(study).get(scorecard).primary.cells] == ["arm = 1", "arm = 2"]
     assert with_columns(study, columns, ["spend before"]).question.baseline == ()
     swapped = with_experiment(study, columns, "arm", "load_time")

@@ -101,11 +101,12 @@ def may_be_time_followed(name: str, question: Question) -> bool:
 
 
 def restate(sample: Sample, table: Table) -> Sample:
+    """Warns where the time followed cannot be asked for, as of a driver or on a scorecard."""
     if sample.outcome_kind != "binary" or sample.question.equal_follow_up:
         return sample
-    cause = next(_unequal_follow_up(sample, table), None)
-    if cause is None:
+    if (found := unequal_follow_up(sample, table)) is None:
         return sample
+    _, cause = found
     text = (
         f"{cause} Rows that were followed for less long had less chance to show “{sample.question.outcome}”, which "
         "can make a useless treatment look good. Make the time followed the outcome, and name this one as the event."
@@ -113,7 +114,8 @@ def restate(sample: Sample, table: Table) -> Sample:
     return replace(sample, notices=(*sample.notices, Notice("follow_up", text)))
 
 
-def _unequal_follow_up(sample: Sample, table: Table) -> Iterator[str]:
+def unequal_follow_up(sample: Sample, table: Table) -> tuple[str, str] | None:
+    """A column that may be the time followed and differs between the arms, and a sentence that says so."""
     question = sample.question
     for name, kind in table.kinds.items():
         if kind != "number" or sample.is_dose or name in sample.covariates or not may_be_time_followed(name, question):
@@ -124,12 +126,11 @@ def _unequal_follow_up(sample: Sample, table: Table) -> Iterator[str]:
             control, treated = (sample.mean(np.nan_to_num(times), own) for own in waiting)
             gap = (treated - control).interval()
             if gap.p_value < _SURE and abs(gap.value) > 0.05 * control.value:
-                yield (
+                return name, (
                     f"“{name}” looks like the time followed, and among rows without “{question.outcome}” it averages "
                     f"{number(treated.value)} in the treated group against {number(control.value)} in the control."
                 )
-    if question.equal_follow_up is False:
-        yield "The study says that not every row was followed equally long."
+    return None
 
 
 KIND = Kind(METHODS, restate, views, seen=lambda sample: sample.outcome)

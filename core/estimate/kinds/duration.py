@@ -19,7 +19,6 @@ from core.base.words import counted
 from core.data.table import Table
 from core.estimate.inference import Quantity, simultaneous
 from core.estimate.kinds.alongside import REPEATABLE, on_related
-from core.estimate.kinds.average import may_mean_no_event
 from core.estimate.kinds.censoring import COMPETING, CURVE_POINTS, EVENT, as_if_followed, curve_times
 from core.estimate.kinds.kind import Figures, Kind, Views, adapted
 from core.estimate.method import Context, Finding
@@ -69,11 +68,6 @@ def default_horizon(times: Sequence[Floats]) -> float:
 
 def _endings(sample: Sample, table: Table) -> Ints:
     question, frame = sample.question, table.frame
-    if question.event_level is None and may_mean_no_event(str(question.event)):
-        raise Refusal(
-            f"By its name, a yes in “{question.event}” may mean that the event had not happened.",
-            "Say which value means that it happened: on the Data page, or as “event_level”.",
-        )
     event = flags_for(frame[question.event].loc[sample.rows], question.event_level, "event_level")
     if not question.competing:
         return EVENT * event

@@ -25,7 +25,7 @@ STATUS_WORDS: dict[Status, str] = {
 
 def figure(result: Result, study: Study, scale: Scale) -> go.Figure | str | None:
     """A chart, or SVG text for a graph. `scale` is that of the study's effect."""
-    axis = f"Effect on “{study.asked.measured}”"
+    axis = f"Effect on “{study.measured}”"
     match picture := result.evidence.picture:
         case pictures.Histograms():
             return charts.histograms(picture)

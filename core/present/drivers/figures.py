@@ -17,7 +17,7 @@ def ranked_chart(found: Ranking, scale: Scale, most: int | None = None) -> go.Fi
     """Raw correlations on the left, and the effects that remain on the right."""
     drivers = found.drivers[:most]
     rows = [Row(it.name, it.effect, _COLOURS[it.standing], it.standing != "lead") for it in drivers]
-    chart = forest(rows, scale, f"Effect on “{found.outcome}”")
+    chart = forest(rows, scale, f"Effect on “{found.measured}”")
     correlations = [driver.correlation for driver in drivers]
     chart.add_bar(
         x=correlations,

@@ -6,6 +6,7 @@ from core.drivers.result import Driver, Ranking, Standing
 from core.estimate.recode import label_of
 from core.present.units import Scale
 from core.study.analysis import Analysis
+from core.study.asking.better import aim_for
 from core.study.steps.drivers import ranking, unit_of
 from core.study.study import Study
 
@@ -39,15 +40,22 @@ def headline(study: Study, found: Ranking) -> str:
     if not found.leads:
         if found.drivers[0].standing == "doubtful":
             return f"There is no clear lead, and these data cannot judge “{found.drivers[0].name}” fairly."
-        return f"No column that you could change moves “{found.outcome}” by more than chance explains."
+        return f"No column that you could change moves “{found.measured}” by more than chance explains."
     top, scale = found.leads[0], scale_of(study, found)
     control, treated = ends(top)
     size = top.effect.times(1 if top.effect.value > 0 else -1)
     return (
         f"“{top.name}” leads: going from {control} to {treated} seems to "
-        f"{'raise' if top.effect.value > 0 else 'lower'} “{found.outcome}” by {scale.value(size)} "
-        f"({Scale(scale.factor).span(size.low, size.high)})."
+        f"{'raise' if top.effect.value > 0 else 'lower'} “{found.measured}” by {scale.value(size)} "
+        f"({Scale(scale.factor).span(size.low, size.high)}).{_which_way(study, found)}"
     )
+
+
+def _which_way(study: Study, found: Ranking) -> str:
+    if (better := aim_for(study, found.outcome).said) is None:
+        return ""
+    is_good = (found.leads[0].effect.value > 0) == (better == "higher")
+    return f" That is {'good' if is_good else 'bad'}, as {better} is better."
 
 
 def details(found: Ranking) -> str:
@@ -56,7 +64,7 @@ def details(found: Ranking) -> str:
         said.append(f"Next {'comes' if len(others) == 1 else 'come'} {listed(others, 4)}.")
     if mirages := [driver.name for driver in found.drivers if _is_mirage(driver)]:
         said.append(
-            f"{listed(mirages, 4)} {'goes' if len(mirages) == 1 else 'go'} with “{found.outcome}” in the raw data, "
+            f"{listed(mirages, 4)} {'goes' if len(mirages) == 1 else 'go'} with “{found.measured}” in the raw data, "
             "but not once like is compared with like."
         )
     if doubtful := [driver.name for driver in found.drivers if driver.standing == "doubtful"]:

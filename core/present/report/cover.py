@@ -40,7 +40,7 @@ def cover(findings: Findings) -> Cover | None:
 
 
 def question(study: Study) -> str:
-    return f"What is the effect of “{study.asked.treatment}” on “{study.asked.measured}”?"
+    return f"What is the effect of “{study.asked.treatment}” on “{study.measured}”?"
 
 
 def unanswered(findings: Findings) -> Cover:
@@ -75,7 +75,7 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
     if found.method == "no_effect":
         return "Check with someone who knows the subject that the treatment really cannot reach the outcome."
     if advice := segments.advice_of(findings):
-        return f"{advice.action} {advice.gain}"
+        return f"{advice.action} {advice.gain} {advice.premise}"
     if not answer.is_clear:
         return (
             "Do not conclude that it works, nor that it does not. More rows, or an experiment, would narrow the range."

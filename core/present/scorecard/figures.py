@@ -17,11 +17,13 @@ from core.study.study import Study
 VERDICTS: dict[Verdict, str] = {
     "win": "Better",
     "loss": "Worse",
+    "rose": "Higher",
+    "fell": "Lower",
     "flat": "Too small to matter",
     "open": "Not settled",
     "void": "Withheld",
 }
-_COLOURS = {"win": theme.PASS, "loss": theme.FAIL}
+_COLOURS = {"win": theme.PASS, "loss": theme.FAIL, "rose": theme.TREATMENT, "fell": theme.TREATMENT}
 # Beyond this multiple of the rows in hand, a count would only be noise.
 OUT_OF_REACH = 50
 
@@ -63,7 +65,7 @@ def standing(line: Line, cell: Cell) -> str:
 def remarks(line: Line) -> list[str]:
     metric = line.metric
     return [
-        *["lower is better"] * (metric.better == "lower"),
+        *[f"{metric.better} is better"] * (metric.better is not None),
         *[f"sharpened by {listed(metric.baseline, 2)}"] * bool(metric.baseline),
     ]
 
@@ -77,14 +79,14 @@ def lift_chart(card: Scorecard, lines: Sequence[Line]) -> go.Figure | None:
         for cell in line.cells
         if cell.lift
     ]
-    about = f"Lift in “{lines[0].metric.name}”" if len(lines) == 1 else "Lift"
+    about = f"Lift in “{lines[0].name}”" if len(lines) == 1 else "Lift"
     return forest(rows, PERCENT, f"{about} over “{card.control}”") if rows else None
 
 
 def _label(line: Line, cell: Cell, among_others: bool) -> str:
     if not among_others:
         return cell.arm
-    return f"{line.metric.name}: {cell.arm}" if len(line.cells) > 1 else line.metric.name
+    return f"{line.name}: {cell.arm}" if len(line.cells) > 1 else line.name
 
 
 def _is_called(cell: Cell) -> bool:
@@ -94,7 +96,7 @@ def _is_called(cell: Cell) -> bool:
 def table(study: Study, card: Scorecard) -> pd.DataFrame:
     rows = [
         (
-            line.metric.name,
+            line.name,
             cell.arm,
             f"{level(study, line, line.control_mean)} → {level(study, line, cell.mean)}",
             change_in_full(study, line, cell),
@@ -111,7 +113,7 @@ def exact_table(card: Scorecard) -> pd.DataFrame:
         return {title: found.value, f"{title}, low": found.low, f"{title}, high": found.high} if found else {}
 
     return pd.DataFrame(
-        {"Metric": line.metric.name, "Arm": cell.arm, "Control mean": line.control_mean, "Arm mean": cell.mean}
+        {"Metric": line.name, "Arm": cell.arm, "Control mean": line.control_mean, "Arm mean": cell.mean}
         | ends("Difference", cell.difference)
         | ends("Lift", cell.lift)
         | {"Corrected p": cell.difference.p_value, "Verdict": VERDICTS[cell.verdict], "More rows": cell.more_rows}

@@ -6,13 +6,13 @@ from typing import Literal
 from core.base.numbers import number, percent
 from core.base.words import counted, listed
 from core.present.scorecard.figures import change, change_in_full, level, rows_wanted, standing
-from core.scorecard.result import Cell, Scorecard, Verdict
+from core.scorecard.result import MOVED, Cell, Scorecard, Verdict
 from core.study.analysis import Analysis
 from core.study.steps.scorecard import scorecard
 from core.study.study import Study
 
 Tone = Literal["neutral", "pass", "warn", "fail"]
-_MOST_PROMISING: tuple[Verdict, ...] = ("win", "open", "flat", "loss", "void")
+_MOST_PROMISING: tuple[Verdict, ...] = ("win", "rose", "fell", "open", "flat", "loss", "void")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def reading(study: Study, card: Scorecard) -> Reading:
         action = f"Do not act on this experiment yet. {evidence.advice}"
         withheld = (evidence.advice, "Until then, no metric is called better or worse.")
         return Reading("fail", "Do not trust this experiment", evidence.sentence, withheld, action)
-    direction = 1 if card.primary.metric.better == "higher" else -1
+    direction = -1 if card.primary.metric.better == "lower" else 1
     best, *rest = sorted(
         card.primary.cells, key=lambda cell: (_MOST_PROMISING.index(cell.verdict), -direction * cell.difference.value)
     )
@@ -42,7 +42,7 @@ def reading(study: Study, card: Scorecard) -> Reading:
 
 def _headline(study: Study, card: Scorecard, cell: Cell) -> str:
     found, scale = change(study, card.primary, cell)
-    name, span = card.primary.metric.name, scale.span(found.low, found.high)
+    name, span = card.primary.name, scale.span(found.low, found.high)
     if cell.verdict == "open":
         return f"It is too early to say whether “{cell.arm}” changes “{name}”: the change could be from {span}."
     if cell.verdict == "flat":
@@ -61,6 +61,8 @@ def _judged(study: Study, card: Scorecard, best: Cell) -> tuple[Tone, str, str]:
     keep = f"Keep “{card.control}”."
     if best.verdict == "loss":
         return "fail", "It made things worse", keep
+    if best.verdict in MOVED:
+        return "neutral", "It made a difference", f"Decide which way “{card.primary.name}” should move before you act."
     if best.verdict == "flat":
         return "neutral", "No gain worth having", f"{keep} More rows are unlikely to change that."
     if best.verdict == "open":
@@ -73,6 +75,9 @@ def _judged(study: Study, card: Scorecard, best: Cell) -> tuple[Tone, str, str]:
         )
     if costs := _moved(card, "loss").get(best.arm):
         return "warn", "It worked, at a cost", f"Weigh the harm to {listed(costs)} before you adopt “{best.arm}”."
+    if unjudged := [name for verdict in MOVED for name in _moved(card, verdict).get(best.arm, ())]:
+        action = f"Weigh the change in {listed(unjudged)} before you adopt “{best.arm}”."
+        return "neutral", "It worked, and more changed", action
     found, scale = change(study, card.primary, best)
     least = scale.amount(min(abs(found.low), abs(found.high)), found.high - found.low)
     return "pass", "It worked", f"Adopt “{best.arm}”, and plan on a change as small as {least}."
@@ -96,6 +101,7 @@ def _to_settle(study: Study, card: Scorecard, cell: Cell) -> str:
 
 def _other_arms(study: Study, card: Scorecard, cells: list[Cell]) -> list[str]:
     words = {"win": "also did better", "loss": "did worse", "flat": "made too little difference to matter"}
+    words |= {"rose": "raised it", "fell": "lowered it"}
     if len(cells) > 2:
         arms = {verdict: [cell.arm for cell in cells if cell.verdict == verdict] for verdict in words}
         return [f"{listed(names)} {words[verdict]}." for verdict, names in arms.items() if names]
@@ -111,12 +117,12 @@ def _moved(card: Scorecard, verdict: Verdict) -> dict[str, list[str]]:
     for line in card.others:
         for cell in line.cells:
             if cell.verdict == verdict:
-                moved.setdefault(cell.arm, []).append(line.metric.name)
+                moved.setdefault(cell.arm, []).append(line.name)
     return moved
 
 
 def _other_metrics(card: Scorecard) -> str:
-    sides: dict[Verdict, str] = {"loss": "worse", "win": "better"}
+    sides: dict[Verdict, str] = {"loss": "worse", "win": "better", "rose": "higher", "fell": "lower"}
     said = [
         f"“{arm}” is {side} on {listed(names, 4)}."
         for verdict, side in sides.items()
@@ -141,7 +147,7 @@ def summary(analysis: Analysis) -> list[str]:
     study, card = analysis.study, analysis.get(scorecard)
     read = reading(study, card)
     cells = [
-        f"{line.metric.name}, “{cell.arm}”: {change_in_full(study, line, cell)}. {standing(line, cell)}."
+        f"{line.name}, “{cell.arm}”: {change_in_full(study, line, cell)}. {standing(line, cell)}."
         for line in card.lines
         for cell in line.cells
     ]

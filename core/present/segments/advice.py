@@ -70,7 +70,7 @@ class Advice:
 
     @property
     def premise(self) -> str:
-        stakes, outcome = self.decision.stakes, quoted(self.story.study.asked.measured)
+        stakes, outcome = self.decision.stakes, quoted(self.story.measured)
         cost = (
             "nothing" if not stakes.cost else "as stated" if isinstance(stakes.cost, Mapping) else f"{stakes.cost:,g}"
         )
@@ -149,7 +149,7 @@ def scored_text(scored: Scored) -> str:
 
 def scored_key(story: Story) -> str:
     """How to read the table of scores."""
-    outcome = quoted(story.study.asked.measured)
+    outcome = quoted(story.measured)
     binary = story.found.outcome_kind == "binary"
     change = f"the chance of {outcome}, where 0.01 is one percentage point" if binary else outcome
     alike = " Every row has the same effect, so a budget picks among them by lot." if story.is_constant else ""

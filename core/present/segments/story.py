@@ -8,6 +8,7 @@ import numpy as np
 from core.base.numbers import percent
 from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
+from core.identify.question import level_name
 from core.present.estimate.kinds import risk_of
 from core.present.units import Scale, difference_scale
 from core.segments.blend import CONSTANT
@@ -17,6 +18,7 @@ from core.segments.portrait import Portrait, Segment
 from core.segments.slices import Along, Subgroups
 from core.segments.tree import Path
 from core.segments.variation import SIGNIFICANCE
+from core.study.steps.segments import more_is_better
 from core.study.study import Study
 
 
@@ -30,8 +32,13 @@ class Story:
         return difference_scale(self.study, self.found.outcome_kind == "binary")
 
     @property
+    def measured(self) -> str:
+        asked = self.study.asked
+        return asked.measured if asked.event else level_name(asked.outcome, self.found.outcome_level)
+
+    @property
     def axis(self) -> str:
-        return f"Effect on {self.study.asked.measured}"
+        return f"Effect on {self.measured}"
 
     @property
     def effect(self) -> str:
@@ -42,7 +49,7 @@ class Story:
             cause = f"{cause} ({arms[1]} against {arms[0]})"
         elif not arms:
             cause = f"moving {cause} from {doses[0]:,g} to {doses[1]:,g}" if doses else f"one more unit of {cause}"
-        outcome = risk_of(self.study, self.found.horizon) if self.found.horizon else quoted(asked.outcome)
+        outcome = risk_of(self.study, self.found.horizon) if self.found.horizon else quoted(self.measured)
         return f"the effect of {cause} on {outcome}"
 
     @property
@@ -118,10 +125,9 @@ class Story:
         return f"A file of new rows {columns}. They need no treatment or outcome."
 
     def harm(self, portrait: Portrait) -> str:
-        harmed, options = portrait.harmed, self.study.segments
-        better = "more" if (options or self.study).more_is_better else "less"
+        harmed, better = portrait.harmed, "more" if more_is_better(self.study) else "less"
         return (
-            f"If {better} {quoted(self.study.asked.measured)} is better, the treatment is predicted to harm "
+            f"If {better} {quoted(self.measured)} is better, the treatment is predicted to harm "
             f"{percent(harmed.share)} of rows; allowing for each row's interval, "
             f"from {percent(harmed.low)} to {percent(harmed.high)}. A row's effect is an average over rows like it."
         )

@@ -8,32 +8,18 @@ from core.base.refusal import Refusal, suggestion
 from core.base.words import quoted
 from core.data.account import Doubt
 from core.data.formats import reading_for
-from core.data.labels import label_key, respelt
+from core.data.labels import respelt
 from core.data.lineage import inputs_of, kinds_before, made_by
 from core.data.options import Kind, Preparation, Rename, WideToLong
 from core.data.profile import ColumnProfile
+from core.estimate.contrast import plain_control
 from core.identify.assumed import LISTS
-from core.identify.question import NAMING, OF_OUTCOME
+from core.identify.question import NAMING, OF_OUTCOME, Question
 from core.study.analysis import Analysis
 from core.study.steps.data import table, unprepared
 from core.study.steps.identify import graph_of, renamed, with_valid_choice
 from core.study.study import Study
 
-_CONTROLS = (
-    "control",
-    "placebo",
-    "untreated",
-    "holdout",
-    "none",
-    "no",
-    "not",
-    "standard",
-    "usual",
-    "old",
-    "before",
-    "off",
-    "a",
-)
 # The keys that name columns in the sections that `renamed` leaves alone.
 _NAMING = {
     *("by", "subgroups", "identifier", "columns", "required", "forbidden", "tiers", "time", "benchmark"),
@@ -64,20 +50,47 @@ def with_question(study: Study, treatment: ColumnProfile, outcome: str) -> Study
         }
     if old and old.outcome != outcome:
         question = {key: value for key, value in question.items() if key not in OF_OUTCOME}
+        question |= _kind_kept(old, treatment.name, outcome) if study.scorecard is None else {}
+        study = without_section_aims(study)
     unit = study.outcome_unit if old is None or old.outcome == outcome else ""
     return with_valid_choice(study.changed(question={**question, "outcome": outcome}, outcome_unit=unit))
 
 
+def _kind_kept(old: Question, *taken: str) -> dict[str, Any]:
+    """A duration or a ratio stays one, and awaits the analyst's word on its other column."""
+    if old.event is not None and old.event not in taken:
+        rival = {"competing": old.competing, "competing_level": old.competing_level}
+        return {"event": "", **(rival if old.competing not in taken else {})}
+    return {"denominator": ""} if old.denominator is not None else {}
+
+
+def without_section_aims(study: Study) -> Study:
+    """What a section says of which way is good was said of the outcome, and does not hold for the next."""
+    study = study.changed_in("segments", more_is_better=None) if study.segments else study
+    return study.changed_in("scorecard", better=None) if study.scorecard else study
+
+
+def with_counted(study: Study, column: str, level: Any) -> Study:
+    """Counts this one of a column's two values, where the study already counts one."""
+    position = study.ordering(column)
+    if position is None or level == study.counted(column):
+        return study
+    order: Any = study.prepare[position]
+    study = without_section_aims(study) if study.question and study.question.outcome == column else study
+    return with_step_changed(study, position, levels=order.levels[::-1])
+
+
 def likely_contrast(treatment: ColumnProfile) -> dict[str, Any]:
-    """A first choice of levels, which the page shows. Nothing for a dose, or where the values say which is treated."""
+    """The levels to compare, where their order or their labels say which is the control. Otherwise it is asked."""
     if treatment.kind not in ("binary", "ordinal", "category") or len(treatment.levels) < 2:
         return {}
     if treatment.kind == "binary" and treatment.ordered:
         return {}
     levels = [level for level, _ in treatment.levels]
-    named = [level for word in _CONTROLS for level in levels if label_key(level).replace("_", " ").split()[0] == word]
-    in_order = treatment.ordered or not isinstance(levels[0], str)
-    control = named[0] if named else levels[0] if in_order else max(treatment.levels, key=lambda pair: pair[1])[0]
+    if (control := plain_control(levels)) is None:
+        if not treatment.ordered:
+            return {}
+        control = levels[0]
     return {"control": control, "treated": next(level for level in levels if level != control)}
 
 
@@ -208,4 +221,9 @@ def _following(study: Study, old: str, new: str) -> Study:
         return new if name == old else name
 
     sections = {section: _respelling(options, follow) for section, options in _sections(study).items()}
-    return renamed(study, old, new).changed(columns=_respelling(study.columns, follow, True), **sections)
+    by_name = {key: _respelling(getattr(study, key), follow, True) for key in ("columns", "real_values", "unconfirmed")}
+    # What is measured may be a column's level, as in “status = Churned”.
+    better = {
+        follow(name.partition(" = ")[0]) + "".join(name.partition(" = ")[1:]): way for name, way in study.better.items()
+    }
+    return renamed(study, old, new).changed(**by_name, better=better, **sections)

@@ -18,6 +18,7 @@ from core.designs.layout import MOST_PERIODS, Layout, arrange
 from core.designs.methods import resolve
 from core.identify.assumed import LISTS
 from core.identify.question import OF_OUTCOME, Question
+from core.study.asking.steps import about_question
 from core.study.step import step
 from core.study.steps.data import table
 from core.study.steps.kind_edits import likely_period
@@ -26,7 +27,7 @@ from core.study.study import Study
 _DESIGN_KEYS = ("unit", "time", "start", "running", "cutoff", "spillover", "other_changes")
 
 
-@step("Arranging the rows", lambda study: (table, study.asked.settled()))
+@step("Arranging the rows", lambda study: (table, study.asked.settled()), after=lambda study: (about_question,))
 def arranged(data: Table, question: Question, work: Work) -> Layout:
     return arrange(data, question)
 

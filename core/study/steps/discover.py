@@ -15,6 +15,7 @@ from core.estimate.inference import Interval
 from core.estimate.under_graphs import EffectsUnder, effects_under
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.asking.steps import about_search
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
@@ -33,7 +34,7 @@ def _reads(study: Study) -> tuple[object, ...]:
     return table, options.changed(compare=(), effects=False), centre, design, study.seed
 
 
-@step("Searching for a graph", _reads)
+@step("Searching for a graph", _reads, after=lambda study: (about_search,))
 def search(
     data: Table, options: DiscoverOptions, centre: tuple[str, ...], design: tuple[str, ...], seed: int, work: Work
 ) -> Found:

@@ -13,13 +13,25 @@ from core.graph.formats import dagitty
 from core.graph.graph import Edge, Graph, Node
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.asking.steps import about_drivers
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
 from core.study.steps.text import Texts, apart_from, settling, texts_of
 from core.study.study import Study
 
-_OF_THE_DATA = ("data", "reading", "columns", "prepare", "mechanisms", "rows", "hidden", "seed")
+_OF_THE_DATA = (
+    "data",
+    "reading",
+    "columns",
+    "prepare",
+    "real_values",
+    "better",
+    "mechanisms",
+    "rows",
+    "hidden",
+    "seed",
+)
 
 
 def options_of(study: Study) -> DriversOptions:
@@ -51,7 +63,9 @@ def _with_tiers(study: Study, tiers: Sequence[Sequence[str]]) -> Study:
 
 
 @step(
-    "Ranking the drivers", lambda study: (table, options_of(study), study.seed, texts_of(study.changed(question=None)))
+    "Ranking the drivers",
+    lambda study: (table, options_of(study), study.seed, texts_of(study.changed(question=None))),
+    after=lambda study: (about_drivers,),
 )
 def ranking(data: Table, options: DriversOptions, seed: int, texts: Texts, work: Work) -> Ranking:
     return rank(data, options, seed, work, settling(data, texts, options.background))
@@ -71,7 +85,7 @@ def study_of(study: Study, found: Ranking, driver: Driver) -> Study:
     """The driver as a question of its own. Its estimate is the ranking's."""
     return same_data(
         study,
-        title=f"Does “{driver.name}” change “{found.outcome}”?",
+        title=f"Does “{driver.name}” change “{found.measured}”?",
         question=driver.question,
         graph=None if driver.question.confounders else _not_randomised(driver.question),
         estimate={"learn_rows": found.learn_rows},
@@ -91,6 +105,7 @@ def output(analysis: Analysis) -> Output:
     found = analysis.get(ranking)
     values = {
         "outcome": found.outcome,
+        "counted": found.level,
         "comparisons": found.comparisons,
         "ranking": [_values(driver) for driver in found.drivers],
         "skipped": dict(found.skipped),

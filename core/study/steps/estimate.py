@@ -6,6 +6,7 @@ from typing import Any
 
 from core.base.refusal import Refusal
 from core.base.work import Work
+from core.data.repeats import Unit
 from core.data.table import Table
 from core.designs.course import Found
 from core.designs.effect import estimate_of
@@ -21,10 +22,13 @@ from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.asking.assignment import ask_who_was_assigned
+from core.study.asking.follow_up import ask_about_follow_up, follow_up_reads, may_need_asking
+from core.study.asking.steps import DOING, about_question
 from core.study.logged import Logged, as_logged, logged_by
 from core.study.output import Output
 from core.study.step import step
-from core.study.steps.data import table
+from core.study.steps.data import asks_for_unit, table, units
 from core.study.steps.designs import arranged, finding
 from core.study.steps.identify import estimand_of, graph_of
 from core.study.steps.text import Texts, texts_of, with_texts
@@ -46,9 +50,30 @@ def _about_everyone(study: Study) -> Study:
     return study if study.asked.population == "all" else study.changed_in("question", population="all")
 
 
-@step("Choosing the rows", lambda study: (table, study.asked, _identified(study), texts_of(study), study.seed))
+@step(
+    "Choosing the rows",
+    lambda study: (table, study.asked, _identified(study), texts_of(study), study.seed),
+    after=lambda study: (about_question,),
+)
 def sample(data: Table, question: Question, estimand: Estimand, texts: Texts, seed: int, work: Work) -> Sample:
     return build_sample(data, question, estimand, lambda rows: with_texts(rows, data, texts, work), seed)
+
+
+@step(DOING, lambda study: (sample, table, *follow_up_reads(study)))
+def about_follow_up(rows: Sample, data: Table, drawn: bool, graph: str | None, work: Work) -> bool:
+    ask_about_follow_up(rows, data, drawn, graph)
+    return True
+
+
+@step(DOING, lambda study: (sample, table, units))
+def about_assignment(rows: Sample, data: Table, repeated: list[Unit], work: Work) -> bool:
+    ask_who_was_assigned(rows, data, repeated)
+    return True
+
+
+def about_rows(study: Study) -> tuple[object, ...]:
+    """What is asked once the rows are chosen."""
+    return (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
 
 
 @step("Fitting the models", lambda study: (sample.on(_about_everyone(study)), study.seed, study.estimate.learn_rows))
@@ -69,7 +94,11 @@ def _outcome_of(study: Study) -> tuple[str, Logged] | None:
     )
 
 
-@step("Estimating the effect", lambda study: (*_rows_and_fits(study), study.estimate, study.seed, _outcome_of(study)))
+@step(
+    "Estimating the effect",
+    lambda study: (*_rows_and_fits(study), study.estimate, study.seed, _outcome_of(study)),
+    after=about_rows,
+)
 def estimate(
     rows: Sample | Layout,
     fitted: Callable[[], Fits] | Found,

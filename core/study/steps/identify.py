@@ -163,7 +163,10 @@ def renamed(study: Study, old: str, new: str) -> Study:
         study = study.changed(graph=dagitty.write(edits.rename(graph, {old: new})))
     if study.question:
         keys = (*NAMING, *LISTS)
-        study = study.changed_in("question", **{key: following(getattr(study.question, key)) for key in keys})
+        blanks = {following(name): meaning for name, meaning in study.question.blanks.items()}
+        study = study.changed_in(
+            "question", blanks=blanks, **{key: following(getattr(study.question, key)) for key in keys}
+        )
     return study.changed_in("identify", adjust=following(study.identify.adjust))
 
 
@@ -236,7 +239,13 @@ def needs_bounds(study: Study, kinds: Mapping[str, Kind]) -> bool:
     return unanswered and kinds.get(question.outcome) == "binary" and kinds.get(question.treatment) != "number"
 
 
-@step("Bounding the effect", lambda study: (table, study.asked, identification(study).instruments))
+def _open_questions(study: Study) -> tuple[object, ...]:
+    from core.study.asking.steps import about_question
+
+    return (about_question,)
+
+
+@step("Bounding the effect", lambda study: (table, study.asked, identification(study).instruments), _open_questions)
 def bounds(data: Table, question: Question, instruments: tuple[Instrument, ...], work: Work) -> Bounds:
     return bound_effect(data, question, instruments)
 

@@ -9,16 +9,14 @@ from core.data.profile import ColumnProfile
 from core.estimate.kinds.average import is_time_word, may_be_time_followed, may_mean_no_event, words_of
 from core.identify.assumed import LISTS
 from core.identify.question import OF_OUTCOME, Kind, Question
-from core.study.steps.data_edits import likely_contrast, with_question
+from core.study.asking.events import EVENT_WORDS
+from core.study.steps.data_edits import likely_contrast, with_question, without_section_aims
 from core.study.steps.identify import graph_of, is_drawn, renamed, with_valid_choice
 from core.study.steps.sorting import with_special
 from core.study.study import Study
 
 Columns = Mapping[str, ColumnProfile]
 
-_EVENT = (
-    r"churn|cancel|attrit|readmi|relaps|recur|died|death|dead|default|unsubscr|retain|surviv|\b(event|left|status)\b"
-)
 _PRICE = r"\b(price|fare|fee|tariff)s?\b"
 _UNIT = r"\b(product|sku|item|article|brand|store|shop|market|route|id)s?\b"
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"
@@ -43,7 +41,7 @@ def asks_about_follow_up(question: Question, columns: Columns) -> bool:
     """For a yes/no outcome that takes time to happen, as its name or a column beside it suggests."""
     if question.kind != "average" or columns[question.outcome].kind != "binary":
         return False
-    hinted = _says(question.outcome, _EVENT) or time_columns(question, columns)
+    hinted = _says(question.outcome, EVENT_WORDS) or time_columns(question, columns)
     return bool(hinted) or question.equal_follow_up is False
 
 
@@ -81,8 +79,7 @@ def with_part(study: Study, key: str, name: str | None) -> Study:
 
 
 def with_event(study: Study, name: str) -> Study:
-    study = with_part(study.changed_in("question", event_level=None), "event", name)
-    return study.changed_in("segments", more_is_better=False) if study.segments else study
+    return with_part(without_section_aims(study).changed_in("question", event_level=None), "event", name)
 
 
 def with_time_followed(study: Study, time: str, columns: Columns) -> Study:
@@ -102,7 +99,7 @@ def with_response(study: Study, responded: bool | None) -> Study:
 
 def _likely_event(question: Question, columns: Columns) -> str:
     names = [name for name, it in columns.items() if it.kind == "binary" and name != question.treatment]
-    likely = (name for name in names if _says(name, _EVENT) or _says(name, r"\bcens(or\w*)?\b"))
+    likely = (name for name in names if _says(name, EVENT_WORDS) or _says(name, r"\bcens(or\w*)?\b"))
     return min(likely, key=may_mean_no_event, default="")
 
 

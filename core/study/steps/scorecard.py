@@ -6,24 +6,29 @@ from typing import Any
 
 from core.base.notice import Notice
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.checks.result import Result
+from core.data.labels import find_level
 from core.data.options import Preparation
 from core.data.table import Table
+from core.estimate.contrast import which_control
 from core.estimate.effect import find
 from core.estimate.fits import Fits
 from core.estimate.sample import Sample
 from core.identify.question import Question
 from core.scorecard.audit import AUDIT, audit
 from core.scorecard.card import check_roles, primary_of, score
-from core.scorecard.options import Metric, ScorecardOptions
-from core.scorecard.result import Cell, Line, Scorecard
+from core.scorecard.options import Better, Metric, ScorecardOptions
+from core.scorecard.result import MOVED, Cell, Line, Scorecard, judged
 from core.study.analysis import Analysis
+from core.study.asking.better import Aim, aim_of_metric
+from core.study.asking.steps import about_metrics, about_question
 from core.study.logged import log_notices, logged_by
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
-from core.study.steps.estimate import fits, sample
+from core.study.steps.estimate import about_rows, fits, sample
 from core.study.steps.identify import after_treatment, estimand_of
 from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
@@ -59,7 +64,7 @@ def _audited(study: Study) -> tuple[object, ...]:
     return table, study.asked, None if options.split_unknown and not options.split else options.split, earlier
 
 
-@step("Checking the split", _audited)
+@step("Checking the split", _audited, after=lambda study: (about_question,))
 def audited(
     data: Table, question: Question, split: dict[str, float] | None, earlier: tuple[str, ...], work: Work
 ) -> tuple[Result, ...]:
@@ -84,10 +89,12 @@ def audit_checks(study: Study) -> dict[str, Need]:
 
 
 def _scored(study: Study) -> tuple[object, ...]:
-    return audited, table, sample, fits.lazily(study), study.estimate.method, options_of(study), texts_of(study)
+    primary, *others = (metric.changed(better=aim_of_metric(study, metric).said) for metric in metrics_of(study))
+    options = options_of(study).changed(better=primary.better, metrics=others)
+    return audited, table, sample, fits.lazily(study), study.estimate.method, options, texts_of(study)
 
 
-@step("Scoring the experiment", _scored)
+@step("Scoring the experiment", _scored, after=lambda study: (about_metrics, *about_rows(study)))
 def scorecard(
     checked: tuple[Result, ...],
     data: Table,
@@ -112,6 +119,26 @@ def _logs(data: Table, metrics: Sequence[Metric], steps: Sequence[Preparation]) 
     return {name: told for name, told in found.items() if told is not None}
 
 
+def unconfirmed_control(study: Study, levels: Sequence[Any]) -> Unsettled | None:
+    """For the page: a stored study may hold a control that was chosen for being the largest arm."""
+    asked = study.asked
+    if asked.treatment not in study.unconfirmed or len(levels) < 2:
+        return None
+    rest = [name for name in study.unconfirmed if name != asked.treatment]
+    question = which_control(asked.treatment, levels, find_level(levels, asked.treated))
+    replies = [replace(reply, keys={**reply.keys, "unconfirmed": rest}) for reply in question.replies]
+    return Unsettled(question.seen, question.question, replies)
+
+
+def unsaid_direction(study: Study, card: Scorecard) -> Unsettled | None:
+    """For the page: the first metric that moved, of which nobody has said whether that is good."""
+    for line in card.lines:
+        if any(cell.verdict in MOVED for cell in line.cells):
+            aim = aim_of_metric(study, line.metric)
+            return aim.question(f"The arms differ in “{aim.name}”, and the verdict depends on which way is good.")
+    return None
+
+
 def output(analysis: Analysis) -> Output:
     card = analysis.get(scorecard)
     split = card.audit[0]
@@ -119,25 +146,30 @@ def output(analysis: Analysis) -> Output:
         "control": card.control_level,
         "valid": not card.flaws,
         "split": {"status": split.status, **split.evidence.figures},
-        "metrics": [_line(line, line is card.primary) for line in card.lines],
+        "metrics": [
+            _line(line, line is card.primary, aim_of_metric(analysis.study, line.metric)) for line in card.lines
+        ],
         "skipped": dict(card.skipped),
     }
     doubts = [Notice(it.name, it.evidence.text) for it in card.audit if it.status in ("fail", "warn")]
     return Output({"scorecard": values}, (*doubts, *card.notices))
 
 
-def _line(line: Line, primary: bool) -> dict[str, Any]:
+def _line(line: Line, primary: bool, aim: Aim) -> dict[str, Any]:
+    # The output keeps the study file's default, and states it, unless there is cause to doubt it.
+    better = None if aim.is_doubted else aim.taken
     return {
         "name": line.metric.name,
         "primary": primary,
-        "better": line.metric.better,
+        "counted": line.level,
+        "better": better,
         "rows": line.rows,
         "mean_control": line.control_mean,
-        "arms": {cell.level: _cell(cell) for cell in line.cells},
+        "arms": {cell.level: _cell(cell, better) for cell in line.cells},
     }
 
 
-def _cell(cell: Cell) -> dict[str, Any]:
+def _cell(cell: Cell, better: Better | None) -> dict[str, Any]:
     gap, lift = cell.difference, cell.lift
     return {
         "mean": cell.mean,
@@ -146,6 +178,6 @@ def _cell(cell: Cell) -> dict[str, Any]:
         "lift": lift and lift.value,
         "lift_low": lift and lift.low,
         "lift_high": lift and lift.high,
-        "verdict": cell.verdict,
+        "verdict": judged(cell.verdict, better),
         "more_rows": cell.more_rows,
     }

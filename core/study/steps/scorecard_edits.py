@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from core.base.refusal import Refusal
 from core.data.profile import Profile
 from core.scorecard.card import check_roles
 from core.scorecard.options import Metric
-from core.study.steps.data_edits import likely_contrast
+from core.study.steps.data_edits import likely_contrast, without_section_aims
 from core.study.steps.scorecard import metrics_of, options_of
 from core.study.study import Study
 
 _EARLIER = {"before", "pre", "prior", "previous", "prev", "baseline", "earlier", "preperiod", "pretest"}
-_UNWANTED = re.compile(r"\b(latency|load|error|crash|churn|bounce|refund|ticket|complaint|cancel|unsubscribe)")
 
 
 def with_experiment(study: Study, profile: Profile, arms: str, primary: str) -> Study:
@@ -23,10 +23,10 @@ def with_experiment(study: Study, profile: Profile, arms: str, primary: str) -> 
     old = metrics_of(study) if study.question else ()
     if study.question is None or study.question.treatment != arms:
         column = profile.columns[arms]
-        contrast = likely_contrast(column)
+        # The form for the control is folded away, so a low level does not become it unseen.
+        contrast = likely_contrast(replace(column, ordered=False))
         if column.kind == "number" and column.spread:
             study = study.changed(columns={**study.columns, arms: "category"})
-            contrast = {"control": column.spread[0], "treated": column.spread[-1]}
         cluster = study.question.cluster if study.question and study.question.cluster != arms else None
         question = {"treatment": arms, "outcome": primary, "cluster": cluster, **contrast}
         study = randomised(study.changed(question=question)).changed_in("scorecard", split={}, split_unknown=False)
@@ -69,8 +69,7 @@ def shares_of(study: Study, arms: Sequence[str]) -> dict[str, float]:
 def _with_all(study: Study, metrics: Sequence[Metric]) -> Study:
     primary, *others = metrics
     asked = {"outcome": primary.column, "denominator": primary.denominator, "baseline": primary.baseline}
-    if study.segments and primary.better != options_of(study).better:
-        study = study.changed_in("segments", more_is_better=primary.better == "higher")
+    study = study if primary.column == study.asked.outcome else without_section_aims(study)
     later = [name for name in study.asked.later if name not in primary.baseline]
     return study.changed_in("question", **asked, later=later).changed_in(
         "scorecard", better=primary.better, metrics=others
@@ -91,8 +90,7 @@ def _guessed(name: str, profile: Profile) -> Metric:
         for other, column in profile.columns.items()
         if column.kind in ("number", "binary", "ordinal") and own < set(_words(other)) <= own | _EARLIER
     ]
-    lower = _UNWANTED.search(" ".join(_words(name)))
-    return Metric(column=name, baseline=tuple(earlier), better="lower" if lower else "higher")
+    return Metric(column=name, baseline=tuple(earlier))
 
 
 def _words(name: str) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.source import Source
+from core.base.unsettled import Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.export import to_csv
@@ -28,10 +29,13 @@ from core.segments.portrait import Portrait, portray
 from core.segments.responses import Ranges, response_ranges
 from core.segments.rule import Rule, short_rule
 from core.study.analysis import Analysis
+from core.study.asking.better import aim_of_question
+from core.study.asking.codes import ask_about_codes, code_reads
+from core.study.asking.steps import DOING, about_question
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import read_like, table
-from core.study.steps.estimate import fits, sample
+from core.study.steps.estimate import about_rows, fits, sample
 from core.study.steps.identify import after_treatment, before_treatment, estimand_of, identification
 from core.study.study import Study
 
@@ -42,7 +46,15 @@ _NOT_BY_ROW = {
 
 
 def options_of(study: Study) -> SegmentsOptions:
-    return study.segments or SegmentsOptions(more_is_better=study.more_is_better)
+    return study.segments or SegmentsOptions()
+
+
+def more_is_better(study: Study) -> bool:
+    return aim_of_question(study).taken == "higher"
+
+
+def aim_question(study: Study) -> Unsettled:
+    return aim_of_question(study).question(f"Whom to treat depends on which way “{study.measured}” should move.")
 
 
 def obstacle(study: Study) -> Refusal | None:
@@ -104,8 +116,10 @@ def _biasing(study: Study, names: list[str]) -> Iterator[str]:
 
 
 def stakes_of(study: Study) -> Stakes:
+    if aim_of_question(study).is_doubted:
+        raise aim_question(study)
     options = options_of(study)
-    return Stakes(options.cost, options.value if options.more_is_better else -options.value, options.budget)
+    return Stakes(options.cost, options.value if more_is_better(study) else -options.value, options.budget)
 
 
 def _evidence_reads(study: Study) -> tuple[object, ...]:
@@ -114,7 +128,12 @@ def _evidence_reads(study: Study) -> tuple[object, ...]:
     return table, sample.on(everyone), columns, fits.lazily(study), study.seed
 
 
-@step("Scoring the rows", _evidence_reads)
+@step(DOING, lambda study: (code_reads(study, columns_of(study).by),))
+def about_segments(codes: tuple[Any, ...], work: Work) -> bool:
+    return ask_about_codes(*codes)
+
+
+@step("Scoring the rows", _evidence_reads, after=lambda study: (about_question, *about_rows(study), about_segments))
 def evidence(
     data: Table, rows: Sample, columns: Columns, fitted: Callable[[], Fits], seed: int, work: Work
 ) -> Evidence:
@@ -126,12 +145,12 @@ def segments(rows: Evidence, learner: Choice, seed: int, work: Work) -> Segments
     return find_segments(rows, learner, seed, work)
 
 
-@step("Describing the segments", lambda study: (evidence, segments, options_of(study).more_is_better, study.seed))
+@step("Describing the segments", lambda study: (evidence, segments, more_is_better(study), study.seed))
 def portrait(rows: Evidence, found: Segments, more_is_better: bool, seed: int, work: Work) -> Portrait:
     return portray(rows, found, more_is_better, seed)
 
 
-@step("Bounding the kinds of response", lambda study: (evidence, segments, options_of(study).more_is_better))
+@step("Bounding the kinds of response", lambda study: (evidence, segments, more_is_better(study)))
 def responses(rows: Evidence, found: Segments, more_is_better: bool, work: Work) -> Ranges:
     return response_ranges(rows, found, more_is_better)
 
@@ -183,6 +202,7 @@ def output(analysis: Analysis) -> Output:
     if refusal := obstacle(analysis.study):
         return Output(notices=(Notice("no_segments", str(refusal)),))
     options = options_of(analysis.study)
+    stakes_of(analysis.study)
     identifier_of(analysis.get(table), options.identifier)
     found, picture, decided = analysis.get(segments), analysis.get(portrait), analysis.get(decision)
     values: dict[str, Any] = {

@@ -13,6 +13,7 @@ from core.estimate.recode import doses_of, recode_treatment
 from core.graph.graph import Graph
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.asking.steps import about_model
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
@@ -69,7 +70,7 @@ def _fitting_reads(study: Study) -> tuple[object, ...]:
     return table, _assumed(study), design, study.model.changed(units={}), study.seed
 
 
-@step("Fitting the mechanisms", _fitting_reads)
+@step("Fitting the mechanisms", _fitting_reads, after=lambda study: (about_model,))
 def fitted(data: Table, graph: Graph, design: Design, options: ModelOptions, seed: int, work: Work) -> Model:
     return fit_model(data_of(data, graph.measured, *design), graph, options, seed, work)
 
@@ -104,7 +105,9 @@ def _asked(study: Study) -> ExplainOptions:
     return study.explain
 
 
-@step("Comparing the periods", lambda study: (_asked(study), *_fitting_reads(study)))
+@step(
+    "Comparing the periods", lambda study: (_asked(study), *_fitting_reads(study)), after=lambda study: (about_model,)
+)
 def periods(
     asked: ExplainOptions, data: Table, graph: Graph, design: Design, options: ModelOptions, seed: int, work: Work
 ) -> Attribution:

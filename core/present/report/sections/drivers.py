@@ -15,7 +15,7 @@ _ON_THE_COVER = 8
 def cover(findings: Findings) -> Cover:
     study, found = findings.study, findings.analysis.get(ranking)
     return Cover(
-        question=f"What drives “{found.outcome}”?",
+        question=f"What drives “{found.measured}”?",
         answer=words.headline(study, found),
         detail=words.details(found),
         status="neutral",

@@ -14,7 +14,7 @@ def on_cover(findings: Findings, usual: Cover) -> Cover:
     read, chart = words.reading(findings.study, card), figures.lift_chart(card, [card.primary])
     return replace(
         usual,
-        question=f"Did the experiment change “{card.primary.metric.name}”?",
+        question=f"Did the experiment change “{card.primary.name}”?",
         answer=read.headline,
         detail=read.details[-1] if card.flaws else " ".join(read.details),
         action=usual.action if usual.status == "fail" and not card.flaws else read.action,
@@ -31,7 +31,7 @@ def section(findings: Findings) -> Section | None:
     blocks: list[Block] = [Text(flaw.evidence.text, "warning") for flaw in card.flaws]
     blocks += [Text(it.text, "warning") for it in card.notices if it.serious and it.text not in findings.warnings]
     blocks += [Grid("Every arm on every metric", shown, len(shown), figures.exact_table(card))]
-    remarks = [f"“{line.metric.name}”: {'; '.join(said)}." for line in card.lines if (said := figures.remarks(line))]
+    remarks = [f"“{line.name}”: {'; '.join(said)}." for line in card.lines if (said := figures.remarks(line))]
     blocks.append(Text(" ".join([words.method(card), *remarks]), "note"))
     if not card.flaws and (chart := figures.lift_chart(card, card.others) if card.others else None):
         blocks += [Heading("The other metrics"), Chart(chart)]

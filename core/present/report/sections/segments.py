@@ -10,7 +10,8 @@ from core.present.segments import charts
 from core.present.segments.advice import Advice
 from core.present.segments.story import Story, where
 from core.segments.portrait import Portrait
-from core.study.steps.segments import decision, obstacle, portrait, rule, segments, stakes_of, subgroups
+from core.study.asking.better import aim_of_question
+from core.study.steps.segments import decision, obstacle, options_of, portrait, rule, segments, subgroups
 from core.study.study import Study
 
 
@@ -38,7 +39,8 @@ def story_of(findings: Findings) -> Story | None:
 
 def has_stakes(study: Study) -> bool:
     """The defaults assume a free treatment and that more is better, which is no ground for a recommendation."""
-    return stakes_of(study) != stakes_of(study.changed(segments={}))
+    options, aim = options_of(study), aim_of_question(study)
+    return bool(options.cost) or options.value != 1 or options.budget != 1 or aim.taken != aim.default
 
 
 def advice_of(findings: Findings) -> Advice | None:
@@ -49,7 +51,7 @@ def advice_of(findings: Findings) -> Advice | None:
 def _decision(findings: Findings, advice: Advice) -> Iterator[Block]:
     short = findings.analysis.get(rule)
     yield Heading("Whom to treat")
-    yield Text(f"{advice.action} {advice.arms} {advice.gain}")
+    yield Text(f"{advice.action} {advice.arms} {advice.gain} {advice.premise}")
     yield Chart(charts.budget_chart(advice), Grid("Gain by budget", advice.decision.curve))
     if any(clause.conditions for clause in short.clauses):
         yield Heading("A rule short enough to follow by hand")

@@ -1,0 +1,88 @@
+"""The steps that ask. Each looks only at the columns of one answer, so that no other edit outdates that answer."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from core.base.refusal import Refusal
+from core.base.work import Work
+from core.data.table import Table
+from core.drivers.options import DriversOptions
+from core.graph.graph import Graph
+from core.identify.question import Question
+from core.study.asking.codes import ask_about_codes, code_reads
+from core.study.asking.events import ask_about_endings, ask_what_counts, outcome_reads
+from core.study.step import step
+from core.study.steps.data import table
+from core.study.steps.identify import estimand_of, graph_of
+from core.study.study import Study
+
+DOING = "Looking for open questions"
+Reads = tuple[Any, ...]
+
+
+def column_reads(study: Study, outcomes: Iterable[str | None], others: Iterable[str | None]) -> Reads:
+    outcomes = list(outcomes)
+    return code_reads(study, [*outcomes, *others]), (table, *outcome_reads(study, outcomes))
+
+
+def ask_about_columns(codes: Reads, outcomes: Reads) -> bool:
+    """Codes come first: without one, a column may have only two values."""
+    ask_about_codes(*codes)
+    ask_what_counts(*outcomes)
+    return True
+
+
+def _question_reads(study: Study) -> Reads:
+    asked = study.asked
+    names = [asked.treatment, *asked.outcome_parts, asked.weights, asked.running, *asked.unsure]
+    if asked.has_design:
+        names += [asked.time, *asked.design_covariates]
+    # The Data page asks before there is a graph.
+    with suppress(Refusal):
+        if estimand := estimand_of(study):
+            names += [*estimand.adjust, *estimand.instruments, *estimand.mediators, *estimand.variables]
+    return *column_reads(study, [asked.outcome], names), table, asked if asked.event is not None else None
+
+
+@step(DOING, _question_reads)
+def about_question(codes: Reads, outcomes: Reads, data: Table, duration: Question | None, work: Work) -> bool:
+    ask_about_columns(codes, outcomes)
+    if duration:
+        ask_about_endings(data, duration)
+    return True
+
+
+def _metric_reads(study: Study) -> Reads:
+    metrics = study.scorecard.metrics if study.scorecard else ()
+    others = [name for metric in metrics for name in (*metric.parts, *metric.baseline)]
+    return column_reads(study, [metric.column for metric in metrics], others)
+
+
+@step(DOING, _metric_reads)
+def about_metrics(codes: Reads, outcomes: Reads, work: Work) -> bool:
+    return ask_about_columns(codes, outcomes)
+
+
+def _driver_reads(study: Study) -> Reads:
+    options = study.drivers or DriversOptions()
+    return column_reads(study, [options.outcome], [*options.changeable, *options.background, options.weights])
+
+
+@step(DOING, _driver_reads)
+def about_drivers(codes: Reads, outcomes: Reads, work: Work) -> bool:
+    return ask_about_columns(codes, outcomes)
+
+
+def _model_reads(study: Study) -> Reads:
+    return code_reads(study, [*(graph_of(study) or Graph()).measured, study.question and study.question.weights])
+
+
+@step(DOING, lambda study: (_model_reads(study),))
+def about_model(codes: Reads, work: Work) -> bool:
+    return ask_about_codes(*codes)
+
+
+@step(DOING, lambda study: (code_reads(study, study.discover and study.discover.columns),))
+def about_search(codes: Reads, work: Work) -> bool:
+    return ask_about_codes(*codes)
