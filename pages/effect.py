@@ -16,14 +16,15 @@ from core.present.report.findings import Findings
 from core.study.replay import input_notices
 from core.study.steps import segments
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
-from core.study.steps.checks import checks, quick_checks
+from core.study.steps.checks import already_run, checks, quick_checks
 
 
 def headline(open_study: OpenStudy, answer: Answer) -> None:
-    """The answer with the verdict of the full checks if they have run, and of the quick ones otherwise."""
+    """The answer with the verdict of the full checks if they have run, else of the quick ones and any that failed."""
     card = st.container()
     in_full = open_study.peek(checks)
-    checked = in_full or open_study.result(quick_checks)
+    if checked := open_study.result(quick_checks):
+        checked = (in_full or checked).with_failures([*checked.results, *already_run(open_study.analysis)])
     verdict = overall(checked) if checked is not None else None
     gravest = [*checked.having("fail"), *checked.having("warn")] if checked is not None else []
     with card:
@@ -33,7 +34,9 @@ def headline(open_study: OpenStudy, answer: Answer) -> None:
             f"{answer.assumption} {verdict.sentence if verdict else ''}".strip(),
             gravest[0].evidence.advice if gravest else "",
             tone=verdict.status if verdict else "neutral",
-            verdict=f"{verdict.label}{'' if in_full else ' (quick checks)'}" if verdict else "Not checked yet",
+            verdict=f"{verdict.label}{'' if in_full or verdict.status == 'fail' else ' (quick checks)'}"
+            if verdict
+            else "Not checked yet",
         )
 
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from components import layout, prerequisites
+from components.checks import objection
 from components.segments import pictures, scoring, settings, treating
 from components.session import OpenStudy
 from components.text import plain
@@ -11,9 +12,12 @@ from core.segments.portrait import Portrait
 from core.study.steps.segments import evidence, obstacle, portrait, segments
 
 TABS = ["By column", "Who benefits", "Is the ranking real?", "Whom to treat", "Score new rows"]
+DECIDING = TABS[3:]
 
 
 def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
+    with st.container():
+        objection.show(open_study, in_full=st.session_state.get("segments-tab") in DECIDING)
     layout.answer(story.headline(picture), f"{story.extremes(picture)} {story.test}", verdict=story.verdict)
     with st.container():
         layout.notices(notice for notice in story.found.notices if notice.serious)

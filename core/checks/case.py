@@ -24,6 +24,8 @@ from core.learn.logistic import with_intercept
 
 # The methods that learn curves and interactions.
 FLEXIBLE = ("aipw", "tmle", "dml")
+# These have no model of the outcome to make up for what their weights leave.
+WEIGHTS_ALONE = ("difference", "ipw", "stratification", "propensity_strata")
 # A gap under this share of the effect changes no decision, however many rows make it certain.
 MATERIAL = 0.1
 USE_AUTO = Remedy("Use the automatic method", {"estimate": {"method": "auto"}})

@@ -1,7 +1,7 @@
 """What a check is and what it reports, whatever the design that it examines."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar
 
 import pandas as pd
@@ -13,6 +13,9 @@ from core.checks.pictures import Picture
 
 Status = Literal["fail", "warn", "pass", "skipped"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
+# What a check puts to the test: what the study assumes, how well the measured columns bear the answer, or only the
+# arithmetic of the method, which a confounded answer passes.
+Scope = Literal["assumptions", "columns", "method"]
 Subject = TypeVar("Subject")
 
 
@@ -39,6 +42,8 @@ class Evidence:
     remedies: tuple[Remedy, ...] = ()
     # More keys for the JSON.
     figures: Mapping[str, Any] = field(default_factory=dict)
+    # Where it is not the check's usual one.
+    scope: Scope | None = None
 
     @property
     def text(self) -> str:
@@ -52,6 +57,7 @@ class Result:
     detects: str
     misses: str
     evidence: Evidence
+    scope: Scope = "columns"
 
     @property
     def status(self) -> Status:
@@ -65,9 +71,18 @@ class Results:
     untestable: str
     # The titles of the checks that have yet to finish.
     waiting: tuple[str, ...] = ()
+    # The titles of those that the study switched off, though they test more than the method.
+    left_out: tuple[str, ...] = ()
 
     def having(self, *statuses: Status) -> list[Result]:
         return [result for status in statuses for result in self.results if result.status == status]
+
+    def with_failures(self, others: Iterable[Result]) -> "Results":
+        """Adds those that failed and are not here yet."""
+        here = {result.name for result in self.results}
+        added = {it.title: it for it in others if it.status == "fail" and it.name not in here}
+        left_out = tuple(title for title in self.left_out if title not in added)
+        return replace(self, results=(*self.results, *added.values()), left_out=left_out)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +94,7 @@ class Check(Method[Subject, Callable[[Subject, Work], Evidence]], Generic[Subjec
     reads: tuple[str, ...] = ()
     # Costs next to nothing once the estimate is there, so it runs unasked.
     quick: bool = False
+    scope: Scope = "columns"
 
     def examine(self, subject: Subject, work: Work) -> Result:
         try:
@@ -86,7 +102,7 @@ class Check(Method[Subject, Callable[[Subject, Work], Evidence]], Generic[Subjec
             evidence = Evidence("skipped", obstacle) if obstacle else self.run(subject, work)
         except Refusal as refusal:
             evidence = Evidence("skipped", f"It could not be run. {refusal.cause}")
-        return Result(self.name, self.title, self.description, self.misses, evidence)
+        return Result(self.name, self.title, self.description, self.misses, evidence, evidence.scope or self.scope)
 
 
 def graded(fails: bool, warns: bool) -> Status:

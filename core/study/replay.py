@@ -37,7 +37,7 @@ def areas_of(study: Study) -> list[str]:
         "estimate": has_question and has_data,
         "alternatives": has_question and has_data,
         "text_views": has_question and has_data,
-        "checks": study.checks is not None,
+        "checks": study.checks is not None or (has_question and has_data),
         "segments": study.segments is not None,
         "discover": study.discover is not None,
         "whatif": bool(study.whatif or study.explain),

@@ -16,7 +16,11 @@ from tests.support import run
 def test_the_output_has_a_status_and_a_text_for_each_check_asked_for():
     frame, study = adjusted(confounded())
     found = run(frame, **study, checks={"run": ["subset", "graph"]})["checks"]
-    assert {name: check["status"] for name, check in found.items()} == {"graph": "skipped", "subset": "pass"}
+    assert {name: check["status"] for name, check in found.items()} == {
+        "graph": "skipped",
+        "subset": "pass",
+        "leftover": "pass",
+    }
     assert "no claim" in found["graph"]["text"]
     assert found["subset"]["refits"] == 100
 
@@ -62,7 +66,7 @@ def test_results_are_shared_as_they_finish():
 
 def test_the_quick_checks_run_whatever_the_study_asks_for():
     found = analysis_of(adjusted(confounded()), run=[]).get(quick_checks)
-    assert [result.name for result in found.having("pass")] == ["overlap", "balance"]
+    assert [result.name for result in found.having("pass")] == ["overlap", "balance", "leftover"]
 
 
 def test_a_question_without_an_answer_still_has_its_graph_checked():
@@ -79,7 +83,8 @@ def test_the_verdict_is_the_worst_finding_and_names_what_no_data_can_test():
     assert (verdict.status, verdict.headline[:20]) == ("fail", "1 of 2 checks failed")
     assert "differ by" in verdict.sentence
     assert verdict.details == (
-        "Failed: groups alike. Passed: comparable rows.",
+        "Failed: groups alike. Passed, on the measured columns: comparable rows. "
+        "Switched off: the graph against the data, other ways to the answer.",
         "No data can show that nothing unmeasured drives both “t” and “y”.",
     )
     assert summary(analysis)[1].startswith("[fail] Groups alike")

@@ -1,5 +1,7 @@
 """Do the groups look alike after adjustment? For an experiment: did they look alike to begin with?"""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from core.base.arrays import Floats
 from core.base.numbers import number
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.checks.case import Case, needs_adjusting
+from core.checks.case import WEIGHTS_ALONE, Case, needs_adjusting
 from core.checks.methods.overlap import narrower
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
@@ -19,8 +21,6 @@ from core.learn.encoding import Features, encode, is_text
 # In standard deviations: the usual limits of a negligible difference and of one that adjusting cannot be trusted with.
 SMALL, LARGE = 0.1, 0.25
 SURE, LIKELY = 0.002, 0.05
-# These have no model of the outcome to make up for what their weights leave.
-WEIGHTS_ALONE = ("difference", "ipw", "stratification", "propensity_strata")
 SHOWN = 10
 AXIS = "Difference between the groups, in standard deviations"
 
@@ -33,6 +33,9 @@ def _after_adjusting(case: Case) -> Evidence:
     sample, weights = case.sample, case.estimate.row_weights
     weights = sample.weights * balancing_weights(sample, case.propensity) if weights is None else weights
     features = encode(sample.covariates)
+    texts = [str(name) for name, column in sample.covariates.items() if is_text(column)]
+    if not features.labels:
+        return _unmeasurable(texts) if texts else Evidence("skipped", "No adjusted column varies in these rows.")
     before, _ = _differences(sample, features, sample.weights)
     after, p_values = _differences(sample, features, weights)
     size = np.abs(after)
@@ -43,11 +46,7 @@ def _after_adjusting(case: Case) -> Evidence:
     status = graded(alone and bool(beyond_chance.any()), bool(notable.any()))
     differ = "The groups differ" if case.estimate.method == "difference" else "After weighting, the groups still differ"
     sentence = f"{differ} by {number(size[worst], 0.1)} standard deviations in “{features.labels[worst]}”."
-    texts = [str(name) for name, column in sample.covariates.items() if is_text(column)]
-    if status == "pass" and texts:
-        sentence = f"Whether the groups are alike in what {listed(texts)} says cannot be measured."
-        status, advice = "warn", "Make a column for each trait of the text that might matter, and adjust for it."
-    elif status == "pass":
+    if status == "pass":
         sentence = (
             f"Weighting takes the largest difference between the groups from {number(np.abs(before).max(), 0.1)} "
             f"standard deviations to {number(size[worst], 0.1)}."
@@ -61,13 +60,18 @@ def _after_adjusting(case: Case) -> Evidence:
     remedies = case.auto_as_remedy if alone else narrower(case, {})
     order = np.argsort(-np.maximum(np.abs(before), size))[:SHOWN]
     series = {"Before": before[order], "After weighting": after[order]}
+    picture = Dots(AXIS, tuple(features.labels[at] for at in order), series, (-SMALL, SMALL))
+    figures = {"before": float(np.abs(before).max()), "after": float(size.max())}
+    if status == "pass" and texts:
+        return replace(_unmeasurable(texts), picture=picture, figures=figures)
+    return Evidence(status, sentence, advice, picture, remedies=remedies if status != "pass" else (), figures=figures)
+
+
+def _unmeasurable(texts: list[str]) -> Evidence:
     return Evidence(
-        status,
-        sentence,
-        advice,
-        Dots(AXIS, tuple(features.labels[at] for at in order), series, (-SMALL, SMALL)),
-        remedies=remedies if status != "pass" else (),
-        figures={"before": float(np.abs(before).max()), "after": float(size.max())},
+        "warn",
+        f"Whether the groups are alike in what {listed(texts)} says cannot be measured.",
+        "Make a column for each trait of the text that might matter, and adjust for it.",
     )
 
 
@@ -100,7 +104,7 @@ def _was_it_random(case: Case) -> Evidence:
         )
     order = np.argsort(-np.abs(gaps))[:SHOWN]
     picture = Dots(AXIS, tuple(features.labels[at] for at in order), {"As assigned": gaps[order]}, (-SMALL, SMALL))
-    return Evidence(status, sentence, advice, picture, figures={"p_value": float(p_values.min())})
+    return Evidence(status, sentence, advice, picture, figures={"p_value": float(p_values.min())}, scope="assumptions")
 
 
 def _earlier_or_undated(case: Case) -> pd.DataFrame:

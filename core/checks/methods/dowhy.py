@@ -150,4 +150,5 @@ CHECK = Check(
         elasticity="DoWhy has no estimator for an elasticity.",
     ),
     misses="A wrong graph or a hidden cause. It is given the same columns to adjust for.",
+    scope="method",
 )

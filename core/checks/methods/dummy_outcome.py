@@ -48,4 +48,5 @@ CHECK = Check(
         elasticity="It adds influences up, and an elasticity multiplies them.",
     ),
     misses="Curves, which the rehearsal covers, and anything that was not measured.",
+    scope="method",
 )

@@ -186,4 +186,5 @@ CHECK = Check(
     run,
     _obstacle,
     misses="Needless arrows, and mistakes that imply nothing testable, such as most hidden causes.",
+    scope="assumptions",
 )

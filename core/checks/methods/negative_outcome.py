@@ -84,4 +84,5 @@ CHECK = Check(
     _obstacle,
     misses="Hidden causes that leave that column alone.",
     reads=("negative_outcome", "graph"),
+    scope="assumptions",
 )

@@ -44,4 +44,5 @@ CHECK = Check(
     run,
     needs_estimate,
     misses="Hidden causes, or a wrong graph. It tests the method, and a confounded answer passes it.",
+    scope="method",
 )

@@ -40,4 +40,5 @@ CHECK = Check(
     run,
     _obstacle,
     misses="A real hidden cause. Noise is related to nothing, so a confounded answer passes.",
+    scope="method",
 )

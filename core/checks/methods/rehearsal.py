@@ -84,4 +84,5 @@ CHECK = Check(
         elasticity="It plants a change in an average, and not one in percent.",
     ),
     misses="Hidden causes, and patterns too faint to learn: the simulated outcome has neither.",
+    scope="method",
 )

@@ -47,4 +47,5 @@ CHECK = Check(
     run,
     needs_estimate,
     misses="Any bias that all the rows share, such as that of a hidden cause.",
+    scope="method",
 )

@@ -24,6 +24,7 @@ OVER_TIME: tuple[Check[Case], ...] = (
         panel.pre_trend,
         _DIFFERENCES,
         misses="A drift that began with the treatment.",
+        scope="assumptions",
         quick=True,
     ),
     Check(
@@ -51,6 +52,7 @@ OVER_TIME: tuple[Check[Case], ...] = (
         synthetic.placebo_units,
         _BLENDS,
         misses="Another event that struck only the treated.",
+        scope="assumptions",
         quick=True,
     ),
     Check(
@@ -59,6 +61,7 @@ OVER_TIME: tuple[Check[Case], ...] = (
         "An effect that shows before its cause.",
         panel.placebo_date,
         misses="Another event on the real date.",
+        scope="assumptions",
         # It is the only check that applies to an interrupted series.
         quick=True,
     ),
@@ -69,6 +72,7 @@ OVER_TIME: tuple[Check[Case], ...] = (
         synthetic.leave_one_out,
         _BLENDS,
         misses="Something that struck all the donors.",
+        scope="method",
     ),
 )
 AT_CUTOFF: tuple[Check[Case], ...] = (
@@ -78,6 +82,7 @@ AT_CUTOFF: tuple[Check[Case], ...] = (
         "People who steered themselves to one side.",
         cutoff.bunching,
         misses="Steering in both directions at once.",
+        scope="assumptions",
         quick=True,
     ),
     Check(
@@ -86,6 +91,7 @@ AT_CUTOFF: tuple[Check[Case], ...] = (
         "Sides that differed before the treatment.",
         cutoff.balance,
         misses="Differences in what was not measured.",
+        scope="assumptions",
         quick=True,
     ),
     Check(
@@ -94,6 +100,7 @@ AT_CUTOFF: tuple[Check[Case], ...] = (
         "An answer that hangs on how many rows count as near.",
         cutoff.bandwidths,
         misses="A bias that all windows share.",
+        scope="method",
     ),
     Check(
         "placebo",
@@ -101,6 +108,7 @@ AT_CUTOFF: tuple[Check[Case], ...] = (
         "An outcome that jumps for no reason.",
         cutoff.placebo_cutoffs,
         misses="Another rule with the same cutoff.",
+        scope="assumptions",
     ),
 )
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from core.present import theme
 from core.present.checks.cards import figure
-from core.present.checks.verdict import overall
+from core.present.checks.verdict import DO_NOT_USE, objection, overall
 from core.present.designs.charts import exhibits
 from core.present.discover import pictures, words
 from core.present.estimate.charts import bounds_chart, effect_chart
@@ -101,13 +101,21 @@ def segments(findings: Findings) -> Screen:
         return effect(findings)
     found = findings.analysis.get(portrait)
     chart = named_chart(story, found) if found.named else effect(findings).picture
-    return Screen(story.headline(found), (story.extremes(found), story.test), chart, verdict=story.verdict)
+    details = story.extremes(found), story.test
+    return _unless_failed(findings, Screen(story.headline(found), details, chart, verdict=story.verdict))
 
 
 def decision(findings: Findings) -> Screen:
     if (advice := advice_of(findings)) is None:
         return segments(findings)
-    return Screen(advice.action, (advice.arms, advice.gain), budget_chart(advice))
+    return _unless_failed(findings, Screen(advice.action, (advice.arms, advice.gain), budget_chart(advice)))
+
+
+def _unless_failed(findings: Findings, screen: Screen) -> Screen:
+    if not (failed := findings.failed):
+        return screen
+    details = failed[0].evidence.sentence, f"If the answer held: {screen.sentence}"
+    return Screen(objection(failed), details, screen.picture, "fail", DO_NOT_USE)
 
 
 def discovery(findings: Findings) -> Screen:

@@ -1,9 +1,9 @@
 """What several parts of the report need to know of a study."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from core.checks.result import Results
+from core.checks.result import Result, Results
 from core.estimate.compare import Compared
 from core.present.estimate.answer import Answer
 from core.present.estimate.kinds import answer_of
@@ -11,7 +11,7 @@ from core.study.analysis import Analysis
 from core.study.known import known_answer
 from core.study.replay import input_notices
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
-from core.study.steps.checks import checks, quick_checks
+from core.study.steps.checks import standing
 from core.study.steps.estimate import estimate
 from core.study.steps.identify import estimand_of
 from core.study.study import Study
@@ -45,12 +45,8 @@ class Findings:
 
     @cached_property
     def checked(self) -> Results | None:
-        """The study's checks, and the quick ones even if it left them out: a failure cannot be hidden that way."""
-        if self.answer is None:
-            return None
-        quick = self.analysis.get(quick_checks)
-        if self.study.checks is None:
-            return quick
-        chosen = self.analysis.get(checks)
-        names = {result.name for result in chosen.results}
-        return replace(chosen, results=(*chosen.results, *(it for it in quick.having("fail") if it.name not in names)))
+        return None if self.answer is None else standing(self.analysis)
+
+    @property
+    def failed(self) -> list[Result]:
+        return self.checked.having("fail") if self.checked else []

@@ -1,6 +1,7 @@
 """From the estimate to the checks. Each check is cached apart, so an edit repeats only those that it bears on."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from core.base.work import Work
 from core.checks.case import Case
 from core.checks.claims import Claims, untestable
 from core.checks.methods.graph import CHECK as GRAPH_CHECK
-from core.checks.methods.table import CHECKS, QUICK, chosen
+from core.checks.methods.table import CHECKS, NET, QUICK, able_to_fail, chosen
 from core.checks.options import ChecksOptions
 from core.checks.result import Check, Remedy, Result, Results
 from core.data.table import Table
@@ -107,9 +108,13 @@ def _each(study: Study, options: ChecksOptions) -> tuple[dict[str, Need], str]:
         if check is GRAPH_CHECK:
             needs[check.title] = graph_check.lazily(study)
         elif estimand is not None:
-            own = ChecksOptions(run=(check.name,), **{key: value for key, value in options if key in check.reads})
-            needs[check.title] = one_check.lazily(study.model_copy(update={"checks": own}))
+            needs[check.title] = one_check.lazily(_alone(study, check))
     return needs, untestable(study.asked, estimand)
+
+
+def _alone(study: Study, check: Check[Any]) -> Study:
+    read = {key: value for key, value in options_of(study) if key in check.reads}
+    return study.model_copy(update={"checks": ChecksOptions(run=(check.name,), **read)})
 
 
 def _each_of_design(study: Study, options: ChecksOptions) -> tuple[dict[str, Need], str]:
@@ -122,6 +127,15 @@ def _quick(study: Study) -> ChecksOptions:
     if not study.has_design:
         return ChecksOptions(run=QUICK)
     return ChecksOptions(run=tuple(check.name for check in of_design.offered(study.asked) if check.quick))
+
+
+def _left_out(study: Study) -> tuple[str, ...]:
+    """The titles of checks that the study switches off, and whose failure nothing else would show."""
+    options = options_of(study)
+    if options.run is None:
+        return ()
+    offered = of_design.offered(study.asked) if study.has_design else able_to_fail(options)
+    return tuple(it.title for it in offered if not (it.quick or it.scope == "method" or it.name in options.run))
 
 
 def _gathered(each: Mapping[str, Callable[[], Result]], assumed: str, work: Work) -> Results:
@@ -137,9 +151,24 @@ def quick_checks(each: Mapping[str, Callable[[], Result]], assumed: str, work: W
     return _gathered(each, assumed, work)
 
 
-@step("Running the checks", lambda study: _each(study, options_of(study)))
-def checks(each: Mapping[str, Callable[[], Result]], assumed: str, work: Work) -> Results:
-    return _gathered(each, assumed, work)
+@step("Running the checks", lambda study: (*_each(study, options_of(study)), _left_out(study)))
+def checks(each: Mapping[str, Callable[[], Result]], assumed: str, left_out: tuple[str, ...], work: Work) -> Results:
+    return replace(_gathered(each, assumed, work), left_out=left_out)
+
+
+def standing(analysis: Analysis) -> Results:
+    """The study's checks, and any quick one that fails even if it was left out: a failure cannot be hidden that way."""
+    quick = analysis.get(quick_checks)
+    return quick if analysis.study.checks is None else analysis.get(checks).with_failures(quick.results)
+
+
+def already_run(analysis: Analysis) -> list[Result]:
+    """Those of the study's checks that are cached for its present inputs. It starts none."""
+    found = []
+    for need in _each(analysis.study, options_of(analysis.study))[0].values():
+        with suppress(KeyError):
+            found.append(analysis.results[analysis.of(need.study).fingerprint(need.step)])
+    return found
 
 
 def negative_outcomes(study: Study, data: Table) -> list[str]:
@@ -161,6 +190,10 @@ def remedied(study: Study, remedy: Remedy) -> Study:
 
 
 def output(analysis: Analysis) -> Output:
-    found = analysis.get(checks).results
+    study = analysis.study
+    found = [] if study.checks is None else list(analysis.get(checks).results)
+    if not study.has_design and estimand_of(study) is not None:
+        net = analysis.of(_alone(study, NET)).get(one_check)
+        found += [net] * (net.status != "skipped")
     values = {one.name: {"status": one.status, "text": one.evidence.text, **one.evidence.figures} for one in found}
-    return Output({"checks": values})
+    return Output({"checks": values} if values or study.checks is not None else {})

@@ -19,7 +19,7 @@ def section(findings: Findings) -> Section | None:
     if findings.checked is None or findings.answer is None:
         return None
     checked, verdict = findings.checked, overall(findings.checked)
-    blocks: list[Block] = [Text(verdict.sentence, "lead"), Text(checked.untestable)]
+    blocks: list[Block] = [Text(verdict.sentence, "lead"), *map(Text, verdict.details)]
     if findings.study.checks is None:
         blocks.append(Text("Only the quick checks were run.", "warning"))
     rows = [(it.title, STATUS_WORDS[it.status], it.evidence.text) for it in checked.results]
@@ -32,9 +32,9 @@ def section(findings: Findings) -> Section | None:
 
 def failures(findings: Findings) -> Section | None:
     """What is left of the section when the analyst omits it."""
-    if findings.checked is None or findings.answer is None or not (failed := findings.checked.having("fail")):
+    if findings.answer is None or not findings.failed:
         return None
-    return Section(_TITLE, _cards(failed, findings.answer))
+    return Section(_TITLE, _cards(findings.failed, findings.answer))
 
 
 def _cards(results: Sequence[Result], answer: Answer) -> list[Block]:

@@ -1,0 +1,85 @@
+"""What the study's own method leaves unexplained, in a form that is the same for every method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.base.arrays import Flags, Floats, Ints
+from core.checks.case import WEIGHTS_ALONE, Case
+from core.estimate.least_squares import least_squares
+from core.estimate.sample import CONTROL, TREATED
+from core.estimate.scores import residuals
+from core.learn.encoding import textbook_columns
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """The estimate errs by the weighted mean of `loading * outcome`, over that of `loading * treatment`.
+
+    It is unbiased if either the loading (the Riesz representer) or the outcome's residual averages 0 among alike rows.
+    """
+
+    loading: Floats
+    treatment: Floats
+    outcome: Floats
+    weights: Floats
+
+    def take(self, rows: Ints | Flags) -> "Residuals":
+        return Residuals(self.loading[rows], self.treatment[rows], self.outcome[rows], self.weights[rows])
+
+    def net_of_effect(self) -> "Residuals":
+        weighted = self.weights * self.loading
+        return replace(
+            self, outcome=self.outcome - self.treatment * (weighted @ self.outcome / (weighted @ self.treatment))
+        )
+
+
+def has_residuals(case: Case) -> bool:
+    weighs = case.estimate.row_weights is not None
+    return (
+        weighs or case.is_flexible or case.estimate.method in ("regression", "standardisation") or case.method == "iv"
+    )
+
+
+def residuals_of(case: Case) -> Residuals:
+    """For the rows of `case.sample`. One that has no part in the comparison has a weight of 0."""
+    sample = case.sample
+    if case.is_flexible and sample.is_dose:
+        dose, outcome = residuals(case.whole, case.fits())
+        return Residuals(dose, dose, outcome, case.fits().weights).take(case.used)
+    if (row_weights := case.estimate.row_weights) is None:
+        return _of_lines(case)
+    treated, control = (sample.treatment == arm for arm in (TREATED, CONTROL))
+    signed = row_weights * (treated / (row_weights @ treated) - control / (row_weights @ control))
+    weights = (case.fits().weights[case.used] if case.is_flexible else sample.weights) * (treated | control)
+    chance = case.propensity[:, TREATED] / np.maximum(case.propensity[:, :2].sum(axis=1), 1e-12)
+    loading = np.divide(signed, weights, out=np.zeros(len(sample)), where=weights > 0)
+    return Residuals(loading, treated - chance, _within_arms(case), weights)
+
+
+def _of_lines(case: Case) -> Residuals:
+    sample, method = case.sample, case.estimate.method
+    given = case.treatment_columns
+    fit = least_squares(np.column_stack([given[:, 1:], sample.design()]), sample.outcome, sample.weights)
+
+    def free(values: Floats) -> Floats:
+        return values - fit.basis @ (fit.basis.T @ (fit.root * values)) / fit.root
+
+    loading = treatment = free(given[:, 0])
+    if method == "iv":
+        instruments = np.column_stack([free(column) for column in textbook_columns(sample.instruments).values.T])
+        loading = treatment - least_squares(instruments, treatment, sample.weights).residuals
+    outcome = _within_arms(case) if method == "standardisation" else fit.residuals
+    return Residuals(loading, treatment, outcome, sample.weights)
+
+
+def _within_arms(case: Case) -> Floats:
+    """The outcome, less what the method expects of it in the row's own arm."""
+    sample = case.sample
+    if case.is_flexible:
+        return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
+    design = np.ones((len(sample), 1)) if case.estimate.method in WEIGHTS_ALONE else sample.design()
+    left = np.empty(len(sample))
+    for own in sample.in_arm.T:
+        left[own] = least_squares(design[own], sample.outcome[own], sample.weights[own]).residuals
+    return left
