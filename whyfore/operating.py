@@ -1,5 +1,6 @@
 """Serving the app, and the commands of whoever runs it for others."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from core.base.disk import draft_name, write_whole
 from core.base.refusal import Refusal
 from core.base.words import counted
 from core.workspace import audit
@@ -24,14 +26,15 @@ _NEEDS = {"oidc_issuer": "authlib", "database_url": "psycopg", "storage_url": "f
 
 
 def serve(flags: dict[str, object]) -> None:
-    from streamlit.web.cli import main as streamlit
-
     with _plainly():
         settings = _settings()
+        _check_writable(settings.home)
         if settings.database_url:
             from core.workspace.store import Store
 
             Store.of(settings)
+    from streamlit.web.cli import main as streamlit
+
     # By default uvicorn lets a request from this machine name any peer address in X-Forwarded-For.
     os.environ["FORWARDED_ALLOW_IPS"] = ""
     if flags["address"] not in (None, "0.0.0.0", "::"):
@@ -91,7 +94,31 @@ def _store() -> "Store":
     settings = _settings()
     if settings.audit_log:
         audit.start(settings)
-    return Store.of(settings)
+    with _using(settings.home):
+        return Store.of(settings)
+
+
+def _check_writable(home: Path) -> None:
+    with _using(home):
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            write_whole(probe := home / draft_name(), Path.touch)
+            probe.unlink()
+        except OSError as error:
+            # On a full disk the pages still show what is saved, and let studies be deleted.
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+
+
+@contextmanager
+def _using(home: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(
+            f"Whyfore cannot keep its studies in {home}: {error.strerror}.",
+            f"Let this user write there, or set {variable('home')} to another folder.",
+        ) from None
 
 
 def _new_owner(typed: str, store: "Store") -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,8 +36,8 @@ def write_whole(path: Path, write: Callable[[Path], object], *, durable: bool = 
 
 
 def clear_drafts(folder: Path, within: str = ".") -> None:
-    """Removes the abandoned drafts, files or folders, of the subfolders that match the pattern `within`."""
+    """Removes the abandoned drafts of the subfolders that match the pattern `within`."""
     for path in list(folder.glob(f"{within}/.*.draft")):
         with suppress(OSError):
             if DRAFT.fullmatch(path.name) and time.time() - path.stat().st_mtime > ABANDONED_AFTER:
-                (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+                path.unlink()

@@ -35,6 +35,11 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return Unavailable("The disk is full.", "Everything saved earlier is safe. Free some space and try again.")
+    if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES):
+        logging.error("%s: %s", error.strerror, error.filename)
+        return Unavailable(
+            f"Whyfore may not use one of its files: {error.strerror}.", "The log names it. Correct its rights."
+        )
     logging.error("Whyfore failed", exc_info=error)
     return Unavailable(
         f"Whyfore ran into a fault of its own ({type(error).__name__}: {error!s:.200}).",

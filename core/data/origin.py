@@ -17,6 +17,8 @@ class Origin(Options):
     table_schema: str | None = None
     query: str | None = Field(default=None, max_length=100_000)
     taken: datetime | None = None
+    # By column, how many dates were left blank because no calendar has them.
+    blanked: dict[str, int] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _table_or_query(self) -> Self:

@@ -14,6 +14,23 @@ from core.workspace.settings import variable
 
 # Any number that all replicas agree on.
 _MIGRATION_LOCK = 0x77687966
+_SAFE = "Everything saved earlier is safe."
+# By SQLite's names and PostgreSQL's codes. SQLite reports some full disks as a failure to write or to open its journal.
+_FAILURES = {
+    ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "53100"): (
+        "the disk is full or cannot be written to",
+        f"{_SAFE} Free some space and try again.",
+    ),
+    ("SQLITE_READONLY", "25006"): ("the database is read-only", f"{_SAFE} Whyfore must be allowed to write to it."),
+    ("42501", "3F000"): (
+        "Whyfore’s role lacks rights in the database",
+        f"{_SAFE} Make the role in {variable('database_url')} the owner of the database and of its tables.",
+    ),
+    ("SQLITE_CORRUPT", "SQLITE_NOTADB"): (
+        "the database is damaged",
+        "Move studies.sqlite aside, and restore a backup.",
+    ),
+}
 
 
 class Database:
@@ -68,13 +85,12 @@ def _postgres(given: str) -> sa.Engine:
 def _worded(failure: str) -> Iterator[None]:
     try:
         yield
-    except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
         reason = getattr(error, "orig", error)
-        logging.error("The database failed: %s", str(reason).partition("\n")[0])
-        # SQLite reports some full disks as a failure to write or to open its journal.
         code = getattr(reason, "sqlite_errorname", None) or getattr(reason, "sqlstate", None) or ""
-        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "53100")):
-            cause, remedy = "the disk is full or cannot be written to", "Free some space and try again."
-        else:
-            cause, remedy = "the database does not answer", "Try again in a moment."
-        raise Unavailable(f"{failure}: {cause}.", f"Everything saved earlier is safe. {remedy}") from None
+        known = next((words for codes, words in _FAILURES.items() if code.startswith(codes)), None)
+        if not (known or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)):
+            raise
+        logging.error("The database failed: %s", str(reason).partition("\n")[0])
+        cause, remedy = known or ("the database does not answer", f"{_SAFE} Try again in a moment.")
+        raise Unavailable(f"{failure}: {cause}.", remedy) from None

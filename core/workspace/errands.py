@@ -1,8 +1,6 @@
 """Work on a file that is not part of the study, and so is no step."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
+from core.base.disk import draft_name
 from core.base.source import Source
 from core.base.work import Work
 from core.data.options import Reading
@@ -17,8 +15,11 @@ def column_names(saved: Saved, reference: str, reading: Reading, work: Work) -> 
 
 
 def scores(saved: Saved, name: str, content: bytes, work: Work) -> Scored:
-    # In the study's folder, so that what a killed worker leaves behind is deleted with the study.
+    # In the study's folder, so that what a killed worker leaves behind is cleared away, at the latest with the study.
     saved.folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=saved.folder) as folder:
-        (path := Path(folder, "rows")).write_bytes(content)
+    path = saved.folder / draft_name()
+    try:
+        path.write_bytes(content)
         return scored(saved.analysis(work), Source(name, path))
+    finally:
+        path.unlink(missing_ok=True)

@@ -1,12 +1,10 @@
 """Runs steps in worker processes, here or on a cluster, so that a page never freezes and any job can be stopped."""
 
 import shutil
-import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -18,6 +16,7 @@ from core.workspace.cluster import Cluster
 from core.workspace.limits import Limits
 from core.workspace.processes import Processes
 from core.workspace.results import DiskResults
+from core.workspace.scratch import new_scratch
 from core.workspace.store import Saved
 from core.workspace.turns import Job, Turns
 from core.workspace.worker import Channel, Compute, Errand
@@ -36,7 +35,7 @@ class Jobs:
 
     def __init__(self, workers: int = 2, limits: Limits | None = None, scheduler: str | None = None) -> None:
         limits = limits or Limits()
-        self._scratch = Path(tempfile.mkdtemp(prefix="whyfore-jobs-"))
+        self._scratch = new_scratch()
         self._jobs: LRUCache[tuple[str, str], StepJob] = LRUCache(1000)
         self._lock = threading.Lock()
         self._processes = Processes(workers, limits)

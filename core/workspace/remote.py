@@ -1,13 +1,14 @@
 """The place that replicas and workers share: any location that fsspec knows."""
 
 import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.base.disk import draft_name
+from core.base.disk import ABANDONED_AFTER, DRAFT, draft_name
 from core.base.refusal import Unavailable
 
 
@@ -54,6 +55,12 @@ class Remote:
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError), self._at(name) as (system, target):
             system.rm(target, recursive=True)
+
+    def clear_drafts(self, folder: str) -> None:
+        for name in (f"{folder}/{name}" for name in self.listing(folder)):
+            with suppress(FileNotFoundError):
+                if DRAFT.fullmatch(name.rpartition("/")[2]) and time.time() - self.written(name) > ABANDONED_AFTER:
+                    self.remove(name)
 
     @contextmanager
     def _at(self, name: str, may_be_absent: bool = True) -> Iterator[tuple[Any, str]]:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.disk import write_whole
+from core.base.disk import ABANDONED_AFTER, clear_drafts, write_whole
 from core.base.refusal import as_refusal
 from core.workspace import results
 from core.workspace.files import SharedFiles, StoredFiles
@@ -57,16 +57,17 @@ class Storage:
             _clear(folder)
 
     def keep_swept(self, living: Callable[[], Collection[str]]) -> None:
-        def for_ever() -> None:
-            while True:
-                try:
-                    self.sweep(living)
-                except Exception as error:
-                    logging.warning("Copies of deleted studies stay for now. %s", as_refusal(error).cause)
-                time.sleep(_SWEEP_EVERY)
-
+        _keep_doing(self.clear_drafts, ABANDONED_AFTER, "Abandoned drafts stay for now.")
         if self.remote:
-            threading.Thread(target=for_ever, daemon=True).start()
+            _keep_doing(lambda: self.sweep(living), _SWEEP_EVERY, "Copies of deleted studies stay for now.")
+
+    def clear_drafts(self) -> None:
+        """Removes what processes were writing when they were killed."""
+        for within in (".", "studies/*", "studies/*/*", "copies/*", "copies/*/*"):
+            clear_drafts(self.home, within)
+        if self.remote:
+            for folder in ("studies", "results"):
+                self.remote.clear_drafts(folder)
 
     def sweep(self, living: Callable[[], Collection[str]]) -> None:
         """Clears what is left of studies that another replica deleted, and the oldest shared results over the limit."""
@@ -81,6 +82,18 @@ class Storage:
         for study_id in {name.partition("/")[0] for name in sizes} - set(kept):
             self.remote.remove(f"results/{study_id}")
         _prune(self.remote, {f"results/{name}": size for name, size in sizes.items() if name.partition("/")[0] in kept})
+
+
+def _keep_doing(chore: Callable[[], None], seconds: float, otherwise: str) -> None:
+    def for_ever() -> None:
+        while True:
+            try:
+                chore()
+            except Exception as error:
+                logging.warning("%s %s", otherwise, as_refusal(error).cause)
+            time.sleep(seconds)
+
+    threading.Thread(target=for_ever, daemon=True).start()
 
 
 def _clear(folder: Path) -> None:

@@ -45,7 +45,8 @@ class Channel:
     def read(self, topic: str) -> bytes:
         try:
             return (self.folder / topic).read_bytes()
-        except FileNotFoundError:
+        # Windows refuses to open a file in the moment that it is replaced. The next look will do.
+        except (FileNotFoundError, PermissionError):
             return b""
 
 

@@ -17,17 +17,20 @@ from core.base.refusal import Refusal, Unavailable
 from core.base.words import quoted
 from core.data.origin import Origin
 from core.workspace import addresses
+from core.workspace.sources.dialects import Session, session_kind
 
 MOST_TABLES = 5_000
 _CONNECT_SECONDS = 10
-_SQLITE_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-_OWN_SCHEMAS = ("information_schema", "pg_catalog")
 _SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|user|odbc", re.IGNORECASE)
 # What SQLite and PostgreSQL say of a write, or of a second statement.
 _NOT_A_READ = re.compile(
     r"not authorized|authorization denied|one statement at a time|multiple commands|read-only transaction"
     r"|data-modifying|\bINTO is not allowed"
 )
+_DENIED = re.compile(r"permission denied|command denied|access denied", re.IGNORECASE)
+_NOT_UTF8 = re.compile(r"invalid byte sequence for encoding")
+# No sentence holds a secret of this length by chance.
+_UNMISTAKABLE = 16
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,18 @@ class Database:
 
     @property
     def takes_queries(self) -> bool:
-        """Other databases give whole tables only, since we could not hold a typed query to reading."""
-        return self._url.get_backend_name() in ("postgresql", "sqlite")
+        """Other databases give whole tables only."""
+        return session_kind(self._url).takes_queries
 
     def tables(self) -> list[Origin]:
         """Views too, and those of the default schema first."""
-        with self.connected() as connection:
-            inspector = sa.inspect(connection)
-            others = set(inspector.get_schema_names()) - {inspector.default_schema_name, "main", *_OWN_SCHEMAS}
+        with self.connected() as session:
+            inspector = sa.inspect(session.connection)
+            others = set(inspector.get_schema_names()) - {inspector.default_schema_name, *session.own_schemas}
+            # A MySQL address need not name a database.
+            default = [None] if inspector.default_schema_name or not others else []
             found: list[Origin] = []
-            for schema in (None, *sorted(others)):
+            for schema in (*default, *sorted(others)):
                 names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
                 with suppress(NotImplementedError):
                     names += inspector.get_materialized_view_names(schema)
@@ -58,33 +63,30 @@ class Database:
             return found
 
     @contextmanager
-    def connected(self) -> Iterator[sa.Connection]:
+    def connected(self) -> Iterator[Session]:
         """Nothing is ever committed."""
         try:
             connection = self._engine().connect()
         except Exception as error:
-            logging.error("The source %s cannot be reached: %s", quoted(self.name), self._words_of(error))
+            logging.error(
+                "The source %s cannot be reached: %s", quoted(self.name), self._words_of(error, connecting=True)
+            )
             raise Unavailable(
                 f"The database {quoted(self.name)} cannot be reached.",
                 "Try again; if it recurs, tell whoever runs this server.",
             ) from None
         try:
             with connection:
-                if connection.dialect.name == "postgresql":
-                    connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-                    # We stop a query ourselves. This stops one whose process was killed.
-                    connection.exec_driver_sql(f"SET LOCAL statement_timeout = {int(self.most_seconds + 5) * 1000}")
-                yield connection
+                session = session_kind(self._url)(connection)
+                session.restrain(int(self.most_seconds) + 5)
+                yield session
         except sa.exc.SQLAlchemyError as error:
             raise self._refusal(self._words_of(error)) from None
 
-    def rows(self, connection: sa.Connection, origin: Origin) -> sa.CursorResult[Any]:
+    def rows(self, session: Session, origin: Origin) -> sa.CursorResult[Any]:
         """In PostgreSQL this declares a cursor, which can only be for a single query."""
-        connection = connection.execution_options(stream_results=True)
-        if connection.dialect.name == "sqlite":
-            # A file opened for reading would still allow ATTACH and VACUUM INTO, which reach other files.
-            driver: Any = connection.connection.driver_connection
-            driver.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY * (action not in _SQLITE_READS))
+        session.before_rows()
+        connection = session.connection.execution_options(stream_results=True)
         if origin.table is not None:
             table = sa.table(origin.table, schema=origin.table_schema)
             return connection.execute(sa.select(sa.text("*")).select_from(table))
@@ -108,20 +110,33 @@ class Database:
             )
         return sa.create_engine(url, poolclass=sa.NullPool)
 
-    def _words_of(self, error: Exception) -> str:
-        """The driver's first line, less whatever of the address is a credential."""
+    def _words_of(self, error: Exception, connecting: bool = False) -> str:
+        """The driver's first line, less whatever of the address is a credential.
+
+        A short secret is masked only where a driver quotes the address: elsewhere the gap would give it away.
+        """
         if isinstance(error, Refusal):
             return error.cause
-        words, url = str(getattr(error, "orig", None) or error).partition("\n")[0], self._url
+        error, url = getattr(error, "orig", None) or error, self._url
+        # MySQL's drivers put a number first.
+        is_numbered = len(error.args) == 2 and isinstance(error.args[0], int)
+        words = str(error.args[1] if is_numbered else error).partition("\n")[0]
         options = [it for key, values in url.normalized_query.items() if _SECRET_OPTION.search(key) for it in values]
         for secret in filter(None, (self.address.get_secret_value(), url.password, *options)):
-            words = words.replace(secret, "…").replace(quote(secret, safe=""), "…")
-        return words.replace(f'"{url.username}"', "…").replace(f"'{url.username}'", "…")[:300].rstrip(".")
+            spelt = f"(?:{re.escape(secret)}|{re.escape(quote(secret, safe=''))})"
+            if len(secret) >= _UNMISTAKABLE:
+                words = re.sub(spelt, "…", words)
+            elif connecting:
+                words = re.sub(rf"""(?<=["'=:{{]){spelt}(?=["'@;&}}\s]|$)""", "…", words)
+        account = rf"""\b(user|role) (["']){re.escape(url.username or "")}\2(@\S+)?"""
+        return re.sub(account, r"\1 …", words)[:300].rstrip(".")
 
     def _refusal(self, words: str) -> Refusal:
         if _NOT_A_READ.search(words):
             return Refusal(f"{quoted(self.name)} can only be read, by one query at a time.", "Write a single SELECT.")
-        return Refusal(
-            f"{quoted(self.name)} did not accept this: {words}.",
-            "Check the names and the spelling. Only a single SELECT can be run.",
-        )
+        remedy = "Check the names and the spelling. Only a single SELECT can be run."
+        if _DENIED.search(words):
+            remedy = "Ask whoever runs this server to let its account read that. Only a single SELECT can be run."
+        elif _NOT_UTF8.search(words):
+            remedy = "Whoever runs this server can add the text’s encoding to the address, as ?client_encoding=win1252."
+        return Refusal(f"{quoted(self.name)} did not accept this: {words}.", remedy)

@@ -4,6 +4,7 @@ import io
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -22,10 +23,10 @@ from core.data.origin import Origin
 from core.study.steps.data_edits import with_file
 from core.study.study import Study
 from core.workspace.sources.database import Database
+from core.workspace.sources.dialects import NoDate, Session
 
 # Batches twenty times this size took twice as long in all.
 _ROWS_AT_ONCE = 1_000
-_NARROW = "Select fewer rows with WHERE, or one row for each unit with GROUP BY."
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,22 @@ def take_snapshot(database: Database, origin: Origin, work: Work) -> Snapshot:
     import pyarrow.parquet as pq
 
     taken = datetime.now(UTC).replace(microsecond=0)
-    with database.connected() as connection, _watched(database, connection, work):
-        table = _read(database, database.rows(connection, origin), work)
+    with database.connected() as session, _watched(database, session, work):
+        result = database.rows(session, origin)
+        try:
+            table, no_dates = _read(database, result, work)
+        except (Cancelled, Refusal):
+            session.abandon(result)
+            raise
     content = io.BytesIO()
     pq.write_table(table, content)
-    return Snapshot(origin.changed(taken=taken), content.getvalue())
+    return Snapshot(origin.changed(taken=taken, blanked=no_dates), content.getvalue())
 
 
 @contextmanager
-def _watched(database: Database, connection: sa.Connection, work: Work) -> Iterator[None]:
+def _watched(database: Database, session: Session, work: Work) -> Iterator[None]:
     """Has the database drop the query on Cancel, or once its time is up."""
-    driver, deadline = connection.connection.driver_connection, time.monotonic() + database.most_seconds
+    deadline = time.monotonic() + database.most_seconds
     left = threading.Event()
     reasons: list[Exception] = []
 
@@ -74,7 +80,7 @@ def _watched(database: Database, connection: sa.Connection, work: Work) -> Itera
             except (Cancelled, Refusal) as reason:
                 reasons.append(reason)
                 with suppress(Exception):
-                    _interrupt(driver)
+                    session.interrupt()
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
@@ -90,32 +96,38 @@ def _watched(database: Database, connection: sa.Connection, work: Work) -> Itera
         raise reasons[0]
 
 
-def _interrupt(driver: Any) -> None:
-    """SQLite's driver has the one name for it, and others the other."""
-    (driver.interrupt if hasattr(driver, "interrupt") else driver.cancel)()
-
-
 def _too_slow(database: Database) -> Unavailable:
     return Unavailable(
-        f"The query took longer than the {database.most_seconds:g} s that this server allows, and was stopped.", _NARROW
+        f"The query took longer than the {database.most_seconds:g} s that this server allows.", _remedy(database)
     )
 
 
-def _read(database: Database, result: sa.CursorResult[Any], work: Work) -> pa.Table:
+def _remedy(database: Database) -> str:
+    if database.takes_queries:
+        return "Select fewer rows with WHERE, or one row for each unit with GROUP BY."
+    return "Ask whoever runs the database for a view with fewer rows."
+
+
+def _read(database: Database, result: sa.CursorResult[Any], work: Work) -> tuple[pa.Table, dict[str, int]]:
+    """Also counts, by column, the dates that no calendar has. They become blanks."""
     names = list(result.keys()) if result.returns_rows else []
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise Refusal(f"The query gives two columns called {quoted(twice)}.", "Leave one out, or rename it with AS.")
     pieces: list[list[pa.Array]] = [[] for _ in names]
     rows = size = 0
+    no_dates: Counter[str] = Counter()
     deadline = time.monotonic() + database.most_seconds
     # The first batches are small, in case the rows are huge.
     while names and (batch := result.fetchmany(min(rows + 16, _ROWS_AT_ONCE))):
         if (rows := rows + len(batch)) > database.most_rows:
             cause = f"This gives more than the {database.most_rows:,} rows that this server allows, so none was kept."
-            raise Refusal(cause, _NARROW)
+            raise Refusal(cause, _remedy(database))
         if time.monotonic() > deadline:
             raise _too_slow(database)
-        for column, values in zip(pieces, zip(*batch, strict=True), strict=True):
+        for name, column, values in zip(names, pieces, zip(*batch, strict=True), strict=True):
+            if count := list(map(type, values)).count(NoDate):
+                no_dates[name] += count
+                values = tuple(None if isinstance(value, NoDate) else value for value in values)
             column.append(_array(values))
             size += column[-1].nbytes
         limits.check_shape(database.name, rows, len(names))
@@ -125,7 +137,7 @@ def _read(database: Database, result: sa.CursorResult[Any], work: Work) -> pa.Ta
         raise Refusal(
             f"{quoted(database.name)} gave no rows.", "Check the query's conditions, or choose another table."
         )
-    return pa.table([_joined(column) for column in pieces], names)
+    return pa.table([_joined(column) for column in pieces], names), dict(no_dates)
 
 
 def _array(values: Sequence[Any]) -> pa.Array:
