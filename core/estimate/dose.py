@@ -29,14 +29,21 @@ def dose_basis(doses: Floats, knots: Floats) -> Floats:
 
 
 class Response:
-    """A fitted curve, `dose_basis @ coefficients`, set at the height of the rows' mean outcome."""
+    """A fitted curve, `dose_basis @ coefficients`, set at the height of the rows' mean outcome plus `shift`."""
 
-    def __init__(self, sample: Sample, coefficients: Sequence[Quantity], knots: Floats, weights: Floats) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        coefficients: Sequence[Quantity],
+        knots: Floats,
+        weights: Floats,
+        shift: Quantity | float = 0,
+    ) -> None:
         self.sample, self.coefficients, self.knots = sample, coefficients, knots
         basis = dose_basis(sample.treatment, knots)
         self.centre = weights @ basis / weights.sum()
         explained = (basis - self.centre) @ [coefficient.value for coefficient in coefficients]
-        self.height = mean(sample.outcome - explained, weights, sample.clusters)
+        self.height = mean(sample.outcome - explained, weights, sample.clusters) + shift
 
     def at(self, dose: float) -> Quantity:
         steps = dose_basis(np.array([dose]), self.knots)[0] - self.centre

@@ -84,6 +84,10 @@ class Estimate:
     survival: pd.DataFrame | None = None
 
     @property
+    def instrumented(self) -> bool:
+        return self.method in ("iv", "flexible_iv")
+
+    @property
     def effect(self) -> float:
         return self.interval.value
 

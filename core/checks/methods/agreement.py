@@ -41,7 +41,7 @@ class Comparison:
 def run(case: Case, work: Work) -> Evidence:
     estimate = case.estimate
     yours = Answer(YOURS, estimate.interval, _on_all_rows(case, estimate.quantity, estimate.rows))
-    found = list(_other_instruments(case) if estimate.method == "iv" else _other_adjustments(case, yours, work))
+    found = list(_other_instruments(case) if estimate.instrumented else _other_adjustments(case, yours, work))
     if not found:
         return Evidence("skipped", "No other method or adjustment set applies to this question.")
     worst = min(found, key=lambda one: (WORST_FIRST.index(one.status), not one.advice))
@@ -125,7 +125,7 @@ def _other_set(case: Case, names: tuple[str, ...], flexible: Answer) -> Comparis
 def _other_instruments(case: Case) -> Iterator[Comparison]:
     sample = case.sample
     answers = [
-        _answer(case, f"“{name}” alone", replace(sample, instruments=sample.instruments[[name]]), "iv")
+        _answer(case, f"“{name}” alone", replace(sample, instruments=sample.instruments[[name]]), case.refit_method)
         for name in sample.instruments.columns[:MOST_INSTRUMENTS]
     ]
     surest = min(answers, key=lambda answer: answer.interval.se)
@@ -162,7 +162,7 @@ def _apart(case: Case, one: Answer, other: Answer) -> Status:
 
 
 def _obstacle(case: Case) -> str | None:
-    if case.estimate.method == "iv":
+    if case.estimate.instrumented:
         return None if case.sample.instruments.shape[1] > 1 else "With one instrument there is no other to compare."
     if case.question.elasticity:
         return "There is only one method for an elasticity."

@@ -44,7 +44,7 @@ CHECK = Check(
     "Strength of the instrument",
     "An instrument that moves the treatment too little to learn from.",
     run,
-    lambda case: None if case.estimate.method == "iv" else "The answer uses no instrument.",
+    lambda case: None if case.estimate.instrumented else "The answer uses no instrument.",
     misses="Whether the instrument is as good as random, and whether it reaches the outcome by another path.",
     quick=True,
 )

@@ -48,7 +48,7 @@ def _obstacle(case: Case) -> str | None:
     question = case.question
     if len(question.within) < 2:
         return "It suits an elasticity that is measured within products and periods."
-    if case.estimate.method == "iv":
+    if case.estimate.instrumented:
         return "The instrument already allows for prices that follow demand."
     if case.table().kinds[question.within[1]] not in ("number", "date", "ordinal"):
         return f"The periods in “{question.time}” have no known order."

@@ -108,7 +108,7 @@ def _against(name: str, multiple: float) -> str:
 def _link(case: Case) -> Link:
     """An instrument's answer vanishes with its link to the outcome, and a front door's with the mediator's."""
     sample, given = case.sample, case.treatment_columns
-    if case.estimate.method == "iv":
+    if case.estimate.instrumented:
         return Link(sample.instruments.columns[0], _as_number(sample.instruments), given[:, :0])
     if case.estimate.method == "frontdoor":
         return Link(sample.mediators.columns[0], _as_number(sample.mediators), given)
@@ -194,7 +194,7 @@ def _obstacle(case: Case) -> str | None:
     sample, method = case.sample, case.estimate.method
     if method == "formula":
         return "The answer comes from a formula with several links, and no one figure describes them."
-    route = {"iv": sample.instruments, "frontdoor": sample.mediators}.get(method)
+    route = sample.instruments if case.estimate.instrumented else sample.mediators if method == "frontdoor" else None
     if route is not None and encode(route).values.shape[1] != 1:
         return "The answer rests on several links to the outcome, and no one figure describes them."
     return needs_estimate(case)

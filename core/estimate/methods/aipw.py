@@ -22,7 +22,7 @@ from core.estimate.scores import bounded_propensity
 def run(sample: Sample, context: Context) -> Finding:
     fits = context.fits()
     sample = replace(sample, clusters=fits.clusters_of(sample))
-    found = (dose_effect if sample.is_dose else _for_arms)(sample, fits)
+    found = dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
     return replace(found, notices=(*found.notices, *fits.levels.notices)) if fits.levels else found
 
 

@@ -24,6 +24,8 @@ _BY_STRATEGY = {
 
 def choice(sample: Sample) -> tuple[str, str]:
     """A method's name, and the reason as a sentence."""
+    if sample.estimand.strategy == "instrument" and sample.covariates.shape[1] and len(sample) >= FEWEST_FOR_FOLDS:
+        return "flexible_iv", f"{_BY_STRATEGY['instrument'][1]} It learns curves and interactions in the other columns."
     if sample.estimand.strategy != "backdoor":
         return _BY_STRATEGY[sample.estimand.strategy]
     if sample.covariates.shape[1] == 0:

@@ -19,6 +19,7 @@ from core.estimate.method import (
     needs_no_text,
 )
 from core.estimate.methods import aipw
+from core.estimate.methods.parts.dose_effect import partially_linear
 from core.estimate.sample import Sample
 from core.learn.folds import make_folds
 
@@ -29,6 +30,8 @@ UNITS_A_MODIFIER = 20
 
 def run(sample: Sample, context: Context) -> Finding:
     fits = _fits(sample, context.seed, context.work)
+    if sample.is_dose:
+        return replace(partially_linear(sample, fits), library="EconML")
     # LinearDML's own average favours rows of uncertain treatment, and its errors ignore clusters.
     return replace(aipw.run(sample, replace(context, fits=lambda: fits)), library="EconML")
 

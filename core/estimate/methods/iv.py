@@ -1,7 +1,7 @@
 """Two-stage least squares, with the covariates and an intercept in both stages."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,10 +40,7 @@ class Stages:
             cause = "There are too few independent rows for so many instruments and adjusted columns."
             raise Refusal(cause, "Use fewer of them, or add rows.")
         if self.pull @ self.pull < 1e-20 * len(sample) * sample.treatment.var():
-            raise Refusal(
-                f"“{sample.question.treatment}” does not move with {listed(sample.instruments)} at all in these rows.",
-                "Choose an instrument that changes the treatment.",
-            )
+            raise unmoved(sample)
 
     def coefficients(self, target: Floats) -> list[Quantity]:
         fit = retargeted(self.first, self.design, target)
@@ -63,14 +60,36 @@ def run(sample: Sample, context: Context) -> Finding:
     slope = stages.slope(sample.outcome)
     on_residual = stages.coefficients(sample.outcome - slope.value * sample.treatment)
     finding = judged(sample, slope, on_residual, stages.coefficients(sample.treatment))
+    return with_means(sample, finding, slope, lambda: stages.slope(while_untreated(sample, sample.outcome)))
+
+
+def with_means(sample: Sample, finding: Finding, slope: Quantity, control: Callable[[], Quantity]) -> Finding:
+    """`control` gives the compliers' mean outcome without the treatment."""
     if "weak_instrument" in [it.code for it in finding.notices]:  # Means and bands rest on the usual errors.
         return finding
     if sample.is_dose:
         line = straight_line(sample, slope)
         return replace(finding, means=line.means(), curve=line.curve)
-    # Abadie's means for compliers: the outcome counted only while untreated, then only while treated.
-    control = stages.slope(sample.outcome * (sample.treatment - 1))
-    return replace(finding, means=(control, control + slope))
+    untreated = control()
+    return replace(finding, means=(untreated, untreated + slope))
+
+
+def while_untreated(sample: Sample, outcome: Floats) -> Floats:
+    """The treatment's effect on this is the compliers' mean outcome without it (Abadie, 2002)."""
+    return outcome * (sample.treatment - 1)
+
+
+def pooled(effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Quantity:
+    """Two-stage least squares, from each orthonormal instrument's effect on the outcome and pull on the treatment."""
+    above, below = (
+        sum((it * pull.value for it, pull in zip(each, pulls, strict=True)), pulls[0] * 0) for each in (effects, pulls)
+    )
+    return above / below
+
+
+def judged_together(sample: Sample, effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Finding:
+    slope = pooled(effects, pulls)
+    return judged(sample, slope, [it - pull * slope.value for it, pull in zip(effects, pulls, strict=True)], pulls)
 
 
 def judged(
@@ -115,11 +134,18 @@ def orthonormal(sample: Sample, free: Floats) -> Floats:
     sizes, axes = np.linalg.eigh(free.T @ free)
     kept = sizes > 1e-9 * len(sample)
     if not kept.any():
-        raise Refusal(
-            f"There is no variation in {listed(sample.instruments)} beyond what the adjusted columns explain.",
-            "Choose another instrument, or adjust for fewer columns.",
-        )
+        raise explained(sample)
     return free @ (axes[:, kept] / np.sqrt(sizes[kept])) / np.sqrt(sample.weights)[:, None]
+
+
+def explained(sample: Sample) -> Refusal:
+    cause = f"There is no variation in {listed(sample.instruments)} beyond what the adjusted columns explain."
+    return Refusal(cause, "Choose another instrument, or adjust for fewer columns.")
+
+
+def unmoved(sample: Sample) -> Refusal:
+    cause = f"“{sample.question.treatment}” does not move with {listed(sample.instruments)} at all in these rows."
+    return Refusal(cause, "Choose an instrument that changes the treatment.")
 
 
 def _notices(sample: Sample, interval: Interval, figures: dict[str, float]) -> Iterator[Notice]:

@@ -67,7 +67,7 @@ class Answer:
     def population(self) -> str:
         if design := self.estimate.design:
             return self._design_population(design.treated_units)
-        if self.estimate.method == "iv":
+        if self.estimate.instrumented:
             return "among those whom the instrument moves"
         match self.estimate.population:
             case "all":
@@ -193,7 +193,7 @@ class Answer:
     @property
     def curve_caption(self) -> str:
         band = "The band holds at all doses together, 95 times in 100."
-        if self.estimate.method == "iv":
+        if self.estimate.instrumented:
             return f"An instrument gives only a slope. This line assumes it holds for everyone, at every dose. {band}"
         if self.estimate.method in ("regression", "difference"):
             return f"The line is straight because this method assumes so. {band}"

@@ -90,7 +90,7 @@ class ElasticityAnswer(Answer):
 
     @property
     def population(self) -> str:
-        if self.estimate.method == "iv":
+        if self.estimate.instrumented:
             return f"going by the changes that {listed(self.study.asked.instruments) or 'the instrument'} brought about"
         within = self.study.asked.within
         return f"within each {listed(within)}" if within else "at prices like those in the data"
@@ -107,7 +107,7 @@ class ElasticityAnswer(Answer):
 
     @property
     def assumption(self) -> str:
-        if self.estimate.method == "iv" or self.study.asked.confounders == ():
+        if self.estimate.instrumented or self.study.asked.confounders == ():
             return super().assumption
         held = f", beyond what {listed(self.estimate.adjusted, 4)} capture" if self.estimate.adjusted else ""
         held += "s" * (len(self.estimate.adjusted) == 1)
