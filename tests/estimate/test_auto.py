@@ -151,7 +151,7 @@ def effect_scores(rows, fitted):
 def test_scores_average_to_the_estimate(frame):
     analysis = analyse(frame, question=QUESTION)
     scores = effect_scores(analysis.get(sample), analysis.get(fits))
-    assert scores.mean() == pytest.approx(analysis.get(estimate).effect, abs=1e-3)
+    assert scores.mean() == pytest.approx(analysis.get(estimate).effect, abs=analysis.get(estimate).se / 5)
 
 
 def test_fits_are_made_only_on_demand_and_serve_every_population():

@@ -23,7 +23,7 @@ def run(sample: Sample, context: Context) -> Finding:
     fits = context.fits()
     sample = replace(sample, clusters=fits.clusters_of(sample))
     found = dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
-    return replace(found, notices=(*found.notices, *fits.levels.notices)) if fits.levels else found
+    return replace(found, notices=(*found.notices, *fits.notices))
 
 
 def _for_arms(sample: Sample, fits: Fits) -> Finding:

@@ -89,7 +89,7 @@ class ReducedForm:
             f"{listed(self.sample.instruments)}, so the answer rests on the little that is left. Check whether one of "
             "them only restates the instrument."
         )
-        notices = self.fits.levels.notices if self.fits.levels else ()
+        notices = self.fits.notices
         return (*notices, Notice("overlap", text)) if self.free_share < LEAST_FREE_VARIATION else notices
 
 

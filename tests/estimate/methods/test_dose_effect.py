@@ -17,7 +17,6 @@ def drawn(make, seed=0):
         slopes.dose_slope_by_a_number,
         slopes.dose_with_diminishing_returns,
         slopes.dose_randomised_and_curved,
-        slopes.dose_two_compared,
     ],
 )
 def test_the_default_is_for_everybody_where_one_slope_is_not(make):
@@ -42,6 +41,7 @@ def test_the_curve_is_for_everybody_at_each_dose():
     found = estimate_effect(drawn(slopes.dose_two_compared).sample())
     assert ((found.curve.low < found.curve.dose) & (found.curve.dose < found.curve.high)).all()
     assert [mean.value for mean in found.means] == approx([2.5, 3.5], abs=0.25)
+    assert found.effect == approx(1, abs=2 * found.se)
 
 
 def test_the_unit_and_origin_of_the_dose_do_not_matter():

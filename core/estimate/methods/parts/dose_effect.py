@@ -120,6 +120,7 @@ def _modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[Float
     if sample.estimand.randomised or sample.covariates.shape[1] == 0 or len(sample) < FEWEST_FOR_MODIFIERS:
         return [], []
     features = encode(sample.covariates, sample.meanings)
+    features = features.with_sparse(fits.levels.indicators()) if fits.levels else features
 
     def learnt(target: Floats, weights: Floats) -> Floats:
         settings = {"clusters": sample.clusters, "seed": context.seed, "most_rows": MOST_LEARNT_FROM}
