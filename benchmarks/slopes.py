@@ -146,6 +146,49 @@ def instrument_beside_a_code(rng: Generator) -> World:
     return World({"area": 1000 + place, "z": z, "t": t, "y": t + wealth + hidden + noise}, 1, {"instruments": ["z"]})
 
 
+def _sales(rng: Generator, demand: Floats, usual: float = 60) -> dict[str, Floats]:
+    """Prices are raised where demand is high, and the elasticity is -1.5."""
+    log_price = 0.25 * demand + rng.normal(0, 0.1, len(demand))
+    return {"t": 5 * np.exp(log_price), "y": rng.poisson(usual * np.exp(demand - 1.5 * log_price))}
+
+
+def price_beside_an_interaction(rng: Generator, usual: float = 60) -> World:
+    heat, holiday = rng.normal(size=1500), rng.integers(2, size=1500)
+    columns = {"heat": heat, "holiday": holiday, **_sales(rng, 0.4 * heat * (2 * holiday - 1), usual)}
+    return World(columns, -1.5, {"elasticity": True})
+
+
+def price_of_rare_sales(rng: Generator) -> World:
+    return price_beside_an_interaction(rng, usual=0.7)
+
+
+def price_by_numbered_store(rng: Generator) -> World:
+    store = rng.integers(300, size=2000)
+    return World({"store": store + 2, **_sales(rng, rng.normal(0, 0.4, 300)[store], 10)}, -1.5, {"elasticity": True})
+
+
+def price_by_season(rng: Generator) -> World:
+    date = pd.date_range("2022-01-01", periods=730)
+    demand = 0.3 * np.cos(date.day_of_year.to_numpy() / 58.1) + 0.3 * (date.day_of_week == 5) + 0.2 * (date.day < 4)
+    return World({"date": date, **_sales(rng, demand)}, -1.5, {"elasticity": True})
+
+
+def price_by_product_and_store(rng: Generator) -> World:
+    product, store, week = np.indices((15, 6, 20)).reshape(3, -1)
+    demand = rng.normal(0, 0.4, (15, 6))[product, store] + rng.normal(0, 0.2, 20)[week]
+    columns = {"store": [f"s{at}" for at in store], "product": [f"p{at}" for at in product], "week": week}
+    return World(columns | _sales(rng, demand), -1.5, {"elasticity": True, "unit": "product", "time": "week"})
+
+
+def price_with_an_instrument(rng: Generator) -> World:
+    x, w, free, hidden = rng.normal(size=(4, 1500))
+    cost = np.tanh(x * w) + free
+    log_price = 0.1 * cost + 0.05 * hidden + rng.normal(0, 0.03, 1500)
+    sold = rng.poisson(60 * np.exp(0.3 * np.tanh(x * w) + 0.1 * hidden - 1.5 * log_price))
+    columns = {"x": x, "w": w, "cost": cost, "t": 5 * np.exp(log_price), "y": sold}
+    return World(columns, -1.5, {"elasticity": True, "instruments": ["cost"]})
+
+
 WORLDS: dict[str, Callable[[Generator], World]] = {
     name.replace("_", " "): make
     for name, make in list(globals().items())

@@ -96,8 +96,11 @@ class Case:
     @property
     def refit_method(self) -> str:
         """The method that ran. Only as "auto" does the default keep rows with gaps."""
-        keeps_gaps = self.estimate.method == "aipw" or (self.estimate.method == "standardisation" and self.has_gaps)
-        return "auto" if self.method == "auto" and keeps_gaps else self.estimate.method
+        ran = self.estimate.method
+        keeps_gaps = ran in ("aipw", "flexible_iv", "flexible_elasticity") or (
+            ran == "standardisation" and self.has_gaps
+        )
+        return "auto" if self.method == "auto" and keeps_gaps else ran
 
     @property
     def has_gaps(self) -> bool:

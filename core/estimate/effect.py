@@ -29,7 +29,8 @@ def resolve(sample: Sample, method: str) -> tuple[Sample, str, str]:
         return sample, *auto.choice(sample)
     kind.methods.choose(method, sample)
     name, reason = kind.choose(sample, method)
-    if name == "difference" or (asked.name == "auto" and sample.estimand.strategy == "backdoor"):
+    keeps_gaps = sample.estimand.strategy == "backdoor" or name == "flexible_iv"
+    if name == "difference" or (asked.name == "auto" and keeps_gaps):
         return sample, name, reason
     return sample.complete(), kind.methods.choose(name, sample).name, reason
 

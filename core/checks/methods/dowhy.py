@@ -57,7 +57,7 @@ def run(case: Case, work: Work) -> Evidence:
 
 def _twin(case: Case) -> str:
     """The method of ours that DoWhy also has. Its regression ignores the population, so weighting stands in."""
-    if case.estimate.method == "iv":
+    if case.estimate.instrumented:
         return "iv"
     by_weights = case.estimate.method == "ipw" or case.sample.population != "all"
     return "ipw" if by_weights and case.sample.covariates.shape[1] else "regression"

@@ -11,12 +11,13 @@ from core.estimate.few_events import with_unseen
 from core.estimate.fits import Fits, refit_outcome
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
+from core.estimate.methods.flexible_iv import ReducedForm
 from core.estimate.methods.table import METHODS
 from core.estimate.sample import Sample
 from core.learn.logistic import with_intercept
 
 # The methods that can be repeated at little cost, and that give a mean for each arm.
-REPEATABLE = ("aipw", "difference", "stratification", "regression", "standardisation", "ipw", "iv")
+REPEATABLE = ("aipw", "difference", "stratification", "regression", "standardisation", "ipw", "iv", "flexible_iv")
 
 
 def on_another(method: Estimator, sample: Sample, context: Context, values: Floats) -> Finding:
@@ -29,13 +30,29 @@ def on_another(method: Estimator, sample: Sample, context: Context, values: Floa
 def on_related(name: str, sample: Sample, context: Context, seen: Floats) -> Callable[[Floats], Finding]:
     """For outcomes close to the sample's own, whose predictions need only be rescaled and mended."""
 
+    def run(other: Sample) -> Finding:
+        return METHODS[name].run(
+            other, replace(context, fits=lambda: _carried_over(sample, context.fits(), other.outcome))
+        )
+
+    answer = _by_instrument(sample.plain(), context) if name == "flexible_iv" else run
+
     def find(values: Floats) -> Finding:
-        values = np.asarray(values, float)
         other = sample.plain().with_outcome(values)
-        found = METHODS[name].run(other, replace(context, fits=lambda: _carried_over(sample, context.fits(), values)))
-        return with_unseen(found, other, seen)
+        return with_unseen(answer(other), other, seen)
 
     return find
+
+
+def _by_instrument(sample: Sample, context: Context) -> Callable[[Sample], Finding]:
+    reduced = ReducedForm(sample, context)
+    untreated = reduced.restated.with_outcome(reduced.while_untreated(sample.outcome))
+    of_untreated = cache(lambda: reduced.learnt(untreated.outcome))
+    return lambda other: reduced.finding(
+        other.outcome,
+        _carried_over(reduced.restated, reduced.fits, other.outcome),
+        lambda values: _carried_over(untreated, of_untreated(), values),
+    )
 
 
 def _carried_over(sample: Sample, fits: Fits, values: Floats) -> Fits:

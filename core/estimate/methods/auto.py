@@ -24,7 +24,7 @@ _BY_STRATEGY = {
 
 def choice(sample: Sample) -> tuple[str, str]:
     """A method's name, and the reason as a sentence."""
-    if sample.estimand.strategy == "instrument" and sample.covariates.shape[1] and len(sample) >= FEWEST_FOR_FOLDS:
+    if sample.estimand.strategy == "instrument" and can_learn(sample):
         return "flexible_iv", f"{_BY_STRATEGY['instrument'][1]} It learns curves and interactions in the other columns."
     if sample.estimand.strategy != "backdoor":
         return _BY_STRATEGY[sample.estimand.strategy]
@@ -42,6 +42,10 @@ def choice(sample: Sample) -> tuple[str, str]:
         "Adjusting answers this question. It learns curves and interactions, judges each row by models that never saw "
         "it, and stays on target if either the model of the treatment or that of the outcome is right."
     )
+
+
+def can_learn(sample: Sample) -> bool:
+    return sample.covariates.shape[1] > 0 and len(sample) >= FEWEST_FOR_FOLDS
 
 
 def _suits_a_scorecard(sample: Sample) -> bool:

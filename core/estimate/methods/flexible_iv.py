@@ -68,17 +68,20 @@ class ReducedForm:
         return [fit.coefficient(column) for column in range(1, self.design.shape[1])]
 
     def finding(self, outcome: Floats, fits: Fits, untreated: Callable[[Floats], Fits]) -> Finding:
-        """`fits` predict the outcome, and `untreated` gives those for `iv.while_untreated`."""
+        """`fits` predict the outcome, and `untreated` gives those for `while_untreated`."""
         sample, effects = self.sample.with_outcome(outcome), self.effects(outcome, fits)
 
         def control() -> Quantity:
-            # Centred, so that the models need not learn who is treated from the outcome's level.
-            values = iv.while_untreated(sample, outcome - outcome.mean())
+            values = self.while_untreated(outcome)
             return iv.pooled(self.effects(values, untreated(values)), self.pulls) + float(outcome.mean())
 
         found = iv.judged_together(sample, effects, self.pulls)
         found = iv.with_means(sample, found, iv.pooled(effects, self.pulls), control)
         return replace(found, notices=(*found.notices, *self._notices()))
+
+    def while_untreated(self, outcome: Floats) -> Floats:
+        """Centred, so that the outcome's level adds no noise."""
+        return iv.while_untreated(self.sample, outcome - outcome.mean())
 
     def _left(self, values: Floats, fits: Fits) -> Floats:
         return residuals(self.restated.with_outcome(values), fits)[1]

@@ -33,7 +33,7 @@ from core.whatif.written import written_graph
 Model = tuple[tuple[tuple[str, str], ...], tuple[str, ...]]
 
 # Asking for one of these methods asks for its strategy, even where adjusting would work too.
-_STRATEGY_OF: dict[str, Strategy] = {"iv": "instrument", "frontdoor": "frontdoor"}
+_STRATEGY_OF: dict[str, Strategy] = {"iv": "instrument", "flexible_iv": "instrument", "frontdoor": "frontdoor"}
 _remembered = lru_cache(maxsize=32)
 # These mark a text that assumes nothing. It says where the nodes of the question's lists were dragged, or which
 # variables await their first arrow: putting a column on the canvas must not declare that the treatment has no cause.

@@ -1,8 +1,6 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 
@@ -65,3 +63,22 @@ def test_the_checks_follow_the_instruments():
     checks = run(world.frame, question=world.question, checks={"run": names})["checks"]
     assert [checks[name]["status"] for name in names] == ["pass"] * 3
     assert list(checks["agreement"]["effects"].values()) == approx([1, 1, 1], abs=0.6)
+
+
+def test_naming_the_method_asks_for_the_instrument():
+    world = drawn(slopes.instrument_a_number)
+    graph = "dag { x -> z  w -> z  z -> t  t -> y  x -> y  w -> y  x -> t }"
+    found = run(
+        world.frame, graph=graph, question={"treatment": "t", "outcome": "y"}, estimate={"method": "flexible_iv"}
+    )
+    assert (found["identify"]["strategy"], found["estimate"]["method"]) == ("instrument", "flexible_iv")
+
+
+def test_a_duration_keeps_its_curves_which_end_at_the_answer():
+    columns, rng = drawn(slopes.instrument_curved).columns, np.random.default_rng(5)
+    days = rng.exponential(100 * np.exp(columns["t"] - 2 * columns["x"] ** 2))
+    columns = {**columns, "y": np.minimum(days, 120), "left": 1.0 * (days < 120)}
+    keys = {"instruments": ["z"], "confounders": ["x"], "event": "left", "horizon": 60}
+    found = estimate_effect(slopes.World(columns, 0, keys).sample())
+    control, treated = found.survival.groupby("arm", sort=False).risk.last()
+    assert found.method == "flexible_iv" and found.high < 0 and treated - control == approx(found.effect)
