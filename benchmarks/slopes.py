@@ -1,4 +1,4 @@
-"""The default on doses, instruments and prices: python -m benchmarks.slopes [--repeats N] [--only WORD] [--method M]."""
+"""The default on doses, instruments and prices: python -m benchmarks.slopes [--repeats N] [--only WORD]."""
 
 import argparse
 from collections.abc import Callable

@@ -142,7 +142,8 @@ def awkward():
 def one_instrument():
     frame, study = instrumented(random(), rows=400)
     return frame.eval("y = y + 50"), {
-        "question": study["question"] | {"instruments": ["z1"], "treated": 5, "control": 2}
+        "question": study["question"] | {"instruments": ["z1"], "treated": 5, "control": 2},
+        "estimate": {"method": "iv"},
     }
 
 
