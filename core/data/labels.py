@@ -110,6 +110,12 @@ def in_order(labels: Iterable[str], given: Sequence[str] = ()) -> list[str]:
     return sorted(labels, key=_natural)
 
 
+def is_on_a_scale(labels: Iterable[str]) -> bool:
+    """Whether the words themselves say which is higher."""
+    folded = {label.casefold() for label in labels}
+    return any(folded.issubset(scale) for scale in _SCALES)
+
+
 def _natural(label: str) -> tuple[list[str], str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label.casefold())], label
 

@@ -14,6 +14,7 @@ from core.base.arrays import Floats
 from core.base.work import Work
 from core.data.account import Doubt, Layout, Remark
 from core.data.kinds import days_of, values_of
+from core.data.missing_codes import missing_codes
 from core.data.options import Kind
 from core.data.redundant import redundant_columns
 from core.data.table import Table
@@ -22,7 +23,6 @@ PREVIEW_CELLS = 20_000
 PREVIEW_ROWS = 200
 MOST_LEVELS = 200
 _BARS = 24
-_CODES_FOR_MISSING = {sign * code for code in (99, 999, 9999, 99999, 999999) for sign in (1, -1)} | {-9, -1}
 _ID_WORD = re.compile(r"(?i:(^|[\W_])(id|ids|key|uuid|guid|code|nr|seqn|index)$|^id[\W_]|^column 1$)|[a-z](Id|ID)$")
 
 
@@ -40,7 +40,7 @@ class ColumnProfile:
     levels: tuple[tuple[Any, int], ...] = ()
     ordered: bool = False
     is_identifier: bool = False
-    # A number such as −99 that lies far from the rest, and how often it occurs.
+    # A number such as −99 that may mean “missing”, and how often it occurs.
     missing_code: tuple[float, int] | None = None
     redundant: str = ""
     obstacle: str = ""
@@ -150,21 +150,8 @@ def _measured(column: ColumnProfile, ranked: Floats) -> ColumnProfile:
         spread=(low, float(ranked[(len(ranked) - 1) // 2] / 2 + ranked[len(ranked) // 2] / 2), high),
         levels=tuple(levels),
         is_identifier=whole and len(starts) >= 10 and (is_named_as_identifier(column.name) or counts_rows),
-        missing_code=_missing_code(ranked, starts) if column.kind == "number" and len(starts) > 3 else None,
+        missing_code=next(iter(missing_codes(ranked).items()), None) if column.kind == "number" else None,
     )
-
-
-def _missing_code(ranked: Floats, starts: np.ndarray) -> tuple[float, int] | None:
-    low, second, last_but_one, high = ranked[starts[[0, 1, -2, -1]]]
-    if high in _CODES_FOR_MISSING and high - last_but_one > last_but_one - low:
-        return float(high), int(len(ranked) - starts[-1])
-    if (
-        low in _CODES_FOR_MISSING
-        and low < 0
-        and (second - low > high - second or (second >= 0 and low < -1) or second > 5)
-    ):
-        return float(low), int(starts[1])
-    return None
 
 
 def _duplicates(frame: pd.DataFrame, most_distinct: int) -> int:

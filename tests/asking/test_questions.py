@@ -1,12 +1,25 @@
 """Each question is asked before a number, each reply ends it, and the right reply gives the planted answer."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from core.base.unsettled import Unsettled
 from core.present.summary import summary
-from core.study.file import study_of
+from core.data.options import Rename
+from core.study.analysis import Analysis
+from core.study.asking.better import aim_of_metric, aim_of_question
+from core.study.asking.steps import about_drivers, about_metrics, about_model, about_question, about_search
+from core.study.examples import EXAMPLES
+from core.study.file import FilesBeside, study_of
+from core.study.known import example_study
+from core.study.steps.estimate import about_rows
+from core.study.steps.identify import estimand_of
+from core.study.steps.scorecard import metrics_of
+from core.study.steps.segments import obstacle
+from core.study.steps.step_edits import with_step
 from core.study.replay import as_object, replay
 from core.study.steps.data import profile
 from core.study.steps.data_edits import with_counted, with_question
@@ -239,3 +252,27 @@ def test_whole_villages_are_asked_about_where_that_changes_the_interval(alike):
         assert replied(analysis, "Each “village”").get(estimate).se > 3 * replied(analysis, "Each row").get(estimate).se
     else:
         assert answer(analysis)["rows"] == ROWS
+
+
+def test_words_on_a_scale_say_for_themselves_which_is_higher():
+    frame = churn().replace({"Churned": "high", "Stayed": "low"})
+    found = analyse(frame, question={"treatment": "t", "outcome": "status", "confounders": []}).get(estimate)
+    assert (found.outcome_level, found.effect) == ("high", pytest.approx(0.3, abs=0.06))
+
+
+def test_replies_follow_a_renamed_column():
+    analysis = replied(analyse(coded(world(), "y"), question=ASKED, better={"y = a": "lower"}), "No")
+    study = with_step(analysis.study, Rename(step="rename", column="y", to="score"), ["y"])
+    assert (study.real_values, study.better) == ({"score": (-999,)}, {"score = a": "lower"})
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_no_example_meets_a_question(example):
+    analysis = Analysis(study := example_study(example), FilesBeside(Path()))
+    steps = [about_question, about_metrics, *about_rows(study)] if study.question and estimand_of(study) else []
+    steps = steps[:2] if study.has_design else steps
+    assert all(analysis.get(step) for step in (*steps, about_drivers, about_model, about_search))
+    if study.scorecard:
+        assert all(aim_of_metric(study, metric).said for metric in metrics_of(study))
+    if study.question and obstacle(study) is None:
+        assert aim_of_question(study).is_plain

@@ -76,7 +76,6 @@ def test_what_will_hurt_later_is_named_and_nothing_else():
         name: text for name, column in profile.columns.items() if (text := column_words.concern(column, profile))
     }
     expected = {
-        "income": "−99, in 7 rows",
         "customer_id": "identifier",
         "postcode": "levels",
         "wave": "Constant",

@@ -84,8 +84,10 @@ def test_pure_noise_seldom_claims_a_win():
 @pytest.mark.parametrize(
     ("options", "label"),
     [
-        ({}, "It worked"),
-        ({"metrics": [{"column": "wait"}]}, "It worked, at a cost"),
+        ({}, "It made a difference"),
+        ({"better": "higher"}, "It worked"),
+        ({"better": "higher", "metrics": [{"column": "wait"}]}, "It worked, and more changed"),
+        ({"better": "higher", "metrics": [{"column": "wait", "better": "higher"}]}, "It worked, at a cost"),
         ({"better": "lower"}, "It made things worse"),
     ],
 )
@@ -111,10 +113,12 @@ def test_the_pages_edits_guess_earlier_values_and_never_keep_one_that_became_a_m
     columns = analysis.get(profile)
     study = with_columns(with_experiment(analysis.study, columns, "arm", "spend"), columns, ["load_time"])
     assert study.question.baseline == ("spend before",) and study.scorecard.metrics[0].better is None
+    assert study.question.control is None
+    study = study.changed_in("question", control=0, treated=1)
     assert [it.arm for it in analysis.of(study).get(scorecard).primary.cells] == ["arm = 1", "arm = 2"]
     assert with_columns(study, columns, ["spend before"]).question.baseline == ()
     swapped = with_experiment(study, columns, "arm", "load_time")
-    assert swapped.scorecard.better == "lower" and swapped.scorecard.metrics[0].baseline == ("spend before",)
+    assert swapped.scorecard.metrics[0].baseline == ("spend before",)
 
 
 def test_segments_treat_nobody_when_the_arm_raises_a_metric_that_should_fall():

@@ -78,9 +78,6 @@ def concern(column: ColumnProfile, profile: Profile, question: Question | None =
         return warnings[0]
     if column.redundant:
         return f"{capitalised(column.redundant)}, so it adds nothing."
-    if column.missing_code:
-        code, count = column.missing_code
-        return f"{amount(code)}, in {counted(count, 'row')}, may mean “missing”. If so, mark it under Prepare."
     if column.kind == "number" and column.spread and _DAYS[0] < column.spread[0] < column.spread[2] < _DAYS[1]:
         return "These may be a spreadsheet’s numbers for dates. If so, read them as dates."
     if question and column.name in (question.unit, question.time, question.cluster):

@@ -6,7 +6,7 @@ from typing import Any
 
 from core.base.unsettled import Inserted, Reply, Unsettled
 from core.base.words import listed
-from core.data.labels import answer_of
+from core.data.labels import answer_of, is_on_a_scale
 from core.data.table import Table
 from core.estimate.kinds.average import may_mean_no_event, words_of
 from core.estimate.recode import label_of, says_yes_or_no
@@ -33,7 +33,7 @@ def ask_what_counts(data: Table, outcomes: Sequence[str], steps: int) -> None:
         levels = data.frame[name].cat.categories.tolist()
         if len(levels) != 2 or not isinstance(levels[0], str):
             continue
-        if list(map(answer_of, levels)) == [False, True]:
+        if list(map(answer_of, levels)) == [False, True] or is_on_a_scale(levels):
             continue
         rarer, commoner = data.frame[name].value_counts(ascending=True).index
         # Read as a category, the column would lose its order again.

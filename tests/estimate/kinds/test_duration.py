@@ -135,10 +135,12 @@ def test_a_horizon_that_few_reach_is_warned_of():
     assert "follow_up" in codes(run(frame, question={**RANDOMISED.question, "horizon": horizon}))
 
 
-def test_a_yes_or_no_beside_unequal_follow_up_is_warned_of():
+def test_a_yes_or_no_beside_unequal_follow_up_is_asked_about():
     frame, question = RANDOMISED.frame(1, 4000), {"treatment": "t", "outcome": "left", "confounders": []}
     frame["days"] /= 1 + frame.t
-    assert codes(run(frame, question=question)) == ["follow_up"]
+    with pytest.raises(Refusal, match="Did every row have equally long"):
+        run(frame, question=question)
+    assert "follow_up" in codes(run(frame, drivers={"outcome": "left", "tiers": [["t"]]}))
     assert codes(run(frame, question={**question, "equal_follow_up": True})) == []
     assert codes(run(frame.assign(days=frame.index % 90), question=question)) == []
 
