@@ -7,25 +7,22 @@ import pandas as pd
 import pytest
 
 from core.base.unsettled import Unsettled
-from core.present.summary import summary
 from core.data.options import Rename
+from core.present.summary import summary
 from core.study.analysis import Analysis
 from core.study.asking.better import aim_of_metric, aim_of_question
 from core.study.asking.steps import about_drivers, about_metrics, about_model, about_question, about_search
 from core.study.examples import EXAMPLES
 from core.study.file import FilesBeside, study_of
 from core.study.known import example_study
-from core.study.steps.estimate import about_rows
-from core.study.steps.identify import estimand_of
-from core.study.steps.scorecard import metrics_of
-from core.study.steps.segments import obstacle
-from core.study.steps.step_edits import with_step
 from core.study.replay import as_object, replay
 from core.study.steps.data import profile
-from core.study.steps.data_edits import with_counted, with_question
-from core.study.steps.estimate import estimate
-from core.study.steps.scorecard import scorecard, unconfirmed_control, unsaid_direction
+from core.study.steps.data_edits import with_counted, with_question, with_step
+from core.study.steps.estimate import about_rows, estimate
+from core.study.steps.identify import estimand_of
+from core.study.steps.scorecard import metrics_of, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import with_experiment
+from core.study.steps.segments import obstacle
 from tests.support import analyse
 
 ROWS = 1200
@@ -266,7 +263,7 @@ def test_replies_follow_a_renamed_column():
     assert (study.real_values, study.better) == ({"score": (-999,)}, {"score = a": "lower"})
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
 def test_no_example_meets_a_question(example):
     analysis = Analysis(study := example_study(example), FilesBeside(Path()))
     steps = [about_question, about_metrics, *about_rows(study)] if study.question and estimand_of(study) else []

@@ -220,7 +220,9 @@ def test_filtering_on_the_outcome_or_after_the_treatment_warns(steps, question):
 
 def test_a_unit_that_got_the_treatment_as_a_whole_is_pointed_out_until_it_is_the_cluster():
     frame = trial().assign(school=np.arange(120) % 20)
-    assert "repeated_unit" in codes(answer(frame=frame))
+    with pytest.raises(Refusal, match="Who or what got the treatment"):
+        answer(frame=frame)
+    assert "repeated_unit" in codes(answer(frame=frame.assign(y=np.arange(120) // 20)))
     assert "repeated_unit" not in codes(answer(frame=frame, cluster="school"))
     question = {"treatment": "t", "outcome": "y"}
     assert data.output(analyse(frame, question=question, reading={"independent_rows": True})).notices == ()

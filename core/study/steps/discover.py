@@ -15,7 +15,7 @@ from core.estimate.inference import Interval
 from core.estimate.under_graphs import EffectsUnder, effects_under
 from core.identify.question import Question
 from core.study.analysis import Analysis
-from core.study.asking.steps import about_search
+from core.study.asking.steps import about_question, about_search
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
@@ -72,7 +72,7 @@ def _effect_reads(study: Study) -> tuple[object, ...]:
     return table, search, study.asked, study.estimate.method, study.seed
 
 
-@step("Estimating the effect under each graph", _effect_reads)
+@step("Estimating the effect under each graph", _effect_reads, after=lambda study: (about_question,))
 def effects(data: Table, found: Found, question: Question, method: str, seed: int, work: Work) -> EffectsUnder:
     if refusal := no_effect_from(found, question):
         raise refusal
@@ -80,7 +80,7 @@ def effects(data: Table, found: Found, question: Question, method: str, seed: in
     return effects_under(data, question, graphs, method, seed, work)
 
 
-@step("Averaging the effect over sampled graphs", _effect_reads)
+@step("Averaging the effect over sampled graphs", _effect_reads, after=lambda study: (about_question,))
 def averaged(data: Table, found: Found, question: Question, method: str, seed: int, work: Work) -> Averaged:
     if refusal := no_effect_from(found, question):
         raise refusal

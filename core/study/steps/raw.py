@@ -9,6 +9,7 @@ from core.data.table import Table
 from core.estimate.build import build_sample
 from core.identify.estimand import Estimand
 from core.identify.question import Question
+from core.study.asking.steps import about_question
 from core.study.step import step
 from core.study.steps.data import table
 
@@ -24,7 +25,7 @@ class RawMeans:
     within: pd.DataFrame
 
 
-@step("Averaging the groups", lambda study: (table, study.asked))
+@step("Averaging the groups", lambda study: (table, study.asked), after=lambda study: (about_question,))
 def raw_means(data: Table, question: Question, work: Work) -> RawMeans:
     """For a treatment with groups. A dose gives empty tables."""
     first = tuple(name for name in (question.confounders or ())[:1] if data.use([name])[name].nunique() <= MOST_GROUPS)

@@ -170,7 +170,7 @@ def test_a_column_that_may_mark_no_event_is_asked_about_and_then_named_with_its_
     frame = RANDOMISED.frame(1)
     reversed_, question = frame.assign(**{name: 1 - frame["left"]}), {**RANDOMISED.question, "event": name}
     with pytest.raises(Refusal, match="may mean that the event had not happened"):
-        estimated(reversed_, question)
+        run(reversed_, question=question)
     analysis = analyse(reversed_, question={**question, "event_level": 0})
     answer = answer_of(analysis.study, analysis.get(estimate))
     assert answer.estimate.effect == approx(estimated(frame, RANDOMISED.question).effect)
