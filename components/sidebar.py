@@ -6,9 +6,9 @@ from html import escape
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from components import sharing
-from components.services import jobs
-from components.session import OpenStudy
+from components import address, sharing, undoing
+from components.services import jobs, store, visitor
+from components.session import OpenStudy, attempt
 from components.text import plain
 from core.base.refusal import Refusal
 from core.workspace.jobs import StepJob
@@ -32,6 +32,7 @@ def show(pages: dict[str, Page], open_study: OpenStudy | None) -> None:
     with st.sidebar:
         if open_study:
             _question(open_study)
+            _ranking_link(open_study)
         with st.container(gap=None):
             for name, page in pages.items():
                 with st.container(key=f"nav-{name}", gap=None):
@@ -43,6 +44,7 @@ def show(pages: dict[str, Page], open_study: OpenStudy | None) -> None:
             sharing.share_button(open_study.saved)
         if watched := [job for job in running if job.running]:
             _refresh_when_ended(watched)
+        address.tidy_history()
 
 
 def _question(open_study: OpenStudy) -> None:
@@ -53,14 +55,34 @@ def _question(open_study: OpenStudy) -> None:
     st.html(f'<p class="wf-question">{escape(study.title or "Untitled study")}<small>{escape(asked)}</small></p>')
 
 
+def _ranking_link(open_study: OpenStudy) -> None:
+    """Not if the ranking has been deleted, or is not this user's to see."""
+    if (app := open_study.study.app) and app.lead_of:
+        with suppress(Refusal):
+            ranking = {"study": store().load(visitor(), app.lead_of).id}
+            st.page_link(
+                "pages/drivers.py", label="Back to the ranking", icon=":material/arrow_back:", query_params=ranking
+            )
+
+
 def _history(open_study: OpenStudy) -> None:
     saved = open_study.saved
     with st.container(horizontal=True, key="history", gap="xsmall"):
         st.button(
-            "Undo", icon=":material/undo:", type="tertiary", disabled=not saved.can_undo, on_click=open_study.undo
+            "Undo",
+            icon=":material/undo:",
+            type="tertiary",
+            disabled=not saved.can_undo,
+            on_click=attempt,
+            args=(undoing.undo,),
         )
         st.button(
-            "Redo", icon=":material/redo:", type="tertiary", disabled=not saved.can_redo, on_click=open_study.redo
+            "Redo",
+            icon=":material/redo:",
+            type="tertiary",
+            disabled=not saved.can_redo,
+            on_click=attempt,
+            args=(undoing.redo,),
         )
         if saved.pinned is None:
             about = "Keep this state and its results, to play freely and come back in one click."

@@ -4,18 +4,20 @@ import streamlit as st
 
 from components import layout, prerequisites
 from components.drivers import form, leads
-from core.study.steps.drivers import is_ready, ranking
+from core.study.steps.drivers import is_marked, is_ready, ranking
 
 layout.heading("Drivers", "What drives this?")
 open_study, profile = prerequisites.with_columns("drivers")
-ready = is_ready(open_study.study)
-# A ranking from half of the columns would mislead, so the first one waits until the analyst asks for it.
-st.session_state["drivers-marking"] = not ready or st.session_state.get("drivers-marking", False)
-if st.session_state["drivers-marking"]:
+if not is_marked(open_study.study):
     with st.container(border=True):
         form.show(open_study, profile)
-    done = {"drivers-marking": False}
-    st.button("Rank the drivers", type="primary", disabled=not ready, on_click=st.session_state.update, args=(done,))
+    st.button(
+        "Rank the drivers",
+        type="primary",
+        disabled=open_study.read_only or not is_ready(open_study.study),
+        on_click=open_study.edit,
+        args=(lambda study: study.changed_in("app", marking=False),),
+    )
     raise layout.PageEnded
 
 with st.container():

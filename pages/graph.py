@@ -6,7 +6,7 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components import layout, session
+from components import address, layout, session
 from components.graph import arranging, design, editor, exchange, implications, sorter, tables, verdict
 from core.base.refusal import Refusal
 from core.present.graph.colouring import picture
@@ -27,11 +27,11 @@ def folded(title: str, key: str, *parts: Callable[[], None]) -> None:
 def chosen_view(study: Study, place: DeltaGenerator) -> str:
     """A graph that has just arrived, by import or by undoing, is shown."""
     drawn = is_drawn(study) or study.data is None
-    if "graph_view" not in st.session_state or (drawn and not st.session_state.get("graph_was_drawn")):
-        st.session_state["graph_view"] = DRAW if drawn else SORT
+    if drawn and st.session_state.get("graph_was_drawn") is False:
+        st.session_state["graph_view"] = DRAW
     st.session_state["graph_was_drawn"] = drawn
-    view = place.segmented_control("View", [SORT, DRAW], required=True, label_visibility="collapsed", key="graph_view")
-    return view or DRAW
+    with place:
+        return address.switch([SORT, DRAW], "graph_view", DRAW if drawn else SORT)
 
 
 top = st.container(horizontal=True, vertical_alignment="center")

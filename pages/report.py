@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import layout, session
+from components import address, layout, session
 from components.report import contents, exports, history, unanswered
 from components.session import OpenStudy
 from core.base.notice import Notice
@@ -27,7 +27,7 @@ if not (study.question or study.discover or study.whatif or study.explain or stu
     layout.needs("There is nothing to report yet. First choose a treatment and an outcome.", "data", "Choose them")
 
 toolbar = st.container(horizontal=True)
-report_tab, history_tab = st.tabs(["As the reader will see it", "Answers tried"])
+report_tab, history_tab = address.tabs(["As the reader will see it", "Answers tried"], "report-tab")
 report = None
 # A study that cannot be reported yet can still be exported.
 with report_tab, layout.refusals():

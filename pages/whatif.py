@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from components import layout, session
+from components import address, layout, session
 from components.session import OpenStudy
 from components.whatif import model as model_tab
 from components.whatif import playground, saved, why
@@ -60,9 +60,7 @@ if open_study.study.has_design and not open_study.study.mechanisms:
     )
 if not open_study.study.mechanisms and not ((graph := graph_of(open_study.study)) and graph.arrows):
     layout.needs("First say what causes what.", "graph", "Draw the graph", "A change can then flow along its arrows.")
-# Chosen once, so that an edit does not move the analyst to another tab.
-first = st.session_state.setdefault("whatif-first-tab", first_tab(open_study.study))
-for title, tab in zip(TABS, st.tabs(TABS, default=first, key="whatif-tab", on_change="rerun"), strict=True):
+for title, tab in zip(TABS, address.tabs(TABS, "whatif-tab", first_tab(open_study.study)), strict=True):
     if tab.open:
         with tab:
             show(open_study, title)

@@ -11,6 +11,7 @@ from components.text import plain
 from core.checks.pictures import Intervals, UnderGraphs
 from core.checks.result import Remedy, Result, Results
 from core.present.checks.cards import STATUS_WORDS, figure
+from core.present.labels import on_page
 from core.present.units import Scale
 from core.study.steps.checks import options_of, remedied
 
@@ -73,7 +74,7 @@ def skipped(checks: Results) -> None:
     if results := checks.having("skipped"):
         with st.expander(f"Checks that do not apply ({len(results)})", key="skipped"):
             for result in results:
-                st.markdown(f"**{plain(result.title)}.** {plain(result.evidence.text)}")
+                st.markdown(f"**{plain(result.title)}.** {plain(*on_page(result.evidence.text))}")
 
 
 def _was_asked_for(open_study: OpenStudy, result: Result) -> bool:
@@ -107,7 +108,7 @@ def _folded_evidence(open_study: OpenStudy, result: Result, scale: Scale) -> Non
 
 def finding(result: Result) -> None:
     evidence, status = result.evidence, result.status
-    advice = f'<p class="wf-advice">{escape(evidence.advice)}</p>' if evidence.advice else ""
+    advice = f'<p class="wf-advice">{escape(*on_page(evidence.advice))}</p>' if evidence.advice else ""
     st.html(
         f'<div class="wf-check wf-{status}"><div class="wf-check-title"><h2>{escape(result.title)}</h2>'
         f"<span>{_MARKS[status]} {STATUS_WORDS[status]}</span></div><p>{escape(evidence.sentence)}</p>{advice}</div>"

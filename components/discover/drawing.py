@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from components import layout
+from components import address, layout
 from components.session import OpenStudy
 from components.text import plain
 from core.discover.compare import differences, votes
@@ -28,10 +28,8 @@ def show(open_study: OpenStudy, found: Found) -> str | None:
     drawn = graph_of(study)
     views = [_FOUND, *[_DRAWN] * bool(drawn and drawn.edges), *[_METHODS] * bool(set(options.compare) - {found.method})]
     with st.container(horizontal=True, vertical_alignment="center"):
-        view = _FOUND
-        if len(views) > 1:
-            start = _METHODS if _METHODS in views else _FOUND
-            view = st.segmented_control("View", views, default=start, required=True, label_visibility="collapsed")
+        start = _METHODS if _METHODS in views else _FOUND
+        view = address.switch(views, f"discover-view-{len(views)}", start) if len(views) > 1 else _FOUND
         near = _narrowing(open_study, found)
         st.space("stretch")
         st.button(

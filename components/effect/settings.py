@@ -7,6 +7,7 @@ from components.data.question import dose_pickers
 from components.session import OpenStudy
 from components.text import plain
 from core.present.estimate.answer import Answer
+from core.present.labels import on_page
 from core.study.steps.alternatives import methods_of, obstacles
 from core.study.steps.data import profile, table
 
@@ -87,7 +88,7 @@ def method_picker(open_study: OpenStudy) -> None:
         with right.container(key="ruled-out"):
             st.caption("Methods that do not")
             for reason, titles in ruled_out.items():
-                st.caption(f"**{', '.join(titles)}**  \n{plain(reason)}")
+                st.caption(f"**{', '.join(titles)}**  \n{plain(*on_page(reason or ''))}")
     right.number_input(
         "Seed",
         min_value=0,

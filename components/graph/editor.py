@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import streamlit as st
 
-from components import layout
+from components import layout, undoing
 from components.graph.bridge import BrowserEdit, mount
-from components.session import OpenStudy, opened
+from components.session import OpenStudy, attempt, opened
 from core.base.refusal import Refusal
 from core.graph import edits
 from core.graph.dag import Cycle
@@ -43,8 +43,10 @@ def _receive(message: BrowserEdit) -> None:
             st.session_state[_REFUSED] = refused
             return study
 
-    open_study = opened()
-    {"undo": open_study.undo, "redo": open_study.redo}.get(message["do"], partial(open_study.edit, change))()
+    if move := {"undo": undoing.undo, "redo": undoing.redo}.get(message["do"]):
+        attempt(partial(move, graph_only=True), _REFUSED)
+    else:
+        opened().edit(change)
 
 
 def _applied(message: BrowserEdit, study: Study, drawn: Graph) -> Graph:

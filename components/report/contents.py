@@ -22,7 +22,7 @@ def reported(open_study: OpenStudy) -> Study:
         key: {} for key, step in _OPTIONAL.items() if getattr(study, key) is None and open_study.peek(step)
     }
     # A scorecard or a ranking that is still being set up has nothing to report.
-    seen["drivers"] = study.drivers if drivers.is_ready(study) else None
+    seen["drivers"] = study.drivers if drivers.is_marked(study) else None
     seen["scorecard"] = study.scorecard if scorecard.is_experiment(study) else None
     return study.changed(**seen, checks=(study.checks or {}) if study.question and study.has_data else None)
 

@@ -12,7 +12,7 @@ from components.services import store, visitor
 from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Unavailable
-from core.base.words import capitalised
+from core.present import labels
 from core.present.estimate.answer import Answer
 from core.present.forest import Row, forest
 from core.present.theme import OUTCOME, TREATMENT
@@ -78,15 +78,16 @@ def _compare(history: list[Tried]) -> None:
         st.caption("The two are in different units, so they share no axis.")
     else:
         st.caption(plain(f"One is about “{outcome}” and the other about “{other}”, so they share no axis."))
-    if changed := [(_named(key), _shown(one), _shown(two)) for key, one, two in differences(first, second)]:
+    if changed := [(_named(key), _shown(key, one), _shown(key, two)) for key, one, two in differences(first, second)]:
         _table(changed, ["What differs", *(f"Answer {number}" for number in picked)])
 
 
 def _named(key: str) -> str:
-    return capitalised(key).replace(".", ": ", 1)
+    section, _, name = key.partition(".")
+    return f"Kind of “{name}”" if section == "columns" else labels.label(key)
 
 
-def _shown(value: object) -> str:
+def _shown(key: str, value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(map(str, value)) or "none"
-    return "not set" if value is None else str(value)
+        return ", ".join(_shown(key, item) for item in value) or "none"
+    return "not set" if value is None else labels.value_label(key, value)

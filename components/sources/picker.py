@@ -7,6 +7,7 @@ import streamlit as st
 
 from components import layout, progress
 from components.services import settings, visitor
+from core.base.numbers import exact
 from core.base.words import quoted
 from core.data.origin import Origin
 from core.workspace import audit
@@ -28,8 +29,8 @@ def form(place: str, start: Origin | None = None) -> None:
         _fields(place, offered(), start)
     rows, seconds = settings().source_rows, settings().source_seconds
     st.caption(
-        f"The database is only read, for up to {rows:,} rows and {seconds:g} s. The study keeps a copy of the rows, "
-        "which everyone you share it with can see."
+        f"The database is only read, for up to {rows:,} rows and {exact(seconds)} s. The study keeps a copy of the "
+        "rows, which everyone you share it with can see."
     )
 
 

@@ -13,7 +13,7 @@ from components.text import plain
 from core.workspace.files import file_name
 from core.workspace.store import Saved
 
-RECENT = 3
+RECENT, _FOUND = 3, 10
 
 
 def show() -> None:
@@ -22,16 +22,30 @@ def show() -> None:
         _list("Shared with you", store().shared_with, "shared_shown")
 
 
-def _list(heading: str, newest: Callable[[str, int], list[Saved]], count: str) -> None:
-    shown = st.session_state.get(count, RECENT)
-    if found := newest(visitor(), shown + 1):
+def _list(heading: str, newest: Callable[[str, int, str], list[Saved]], count: str) -> None:
+    search = st.session_state.get(f"search-{count}", "")
+    shown = st.session_state.get(count, _FOUND if search else RECENT)
+    if not (found := newest(visitor(), shown + 1, search)) and not search:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         layout.section(heading)
-        for saved in found[:shown]:
-            _row(saved)
-        if len(found) > shown:
-            st.button(
-                "Show older studies", key=f"more-{count}", on_click=st.session_state.update, kwargs={count: shown + 20}
-            )
+        st.text_input(
+            f"Search: {heading.lower()}",
+            placeholder="Search by title, file or column",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            width=280,
+            live=True,
+            key=f"search-{count}",
+        )
+    if not found:
+        st.caption(plain(f"No study’s title, file, treatment or outcome has “{search.strip()}”."))
+    for saved in found[:shown]:
+        _row(saved)
+    if len(found) > shown:
+        st.button(
+            "Show older studies", key=f"more-{count}", on_click=st.session_state.update, kwargs={count: shown + 20}
+        )
 
 
 def _delete(saved: Saved) -> None:
@@ -66,12 +80,15 @@ def _row(saved: Saved) -> None:
         if st.button("Open", key=f"open-{saved.id}"):
             enter(saved, first_page(study))
         with st.popover("More", type="tertiary", key=f"more-{saved.id}"):
+            if st.button("Duplicate", key=f"duplicate-{saved.id}", icon=":material/content_copy:"):
+                enter(store().duplicate(visitor(), saved.id), first_page(study))
             (_manage if saved.role == "owner" else _offer_to_leave)(saved)
 
 
 def _source(saved: Saved) -> str:
     if saved.role == "owner":
-        return file_name(saved.study.data or "a written model") + (" · shared" if saved.shared else "")
+        without_file = "a written model" if saved.study.mechanisms else "no data yet"
+        return file_name(saved.study.data or without_file) + (" · shared" if saved.shared else "")
     return f"from {saved.owner}, to {'edit' if saved.can_edit else 'view'}"
 
 

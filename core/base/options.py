@@ -1,10 +1,12 @@
 """The base of everything that a study file can say."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 
 
@@ -32,4 +34,15 @@ def _refusal(error: ValidationError) -> Refusal:
         return Refusal(f"A study has no key “{key}”.", "Correct its spelling or remove it.")
     if fault["type"] == "missing":
         return Refusal(f"The key “{key}” is missing.", "Add it to the study.")
-    return Refusal(f"“{key}” cannot be {fault['input']!r:.80}.", f"{fault['msg'].removeprefix('Value error, ')}.")
+    rule = re.sub(
+        r"^\w+ (?=should)", "It ", fault["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    )
+    # A rule about several keys at once says all that there is to say.
+    cause = f"The key “{key}” cannot be {_shown(fault['input'])}." if key else "These settings do not go together."
+    return Refusal(cause, f"{rule}.")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return exact(value)
+    return "empty" if value in ("", [], ()) else f"{value!r:.80}"

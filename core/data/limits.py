@@ -1,5 +1,6 @@
 """How much data a study may hold."""
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import quoted
 
@@ -12,7 +13,7 @@ BYTES = 2_000_000_000
 def check_size(name: str, size: int) -> None:
     if size > BYTES:
         raise Refusal(
-            f"{quoted(name)} holds more than {BYTES / 1e9:g} GB of data, which is the limit.",
+            f"{quoted(name)} holds more than {exact(BYTES / 1e9)} GB of data, which is the limit.",
             "Keep only the columns that the question needs, or a random sample of the rows.",
         )
 

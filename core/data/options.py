@@ -160,9 +160,9 @@ class Launch(Options):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if (self.start is None) == (self.starts is None) or (self.starts is not None and self.units):
-            raise ValueError("Give either “start”, with any “units”, or “starts”")
+            raise ValueError("Give either one first period (“start”, with any “units”) or a column of them (“starts”)")
         if self.starts is None and (self.unit is None) == bool(self.units):
-            raise ValueError("Give “unit” and “units” together")
+            raise ValueError("Give the column of units (“unit”) together with those that got it (“units”)")
         return self
 
 

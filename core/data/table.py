@@ -66,7 +66,7 @@ class Table:
             section = "[reading]" if doubt.step is None else "the join’s [prepare.reading]"
             return Refusal(
                 f"The column {quoted(name)} can be read two ways: {quoted(written)} may be {first} or {second}.",
-                f"Say which on the Data page, or with {_ANSWERS[doubt.key]} under {section}.",
+                f"Say which on the Data page ({_ANSWERS[doubt.key]} under {section}).",
             )
         return Refusal(*self.obstacles[name]) if name in self.obstacles else None
 

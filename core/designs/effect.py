@@ -98,7 +98,11 @@ def _design(layout: Layout, found: Found) -> Design:
 def _notices(layout: Layout, name: str, adjusts: bool) -> Iterator[Notice]:
     asked = layout.about.question
     if isinstance(layout, Panel) and asked.design_covariates and not adjusts:
-        yield Notice("unused", f"This method does not adjust for {listed(asked.design_covariates)}. “did” does.")
+        yield Notice(
+            "unused",
+            f"This method does not adjust for {listed(asked.design_covariates)}. "
+            'Difference in differences (method = "did") does.',
+        )
     if isinstance(layout, Panel) and name not in ("interrupted_series", "two_groups") and layout.treated_count < FEW:
         text = (
             f"With {counted(layout.treated_count, 'treated unit')}, the interval rests on placebos: untreated units "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.data.kinds import as_numbers, values_of
@@ -112,7 +113,9 @@ def arrange(table: Table, question: Question) -> Layout:
         raise Refusal("A rollout or a cutoff takes no weights, instruments or mediators.", "Remove them.")
     if question.population not in (("all",) if question.running else ("all", "treated")):
         whom = "A cutoff speaks for the rows at it" if question.running else "A rollout speaks for those who got it"
-        raise Refusal(f"{whom}, not for the population “{question.population}”.", "Remove “population”.")
+        raise Refusal(
+            f"{whom}, not for the population “{question.population}”.", "Leave that choice out (“population”)."
+        )
     return _cutoff(table, question) if question.running else _panel(table, question)
 
 
@@ -170,9 +173,9 @@ def _cutoff(table: Table, question: Question) -> Cutoff:
     # A rule of "more than" puts the rows at the cutoff itself on the lower side.
     above = distance > 0 if len(np.unique(treatment == (distance > 0))) == 1 else distance >= 0
     if min(len(np.unique(distance[side])) for side in (above, ~above)) < 5:
-        cause = f"“{name}” needs at least five different values on each side of {question.cutoff:g}."
+        cause = f"“{name}” needs at least five different values on each side of {exact(question.cutoff)}."
         raise Refusal(
-            cause, f"Check the cutoff: the column runs from {np.nanmin(running):g} to {np.nanmax(running):g}."
+            cause, f"Check the cutoff: the column runs from {exact(np.nanmin(running))} to {exact(np.nanmax(running))}."
         )
     outcome, covariates = _outcome(table, question)[0][kept], table.use(question.design_covariates)[kept]
     return Cutoff(about, distance, above, treatment, outcome, covariates, clusters[kept] if question.cluster else None)

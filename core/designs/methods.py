@@ -27,7 +27,11 @@ def _of_panel(obstacle: Callable[[Panel], str | None]) -> Obstacle:
 
 
 def _needs_members(layout: Layout) -> str | None:
-    return None if isinstance(layout, Panel) and layout.members else "It needs a “start”, and many rows in each period."
+    return (
+        None
+        if isinstance(layout, Panel) and layout.members
+        else "It needs a date when it began (“start”), and many rows in each period."
+    )
 
 
 @_of_panel

@@ -20,13 +20,15 @@ FEWEST_FOR_A_LEVEL = 20
 def checked_outcome(options: DriversOptions) -> str:
     """The outcome, once the options say all that is needed."""
     if options.outcome is None:
-        raise Refusal("The study does not say what is to be explained.", "Name a column as “outcome” under [drivers].")
+        raise Refusal(
+            "The study does not say what is to be explained.", "Choose the outcome (“outcome” under [drivers])."
+        )
     if not 0 < len(options.changeable) <= MOST_DRIVERS:
         cause = f"{len(options.changeable)} columns are marked as ones that could be changed."
-        raise Refusal(cause, f"List from 1 to {MOST_DRIVERS} under “tiers”, earliest first.")
+        raise Refusal(cause, f"List from 1 to {MOST_DRIVERS}, earliest first (“tiers”).")
     roles = Counter([options.outcome, *options.changeable, *options.background, *filter(None, [options.weights])])
     if twice := [name for name, count in roles.items() if count > 1]:
-        raise Refusal(f"“{twice[0]}” is listed twice under [drivers].", "Give it one role and one place in time.")
+        raise Refusal(f"“{twice[0]}” is listed twice ([drivers]).", "Give it one role and one place in time.")
     return options.outcome
 
 

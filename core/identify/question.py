@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from core.base.numbers import exact
 from core.base.options import Options
 from core.base.refusal import Refusal
 
@@ -24,7 +25,7 @@ def at_or_above(running: str) -> str:
 
 def level_name(column: str, level: Level | None) -> str:
     """A name for the rows that have this level. A yes goes without saying."""
-    shown = f"{level:g}" if isinstance(level, float) else str(level)
+    shown = exact(level) if isinstance(level, float) else str(level)
     return column if level is None or shown.casefold() in ("1", "yes", "true", "y") else f"{column} = {shown}"
 
 
@@ -113,7 +114,10 @@ class Question(Options):
             raise Refusal(cause, "Keep one of the two.")
         for key in ("horizon", "competing", "event_level", "competing_level"):
             if getattr(self, key) is not None and self.event is None:
-                raise Refusal(f"“{key}” is about a duration, and the study names no event.", "Name it as “event”.")
+                raise Refusal(
+                    f"The key “question.{key}” is about a duration, and the study names no event.",
+                    "Name one (“event”).",
+                )
         return kinds[0] if kinds else "average"
 
     @property
@@ -153,7 +157,10 @@ class Question(Options):
             if self.time == self.unit:
                 raise Refusal(f"“{self.time}” cannot be both the unit and the time.", "Choose two columns.")
         elif self.unit is not None or self.time is not None or self.start is not None:
-            raise Refusal("The study has both a cutoff and a rollout.", "Keep “running” and “cutoff”, or the others.")
+            raise Refusal(
+                "The study has both a cutoff and a rollout.",
+                "Keep the cutoff (“running” and “cutoff”), or the rollout.",
+            )
         elif not self.running or self.cutoff is None:
-            raise Refusal("A cutoff needs a score and a value.", "Choose the score (“running”) and its “cutoff”.")
+            raise Refusal("A cutoff needs a score and a value.", "Choose both (“running” and “cutoff”).")
         return self

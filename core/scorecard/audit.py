@@ -58,7 +58,7 @@ def _assignment(
     frame = table.use([name, *filter(None, [cluster]), *earlier])
     codes, arms = recode_treatment(frame[name], table.kinds[name], question)
     if not arms:
-        remedy = f'Read it as a category: on the Data page, or with "{name}" = "category" under [columns].'
+        remedy = f'Read it as a category, on the Data page ([columns] "{name}" = "category").'
         raise Refusal(f"“{name}” is read as a number, and a scorecard compares arms.", remedy)
     known = ~np.isnan(codes) & (frame[cluster].notna().to_numpy() if cluster else True)
     arm = codes[known].astype(np.intp)

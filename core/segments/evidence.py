@@ -119,7 +119,10 @@ def gather(
     frame = table.use(columns.by).loc[sample.rows]
     unfit = dict(_unfit(frame))
     if columns.named and (text := next((name for name in frame if is_text(frame[name])), None)):
-        raise Refusal(f"Segments cannot be told apart by the free text in {quoted(text)}.", "Leave it out of “by”.")
+        raise Refusal(
+            f"Segments cannot be told apart by the free text in {quoted(text)}.",
+            "Take it out of the columns that the effect may vary with (“by”).",
+        )
     frame = frame.drop(columns=list(unfit))
     if extra := [name for name in frame if name not in sample.covariates]:
         sample = sample.with_covariates(pd.concat([sample.covariates, frame[extra]], axis=1))

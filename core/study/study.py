@@ -37,6 +37,17 @@ class ReportOptions(Options):
     rows: int = Field(default=0, ge=0, le=200)
 
 
+class AppOptions(Options):
+    """Where the analyst stands in the pages. It changes no figure."""
+
+    # The question on the Start page that the study began from, which words the Data page's form.
+    entrance: Literal["revenue", "duration", "price"] | None = None
+    # The drivers are still being marked, and a ranking from half of them would mislead.
+    marking: bool = False
+    # The stored study from whose ranking this one was made.
+    lead_of: str | None = None
+
+
 class Study(Options):
     format: Literal[1] = 1
     title: str = ""
@@ -73,6 +84,7 @@ class Study(Options):
     whatif: tuple[Query, ...] = ()
     explain: ExplainOptions | None = None
     report: ReportOptions = ReportOptions()
+    app: AppOptions | None = None
 
     @model_validator(mode="after")
     def _elasticity_by_method(self) -> Self:

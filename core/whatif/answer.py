@@ -106,7 +106,9 @@ def answer(model: Model, query: Query, table: Table | None, seed: int) -> Answer
         raise refusal
     reachable = model.reached(actions)
     if moved := [name for name in query.hold if name in reachable]:
-        raise Refusal(f"By the graph the change moves {listed(moved)}, so “hold” cannot list it.", "Set it in “do”.")
+        raise Refusal(
+            f"By the graph the change moves {listed(moved)}, so it cannot be held (“hold”).", "Set it (“do”)."
+        )
     twins = model.twins(evidence, actions, seed)
     shown = dict.fromkeys([*(name for name in reachable if not model.obstacle(actions, name)), query.target])
     shifts = {name: _shift(model.variables[name], twins, still=name not in reachable) for name in shown}

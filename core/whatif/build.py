@@ -73,8 +73,8 @@ def data_of(table: Table, names: tuple[str, ...], weights: str | None = None, cl
 def fit_model(data: Data, graph: Graph, options: ModelOptions, seed: int, work: Work) -> FittedModel:
     structure = Structure.of(graph)
     for name in options.variables.keys() - structure.parents.keys():
-        remedy = suggestion(name, structure.parents, "Remove it from [model].")
-        raise Refusal(f"[model] names {quoted(name)}, which the graph does not have as measured.", remedy)
+        remedy = suggestion(name, structure.parents, "Remove its settings ([model]).")
+        raise Refusal(f"The model has settings for {quoted(name)}, which the graph does not have as measured.", remedy)
     random = np.random.default_rng([seed, 2])
     if (total := len(data.weights)) > MOST_ROWS:
         text = f"The model uses {MOST_ROWS:,} of the {total:,} rows, chosen at random. Its intervals allow for that."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.whatif.options import Query, Value
@@ -80,7 +81,7 @@ def smallest_change(model: Model, query: Query, evidence: Evidence, seed: int) -
     assert query.goal is not None
     if not target.has_mean or (target.kind == "binary" and not 0 <= query.goal <= 1):
         raise Refusal(
-            f"{query.goal:g} cannot be a goal for {quoted(target.name)}.",
+            f"{exact(query.goal)} cannot be a goal for {quoted(target.name)}.",
             "A goal is a mean for a number, or a chance from 0 to 1 for a variable with two values.",
         )
     for name in query.change:

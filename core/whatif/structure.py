@@ -59,7 +59,7 @@ class Structure:
                     f"The graph does not say whether {quoted(name)} affects {listed(others, 4, 'or')}, so it does not "
                     "identify what changing it would do.",
                     "Hold the others as they are, for the effect that does not pass through them: tick the box on the "
-                    "What if page, or list them as “hold”. For the whole effect, draw the arrows among them.",
+                    "What if page (“hold”). For the whole effect, draw the arrows among them.",
                 )
             if name not in relevant or name == target:
                 continue

@@ -98,7 +98,7 @@ def _graph(mechanisms: tuple[tuple[str, str], ...], hidden: tuple[str, ...]) -> 
         raise Refusal(f"A written model may have at most {MOST_VARIABLES} variables.", "Leave some out.")
     edges = [Edge(read, name) for name, text in mechanisms for read in names_in(text)]
     named = [(edge.tail, f"The formula for {quoted(edge.head)}") for edge in edges]
-    for name, place in [*named, *((name, "The list “hidden”") for name in hidden)]:
+    for name, place in [*named, *((name, "The list of hidden variables (“hidden”)") for name in hidden)]:
         if name not in known:
             remedy = suggestion(name, known, "Give it one, or put it in quotes if it is a label.")
             raise Refusal(f"{place} names {quoted(name)}, which has no formula.", remedy)

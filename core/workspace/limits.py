@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal, Unavailable
 from core.workspace.settings import Settings, variable
 from core.workspace.worker import Channel
@@ -33,10 +34,10 @@ class Limits:
         if 0 < self.minutes * 60 < seconds:
             # A quieter machine may be in time.
             return Unavailable(
-                *_stopped(f"it ran for longer than this server allows ({self.minutes:g} min)", "job_minutes")
+                *_stopped(f"it ran for longer than this server allows ({exact(self.minutes)} min)", "job_minutes")
             )
         if self.memory_gb and _memory_taken(channel) > self.memory_gb * 1e9:
-            needed = f"it needed more memory than this server allows ({self.memory_gb:g} GB)"
+            needed = f"it needed more memory than this server allows ({exact(self.memory_gb)} GB)"
             return Refusal(*_stopped(needed, "job_memory_gb"))
         return None
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.study.analysis import Analysis
@@ -21,6 +22,7 @@ from core.workspace import audit
 from core.workspace.clashes import refuse_overwriting
 from core.workspace.database import Database
 from core.workspace.files import StoredFiles
+from core.workspace.listing import newest
 from core.workspace.people import is_visitor, user_name
 from core.workspace.results import DiskResults
 from core.workspace.roles import NoAccess, Role, standing
@@ -136,6 +138,13 @@ class Store:
         audit.note("exported", user, origin_id, kind="study", to=saved.id)
         return saved
 
+    def duplicate(self, user: str, study_id: str) -> Saved:
+        """The answers tried go with it, or a copy would make an answer picked from many look like the first."""
+        study = self.load(user, study_id).study
+        copy = self.branch(user, study_id, study.changed(title=f"{study.title or 'Untitled study'} (copy)"))
+        self.record(user, copy.id, self.history(user, study_id))
+        return copy
+
     def load(self, user: str, study_id: str) -> Saved:
         return self._saved(user, self._read(user, study_id))
 
@@ -144,11 +153,19 @@ class Store:
         row = self._read(saved.user, saved.id)
         return (row.edited, row.role, row.pinned is None) == (saved.edited, saved.role, saved.pinned is None)
 
-    def recent(self, owner: str, most: int) -> list[Saved]:
-        return self._newest(owner, studies.c.owner == owner, most)
+    def recent(self, owner: str, most: int, search: str = "") -> list[Saved]:
+        return self._newest(owner, studies.c.owner == owner, most, search)
 
-    def shared_with(self, user: str, most: int) -> list[Saved]:
-        return self._newest(user, studies.c.id.in_(sa.select(shares.c.study).where(shares.c.member == user)), most)
+    def shared_with(self, user: str, most: int, search: str = "") -> list[Saved]:
+        shared = studies.c.id.in_(sa.select(shares.c.study).where(shares.c.member == user))
+        return self._newest(user, shared, most, search)
+
+    def neighbour(self, user: str, study_id: str, by: int) -> Study | None:
+        """The revision that Undo (-1) or Redo (1) would show."""
+        with self.database.reading() as connection:
+            wanted = revisions.c.number == standing(connection, user, study_id).position + by
+            body = connection.scalar(sa.select(revisions.c.body).where(revisions.c.study == study_id, wanted))
+        return study_of(body) if body else None
 
     def edit(self, user: str, study_id: str, change: Callable[[Study], Study], seen: Study | None = None) -> Saved:
         """Applies `change` to the latest revision. If it raises, nothing is saved. `seen` was on the user's screen."""
@@ -244,7 +261,8 @@ class Store:
         held = sum(sum(self.storage.files(study_id).sizes().values()) for study_id in theirs)
         if held + new_bytes() > self._visitor_gb * 1e9:
             raise Refusal(
-                f"This would take your files past the {self._visitor_gb:g} GB that this server keeps without sign-in.",
+                f"This would take your files past the {exact(self._visitor_gb)} GB that this server keeps "
+                "without sign-in.",
                 f"Delete a study that you no longer need, or ask whoever runs it to raise {variable('visitor_gb')}.",
             )
 
@@ -259,10 +277,10 @@ class Store:
             connection.execute(sa.select(studies.c.id).where(studies.c.id == study_id).with_for_update())
             yield connection, standing(connection, user, study_id, needed)
 
-    def _newest(self, user: str, which: sa.ColumnElement[bool], most: int) -> list[Saved]:
-        newest, found = sa.select(studies.c.id).where(which).order_by(studies.c.edited.desc()).limit(most), []
+    def _newest(self, user: str, which: sa.ColumnElement[bool], most: int, search: str) -> list[Saved]:
+        found = []
         with self.database.reading() as connection:
-            for study_id in connection.scalars(newest).all():
+            for study_id in newest(connection, which, most, search):
                 with suppress(NoAccess):
                     found.append(self._saved(user, standing(connection, user, study_id)))
         return found

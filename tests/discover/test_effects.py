@@ -118,7 +118,7 @@ def test_accepting_all_gives_the_effect_shown_and_records_the_origins():
     study = edits.accepting_all(analysis.study, analysis.get(search))
     origins = {(edge.tail, edge.head): edge.origin for edge in drawing_of(study).edges}
     assert origins["mood", "exercise"] == "required by you"
-    assert origins["rain", "sleep"] == "a search of the data (auto), in 100% of resamples"
+    assert origins["rain", "sleep"] == "a search of the data by “Best order (default)”, in 100% of resamples"
     assert analysis.of(study).get(estimate).effect == pytest.approx(analysis.get(effects).intervals[0].value)
 
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.base.refusal import Refusal
+from core.study.history import Tried
 from core.study.study import Study
 from core.workspace.files import StoredFiles
 from core.workspace.store import UNDO_DEPTH, Store
@@ -82,3 +83,32 @@ def test_a_newer_database_is_refused(tmp_path, store):
         database.execute("update alembic_version set version_num = '999'")
     with pytest.raises(Refusal, match="newer"):
         Store(tmp_path)
+
+
+def test_a_duplicate_has_its_own_files_and_the_answers_tried(tmp_path):
+    store = Store(tmp_path)
+    origin = store.create("ann", lambda files: Study(title="Coupons", data=files.add("a.csv", b"x\n1\n")))
+    figures = {"rows": 1, "factor": 1, "effect": 2, "low": 1, "high": 3}
+    answer = Tried(when=0, study={}, headline="", method="", adjusted=(), unit="", **figures)
+    store.record("ann", origin.id, [answer])
+    with pytest.raises(Refusal, match="not shared with you"):
+        store.duplicate("bob", origin.id)
+    copy = store.duplicate("ann", origin.id)
+    store.delete("ann", origin.id)
+    assert copy.study == origin.study.changed(title="Coupons (copy)") and store.history("ann", copy.id) == [answer]
+    assert copy.files.source(copy.study.data).path.read_bytes() == b"x\n1\n"
+
+
+def test_a_search_finds_ones_own_studies_as_they_now_are(tmp_path):
+    store = Store(tmp_path)
+    question = {"treatment": "coupon", "outcome": "spend"}
+    first = store.create("ann", lambda files: Study.of({"data": files.add("Été.csv", b"x"), "question": question}))
+    second = store.create("ann", lambda files: Study(title="Old name"))
+    store.create("bob", lambda files: Study(title="100% coupon"))
+    store.edit("ann", second.id, lambda study: study.changed(title="100% coupon"))
+
+    def found(search):
+        return [saved.id for saved in store.recent("ann", 5, search)]
+
+    assert found("COUPON") == [second.id, first.id] and found("spend ete") == [first.id]
+    assert found("%") == [second.id] and found("old") == found("null") == []

@@ -120,7 +120,9 @@ def offered(question: Question) -> tuple[Check[Case], ...]:
 def chosen(question: Question, options: ChecksOptions) -> list[Check[Case]]:
     """The checks that these options ask for. An unknown name is refused."""
     if options.benchmark or options.negative_outcome or options.dowhy:
-        raise Refusal("A rollout or a cutoff has checks of its own.", "Under [checks], keep only “run”.")
+        raise Refusal(
+            "A rollout or a cutoff has checks of its own.", "Choose only which of them run ([checks] with “run” alone)."
+        )
     table = MethodTable("check for this design", *offered(question))
     names = None if options.run is None else {table[name].name for name in options.run}
     return [check for check in offered(question) if names is None or check.name in names]

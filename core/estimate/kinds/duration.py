@@ -13,7 +13,7 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
-from core.base.numbers import percent
+from core.base.numbers import exact, percent
 from core.base.refusal import Refusal
 from core.base.words import counted
 from core.data.table import Table
@@ -46,7 +46,7 @@ def restate(sample: Sample, table: Table) -> Sample:
     seen = (ending == EVENT) & (time <= horizon)
     notices = list(_reach(sample, time, horizon))
     if not seen.any():
-        cause = f"No row has “{question.measured}” by the time that “{question.outcome}” is {horizon:,g}."
+        cause = f"No row has “{question.measured}” by the time that “{question.outcome}” is {exact(horizon)}."
         raise Refusal(cause, "Choose a later horizon, or check which value marks the event.")
     sample = replace(sample, question=question.changed(horizon=horizon))
     parts = as_if_followed(sample, time, ending, horizon).assign(seen=seen, lost=(ending == 0) & (time < horizon))
@@ -59,7 +59,10 @@ def default_horizon(times: Sequence[Floats]) -> float:
     """A round time that a fifth of each group reaches; or the very time, if many rows end there as a study does."""
     latest = min(float(np.quantile(own, 1 - REACHED_BY, method="lower")) for own in times)
     if latest <= 0:
-        raise Refusal("Most rows were followed for no time at all.", "Check the outcome, or give a “horizon”.")
+        raise Refusal(
+            "Most rows were followed for no time at all.",
+            "Check the outcome, or say by when you want the risk (“horizon”).",
+        )
     if np.mean(np.concatenate(times) == latest) >= REACHED_BY / 2:
         return latest
     size = 10 ** math.floor(math.log10(latest))
@@ -90,20 +93,20 @@ def _reach(sample: Sample, time: Floats, horizon: float) -> Iterator[Notice]:
     where = min(groups, key=lambda where: (time[groups[where]] >= horizon).sum())
     if not (reached := int((time[groups[where]] >= horizon).sum())):
         longest = min(time[own].max() for own in groups.values())
-        cause = f"No row{where} was followed until “{name}” was {horizon:,g}, so the risk by then is unknown."
-        raise Refusal(cause, f"Choose a horizon of at most {longest:,g}.")
+        cause = f"No row{where} was followed until “{name}” was {exact(horizon)}, so the risk by then is unknown."
+        raise Refusal(cause, f"Choose a horizon of at most {exact(longest)}.")
     if reached < FEW_ROWS:
         text = (
-            f"Only {counted(reached, 'row')}{where} lasted until “{name}” was {horizon:,g}, so the risk by then and "
-            "its interval are rough. Choose an earlier horizon."
+            f"Only {counted(reached, 'row')}{where} lasted until “{name}” was {exact(horizon)}, so the risk by then "
+            "and its interval are rough. Choose an earlier horizon."
         )
         yield Notice("follow_up", text)
     if sample.question.horizon is None:
-        text = f"No horizon was given, so it is {horizon:,g}, which at least a fifth of the rows compared reach."
+        text = f"No horizon was given, so it is {exact(horizon)}, which at least a fifth of the rows compared reach."
         yield Notice("horizon", text, False)
     for at, arm in enumerate(sample.arms[2:], 2):
         if time[sample.arm == at].max() < horizon:
-            text = f"No row with “{arm}” was followed until {horizon:,g}, so its risk by then is understated."
+            text = f"No row with “{arm}” was followed until {exact(horizon)}, so its risk by then is understated."
             yield Notice("follow_up", f"{text} Choose an earlier horizon to compare that level.")
 
 
@@ -113,7 +116,7 @@ def _slim_chances(sample: Sample, followed: Floats) -> Iterator[Notice]:
         yield Notice(
             "follow_up",
             f"{percent(share)} of the rows{'' if sample.is_dose else ' in one group'} had almost no chance of being "
-            f"followed until {sample.question.horizon:,g}, so their risk is extrapolated from other rows, and the "
+            f"followed until {exact(sample.question.horizon)}, so their risk is extrapolated from other rows, and the "
             "interval may be too narrow. Choose an earlier horizon.",
         )
 
@@ -137,7 +140,7 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
     figures["event_free_time"] = repeat(parts["free_time"].to_numpy()).interval
     if parts["competing"].any():
         figures["competing_risk"] = repeat(parts["competing"].to_numpy()).interval
-    labels = sample.arms[:2] or tuple(f"{dose:,g}" for dose in sample.doses or ())
+    labels = sample.arms[:2] or tuple(exact(dose) for dose in sample.doses or ())
     if not labels:
         return Views(figures)
     risks = [repeat(parts[at].to_numpy()).means[:2] for at in range(CURVE_POINTS)]

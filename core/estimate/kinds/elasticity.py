@@ -36,7 +36,9 @@ ROWS_A_BEND, MOST_SLICES = 20, 15
 
 def log_price(column: pd.Series, kind: ColumnKind, question: Question) -> tuple[Floats, tuple[str, ...]]:
     if question.treated is not None or question.control is not None:
-        raise Refusal("An elasticity is for a 1% change, not for two values.", "Remove “treated” and “control”.")
+        raise Refusal(
+            "An elasticity is for a 1% change, not for two values.", "Clear the two doses (“treated” and “control”)."
+        )
     prices = as_amounts(column, "a price", negative=True)
     if len(np.unique(prices[prices > 0])) < 2:
         cause = f"“{question.treatment}” has fewer than two values above 0, so it has no change in percent."
@@ -121,8 +123,8 @@ def _fitted(sample: Sample, within: Within, controls: Floats, columns: Floats) -
         raise Refusal(
             f"“{question.treatment}” never differs between rows that are alike in {held}, so its effect cannot be "
             "told from theirs.",
-            "If all products change price together, or there is only one, do without “time”, and adjust for the "
-            "season instead. If no product ever changes price, these data cannot answer.",
+            "If all products change price together, or there is only one, do without the period (“time”), and adjust "
+            "for the season instead. If no product ever changes price, these data cannot answer.",
         )
     fit = within.poisson(np.column_stack([price, columns, controls]), sample.outcome, sample.weights)
     if not fit.whitening[0].any():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from core.base.numbers import POINTS
+from core.base.numbers import POINTS, exact
 from core.base.words import capitalised
 from core.estimate.compare import Compared
 from core.estimate.inference import Interval
@@ -23,7 +23,7 @@ def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
     if unsure and unsure.interval:
         rows.append(Row("With the unsure columns", unsure.interval, theme.HIDDEN))
     if isinstance(capped := answer.estimate.figures.get("capped"), Interval):
-        rows.append(Row(f"With the top {100 * answer.study.asked.cap:g}% capped", capped, theme.OUTCOME, True))
+        rows.append(Row(f"With the top {exact(100 * answer.study.asked.cap)}% capped", capped, theme.OUTCOME, True))
     if answer.beside_naive:
         rows.append(Row(answer.naive_label, answer.estimate.naive, theme.MUTED, for_comparison=True))
     return forest(rows, answer.scale, _axis(answer), answer.known)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from core.base.numbers import POINTS, number, percent
+from core.base.numbers import POINTS, exact, number, percent
 from core.base.words import listed
 from core.estimate.inference import Interval
 from core.present.estimate.answer import Answer
@@ -69,7 +69,7 @@ def _parts(answer: Answer) -> Iterator[Term]:
 
 def _levels(answer: Answer) -> Iterator[Term]:
     found, asked = answer.estimate, answer.study.asked
-    settings = [f"“{arm}”" for arm in found.arms[:2]] or [f"{dose:,g}" for dose in found.doses or ()]
+    settings = [f"“{arm}”" for arm in found.arms[:2]] or [exact(dose) for dose in found.doses or ()]
     labels = ["If none had it", "If all had it"] if answer.is_yes_or_no else [f"If all had {it}" for it in settings]
     width = min((mean.high - mean.low for mean in found.means[:2]), default=None)
     for label, setting, mean in zip(labels, settings, found.means, strict=False):

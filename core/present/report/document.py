@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.present.estimate.terms import Term
+from core.present.labels import on_page
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,11 @@ class Text:
     words: str
     # "lead" opens a section, "note" is small print and "warning" is set off in a box.
     style: str = ""
+
+    @property
+    def shown(self) -> str:
+        """A warning may name the study's keys, which mean nothing to the report's reader."""
+        return on_page(self.words)[0] if self.style == "warning" else self.words
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.numbers import percent
+from core.base.numbers import exact, percent
 from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
 from core.identify.question import level_name
@@ -48,7 +48,9 @@ class Story:
         if len(arms) > 2 or (arms and arms[1].casefold() not in ("1", "yes", "true")):
             cause = f"{cause} ({arms[1]} against {arms[0]})"
         elif not arms:
-            cause = f"moving {cause} from {doses[0]:,g} to {doses[1]:,g}" if doses else f"one more unit of {cause}"
+            cause = (
+                f"moving {cause} from {exact(doses[0])} to {exact(doses[1])}" if doses else f"one more unit of {cause}"
+            )
         outcome = risk_of(self.study, self.found.horizon) if self.found.horizon else quoted(self.measured)
         return f"the effect of {cause} on {outcome}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from core.base.numbers import POINTS, number, percent, with_unit
+from core.base.numbers import POINTS, exact, number, percent, with_unit
 from core.base.words import capitalised, listed, quoted
 from core.data.expression import name_in_formula
 from core.present.units import PERCENT, Scale
@@ -56,12 +56,12 @@ def setting(variable: Variable, how: Value | Change, unit: str = "") -> str:
     if not isinstance(how, Change):
         return with_unit(value_text(variable, variable.held(how)), unit * (variable.kind == "number"))
     if how.shift is not None:
-        return f"{with_unit(f'{abs(how.shift):,g}', unit)} {'lower' if how.shift < 0 else 'higher'}"
+        return f"{with_unit(exact(abs(how.shift)), unit)} {'lower' if how.shift < 0 else 'higher'}"
     if how.times is None:
         return _rule(variable, str(how.rule))
     if variable.low >= 0 and 0 <= how.times < 2:
-        return f"{100 * abs(how.times - 1):g}% {'lower' if how.times < 1 else 'higher'}"
-    return f"{how.times:,g} times as large"
+        return f"{exact(100 * abs(how.times - 1))}% {'lower' if how.times < 1 else 'higher'}"
+    return f"{exact(how.times)} times as large"
 
 
 def _rule(variable: Variable, rule: str) -> str:

@@ -99,6 +99,9 @@ class Choice:
         if self.blend_networks:
             extra.require("Blending in the neural networks")
             if obstacle := needs_arms(sample):
-                raise Refusal(f"The neural networks cannot join the blend. {obstacle}", "Turn off “blend_networks”.")
+                raise Refusal(
+                    f"The neural networks cannot join the blend. {obstacle}",
+                    "Turn off the key “segments.blend_networks”.",
+                )
             return replace(learner, run=(*learner.run, tarnet, _SNET))
         return replace(learner, run=(tarnet,)) if self.name == "tarnet" else learner

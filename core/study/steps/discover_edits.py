@@ -9,6 +9,7 @@ from core.base.numbers import percent
 from core.discover.classes import candidates
 from core.discover.found import Edge, Found
 from core.discover.knowledge import Knowledge, knowledge_in
+from core.discover.methods import METHODS
 from core.discover.options import Arrow
 from core.graph import graph as drawn
 from core.graph.dag import Cycle, Dag
@@ -107,7 +108,7 @@ def _start(study: Study) -> drawn.Graph:
 
 
 def _origins(found: Found) -> dict[Edge, str]:
-    origins = dict.fromkeys(found.edges, f"a search of the data ({found.method})")
+    origins = dict.fromkeys(found.edges, f"a search of the data by “{METHODS[found.method].title}”")
     for edge, stability in found.support().items():
         origins[edge] += f", in {percent(stability.of(edge))} of {'sampled graphs' if found.sampled else 'resamples'}"
     return origins | dict.fromkeys(found.required, "required by you")

@@ -42,6 +42,11 @@ def is_ready(study: Study) -> bool:
     return options_of(study).outcome is not None and bool(options_of(study).changeable)
 
 
+def is_marked(study: Study) -> bool:
+    """For the pages. A ranking from half of the columns would mislead, so the first waits until it is asked for."""
+    return is_ready(study) and not (study.app and study.app.marking)
+
+
 def with_outcome(study: Study, name: str) -> Study:
     """The column gives up any other role."""
     background = [other for other in options_of(study).background if other != name]
@@ -59,6 +64,7 @@ def _without(study: Study, names: Sequence[str]) -> list[Sequence[str]]:
 
 
 def _with_tiers(study: Study, tiers: Sequence[Sequence[str]]) -> Study:
+    study = study if is_ready(study) else study.changed_in("app", marking=True)
     return study.changed_in("drivers", tiers=[tier for tier in tiers if tier])
 
 

@@ -55,7 +55,7 @@ def _audited(study: Study) -> tuple[object, ...]:
     if not is_experiment(study):
         raise Refusal(
             f"A scorecard is for an experiment, and the study does not say that “{study.asked.treatment}” was random.",
-            "If it was, say so: confounders = []. Columns from before the experiment go under “baseline”.",
+            "If it was, say so (confounders = []). Earlier columns then only narrow the interval (“baseline”).",
         )
     metrics = metrics_of(study)
     check_roles(study.asked, metrics, {*after_treatment(study), *study.asked.later})

@@ -84,7 +84,10 @@ def columns_of(study: Study) -> Columns:
     roles = {question.treatment: "treatment", question.outcome: "outcome"}
     for name, role in (dict.fromkeys(question.outcome_parts, "outcome") | roles).items():
         if name in wanted:
-            raise Refusal(f"{quoted(name)} is the {role}, so it cannot define segments.", "Leave it out of “by”.")
+            raise Refusal(
+                f"{quoted(name)} is the {role}, so it cannot define segments.",
+                "Take it out of the columns that the effect may vary with (“by”).",
+            )
     notices = []
     if changed := [name for name in wanted if name in later]:
         text = (

@@ -55,7 +55,7 @@ def _assumed(study: Study) -> Graph:
     if (graph := graph_of(study)) is None or not graph.measured:
         raise Refusal(
             "What-if questions need to know what causes what, and the study has no graph.",
-            "Draw a graph, name the confounders, or write [mechanisms].",
+            "Draw a graph, name the confounders, or write a model ([mechanisms]).",
         )
     if study.question and study.question.event is not None and study.question.outcome in graph:
         raise Refusal(
@@ -101,7 +101,7 @@ def answers(model: Model, data: Table | None, queries: tuple[Query, ...], seed: 
 
 def _asked(study: Study) -> ExplainOptions:
     if study.explain is None:
-        raise Refusal("The study asks for no explanation.", "Add [explain], with a target.")
+        raise Refusal("The study asks for no explanation.", "Choose what to explain ([explain] with “target”).")
     return study.explain
 
 
