@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.base.numbers import number
+from core.base.numbers import exact, number
 from core.base.words import capitalised, counted, listed
 from core.designs.checks.table import assumption
 from core.estimate.compare import Compared
@@ -51,7 +51,7 @@ class Answer:
         if found.arms:
             return f"switching “{name}” from “{found.arms[0]}” to “{found.arms[1]}”"
         if found.doses:
-            return f"moving “{name}” from {found.doses[0]:,g} to {found.doses[1]:,g}"
+            return f"moving “{name}” from {exact(found.doses[0])} to {exact(found.doses[1])}"
         return f"one more unit of “{name}”"
 
     @property
@@ -85,7 +85,7 @@ class Answer:
         asked = self.study.asked
         if asked.running:
             moved = " and the cutoff decides the treatment" if "first_stage" in self.estimate.figures else ""
-            return f"where “{asked.running}” is {asked.cutoff:,g}{moved}"
+            return f"where “{asked.running}” is {exact(asked.cutoff)}{moved}"
         if self.estimate.method == "two_groups":
             return f"among those who got it, from “{asked.time}” {asked.start} on"
         if asked.unit is None:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from core.base.numbers import number, percent
+from core.base.numbers import exact, number, percent
 from core.base.words import counted, listed
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
@@ -23,7 +23,7 @@ def time_unit(study: Study) -> str:
 def risk_of(study: Study, horizon: float, event: str | None = None) -> str:
     """Such as: the risk of “churned” within 90 days."""
     unit = time_unit(study).removesuffix("s" * (horizon == 1))
-    by = f"within {horizon:,g} {unit}" if unit else f"by the time “{study.asked.outcome}” is {horizon:,g}"
+    by = f"within {exact(horizon)} {unit}" if unit else f"by the time “{study.asked.outcome}” is {exact(horizon)}"
     return f"the risk of “{event or study.asked.measured}” {by}"
 
 

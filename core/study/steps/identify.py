@@ -93,7 +93,7 @@ def identification(study: Study) -> Identification:
     if graph is None:
         raise Refusal(
             f"The study does not say how “{question.treatment}” came about.",
-            "List the earlier columns as confounders, draw a graph, or declare it randomised: confounders = [].",
+            "List the earlier columns as confounders, draw a graph, or declare it randomised (confounders = []).",
         )
     choices = study.identify.adjust, question.mediators, question.instruments, _STRATEGY_OF.get(study.estimate.method)
     return _identification(graph, question.treatment, question.outcome, *choices)
@@ -225,7 +225,7 @@ def unknown_nodes(study: Study, columns: Collection[str]) -> list[str]:
 
 def check_columns(study: Study, columns: Collection[str]) -> None:
     if unknown := unknown_nodes(study, columns):
-        otherwise = "Check its spelling, or mark it [latent] in the graph if it was not measured."
+        otherwise = "Check its spelling, or mark it as not measured in the graph (“graph” with [latent])."
         raise Refusal(f"The data have no column “{unknown[0]}”.", suggestion(unknown[0], columns, otherwise))
 
 

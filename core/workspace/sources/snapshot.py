@@ -15,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
+from core.base.numbers import exact
 from core.base.refusal import Refusal, Unavailable
 from core.base.words import quoted
 from core.base.work import Cancelled, Work
@@ -98,7 +99,7 @@ def _watched(database: Database, session: Session, work: Work) -> Iterator[None]
 
 def _too_slow(database: Database) -> Unavailable:
     return Unavailable(
-        f"The query took longer than the {database.most_seconds:g} s that this server allows.", _remedy(database)
+        f"The query took longer than the {exact(database.most_seconds)} s that this server allows.", _remedy(database)
     )
 
 
