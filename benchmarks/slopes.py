@@ -28,6 +28,7 @@ class World:
     columns: dict[str, Any]
     truth: float
     keys: dict[str, Any] = field(default_factory=dict)
+    graph: str | None = None
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -40,7 +41,7 @@ class World:
         return {"treatment": "t", "outcome": "y", "confounders": confounders, **self.keys}
 
     def sample(self) -> Sample:
-        frame, study = self.frame, Study.of({"question": self.question})
+        frame, study = self.frame, Study.of({"question": self.question, "graph": self.graph})
         kinds = {str(name): _kind(column) for name, column in frame.items()}
         types = {"binary": pd.CategoricalDtype([0, 1], True), "category": "category", "number": float}
         table = Table(frame.astype({name: types[kind] for name, kind in kinds.items() if kind in types}), kinds)
@@ -144,6 +145,25 @@ def instrument_beside_a_code(rng: Generator) -> World:
     z = _coin(rng, 0.7 * wealth)
     t = _coin(rng, 3 * z + hidden - 1.5)
     return World({"area": 1000 + place, "z": z, "t": t, "y": t + wealth + hidden + noise}, 1, {"instruments": ["z"]})
+
+
+def _front_door(rng: Generator, push: Floats, **covariates: Any) -> World:
+    hidden, step, noise = rng.normal(size=(3, len(push)))
+    t = _coin(rng, push + hidden)
+    m = t + push + step
+    arrows = "  ".join(f"{name} -> {end}" for name in covariates for end in "tmy")
+    graph = f"dag {{ t -> m -> y  t <-> y  {arrows} }}"
+    return World({**covariates, "t": t, "m": m, "y": m + push + hidden + noise}, 1, {"confounders": None}, graph)
+
+
+def door_beside_an_interaction(rng: Generator) -> World:
+    x, w = rng.uniform(-1.5, 1.5, (2, 1000))
+    return _front_door(rng, x * w, x=x, w=w)
+
+
+def door_beside_a_code(rng: Generator) -> World:
+    place = rng.integers(80, size=1000)
+    return _front_door(rng, rng.normal(0, 0.7, 80)[place], area=place + 100)
 
 
 def _sales(rng: Generator, demand: Floats, usual: float = 60) -> dict[str, Floats]:

@@ -18,6 +18,7 @@ from core.checks.pictures import Repeats
 from core.checks.result import Status
 from core.estimate.effect import find
 from core.estimate.inference import Interval
+from core.estimate.methods.frontdoor import learns
 from core.estimate.sample import Sample
 from core.graph.edits import free_name
 
@@ -87,7 +88,7 @@ def refit(case: Case, varied: Varied, draw: draws.Draw, purpose: str, work: Work
     if at_once is None and len(sample) > most:
         rows = draws.kept(sample, most / len(sample))(case.random("part"), 1)[0].astype(bool)
     cheap = method in CLOSED_FORM and (at_once or rows.sum() * case.design.shape[1] ** 2 < MOST_ARITHMETIC)
-    cheap = cheap and not case.question.elasticity
+    cheap = cheap and not case.question.elasticity and not (method == "frontdoor" and learns(sample))
     count, size = MANY if cheap else few, min(max(_BLOCK_CELLS // len(sample), 1), MANY // 2) if at_once else 1
 
     def alone(values: Floats) -> tuple[float, float]:

@@ -143,6 +143,10 @@ def textbook_columns(frame: pd.DataFrame) -> Features:
     return Encoder.fit(frame, textbook=True).transform(frame, np.float64)
 
 
+def large_categories_in(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name, column in frame.select_dtypes("category").items() if column.nunique() > DENSE_LEVELS]
+
+
 def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
 

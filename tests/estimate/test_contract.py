@@ -21,7 +21,7 @@ from tests.estimate.methods.worlds import sample_of
 
 ROWS = 600
 # Their folds fall differently when rows are reordered, relabelled or repeated.
-CROSS_FITTED = {"auto", "aipw", "tmle", "dml", "flexible_iv"}
+CROSS_FITTED = {"auto", "aipw", "tmle", "dml", "flexible_iv", "frontdoor"}
 # Repeating a row changes who is nearest, and how many bands there are.
 COUNT_ROWS = {"matching", "propensity_matching", "propensity_strata"}
 # Their errors come from random draws.

@@ -17,7 +17,7 @@ from core.estimate.inference import Interval
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import bounded_propensity, residuals
-from core.learn.encoding import DENSE_LEVELS, encode, is_text
+from core.learn.encoding import encode, is_text, large_categories_in
 from core.learn.independence import bends
 
 # Without a yardstick, a robustness value under this is fragile.
@@ -167,7 +167,7 @@ def _yardstick(case: Case, link: Link) -> Yardstick | None:
 def _seen_in_part(case: Case) -> list[str]:
     """Only a text's length, and a large category's commonest levels, are measured here. That would understate them."""
     covariates = case.sample.covariates
-    large = [name for name, it in covariates.select_dtypes("category").items() if it.nunique() > DENSE_LEVELS]
+    large = large_categories_in(covariates)
     return [str(name) for name, it in covariates.items() if is_text(it) or (case.is_flexible and name in large)]
 
 

@@ -2,6 +2,8 @@
 
 from core.estimate.inference import Quantity
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, first_of, needs_no_text
+from core.estimate.methods.auto import can_learn
+from core.estimate.methods.parts.learnt_covariates import with_learnt_covariates
 from core.estimate.methods.parts.paths import (
     Setting,
     contrast_settings,
@@ -14,6 +16,8 @@ from core.estimate.sample import Sample
 
 def run(sample: Sample, context: Context) -> Finding:
     control, treated, scale = contrast_settings(sample)
+    if learns(sample):
+        sample = with_learnt_covariates(sample, context.seed, context.work)
     # The treatment that a row really had stands in for the hidden cause, so only the mediators are changed.
     paths, notices = fit_paths(sample, [(sample.treatment, control), (sample.treatment, treated)])
 
@@ -24,6 +28,10 @@ def run(sample: Sample, context: Context) -> Finding:
     effect = (mean_at(treated) - base) * scale
     means = [base, base + effect, *map(mean_at, range(2, len(sample.arms)))]
     return Finding(effect, means, curve=dose_curve(sample, mean_at), notices=notices)
+
+
+def learns(sample: Sample) -> bool:
+    return bool(sample.estimand.adjust) and can_learn(sample)
 
 
 def _obstacle(sample: Sample) -> str | None:

@@ -1,10 +1,13 @@
 """The front door and mediation, which share their models."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.mediation import Mediation
 
+from benchmarks import slopes
 from core.base.refusal import Refusal
 from core.estimate.effect import estimate_effect, find
 from core.identify.estimand import Estimand
@@ -24,6 +27,8 @@ def test_on_discrete_data_the_front_door_is_pearls_formula(population):
 
 def test_the_front_doors_error_is_the_jackknifes():
     sample = sample_of(front_door(150), FRONT_DOOR)
+    # With no adjusted column named, nothing is learnt, which would take long 150 times over.
+    sample = replace(sample, estimand=replace(FRONT_DOOR, adjust=()))
     without = [find(sample.take(np.arange(150) != row), "frontdoor").effect.value for row in range(150)]
     assert find(sample, "frontdoor").interval.se == pytest.approx(np.std(without) * np.sqrt(149), rel=0.08)
 
@@ -87,3 +92,9 @@ def test_effects_that_are_not_identified_are_refused(spoiler):
             question={"treatment": "t", "outcome": "y", "mediators": ["m"]},
             estimate={"method": "mediation"},
         )
+
+
+@pytest.mark.parametrize("make", [slopes.door_beside_an_interaction, slopes.door_beside_a_code])
+def test_the_front_door_learns_what_lines_in_the_covariates_miss(make):
+    found = make(np.random.default_rng(0)).answer()
+    assert found.low < 1 < found.high < 1.35
