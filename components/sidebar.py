@@ -93,7 +93,9 @@ def _history(open_study: OpenStudy) -> None:
             st.button(
                 "Reset", icon=":material/restart_alt:", type="tertiary", disabled=untouched, on_click=open_study.reset
             )
-    if saved.author == saved.user:
+    if news := undoing.news(saved):
+        st.html(f'<p class="wf-undone" role="status">{escape(news)}</p>')
+    elif saved.author == saved.user:
         st.caption("Every edit is saved.")
     else:
         st.caption(plain(f"The last edit is by {saved.author}. You can undo only your own."))

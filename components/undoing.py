@@ -4,10 +4,12 @@ import streamlit as st
 
 from components import session
 from components.services import store, visitor
-from components.text import plain
 from core.base.refusal import Refusal
 from core.present.changes import edit_in_words
 from core.study.changes import is_graph_edit
+from core.workspace.store import Saved
+
+_LAST = "last-undone"
 
 
 def undo(*, graph_only: bool = False) -> None:
@@ -16,6 +18,12 @@ def undo(*, graph_only: bool = False) -> None:
 
 def redo(*, graph_only: bool = False) -> None:
     _move(1, graph_only)
+
+
+def news(saved: Saved) -> str | None:
+    """What Undo or Redo has just changed, until the next edit."""
+    edited, words = st.session_state.get(_LAST, (None, None))
+    return words if edited == saved.edited else None
 
 
 def _move(by: int, graph_only: bool) -> None:
@@ -31,4 +39,4 @@ def _move(by: int, graph_only: bool) -> None:
         )
     (open_study.undo if by < 0 else open_study.redo)()
     if open_study.study == other:
-        st.toast(plain(f"{verb}ne: {words}."), icon=f":material/{verb.lower()}:", duration="long")
+        st.session_state[_LAST] = open_study.saved.edited, f"{verb}ne: {words}."

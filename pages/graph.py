@@ -52,7 +52,7 @@ if study.has_design:
         design.verdict(open_study)
     raise layout.PageEnded
 
-view = chosen_view(study, top) if study.question else DRAW
+view = chosen_view(study, top) if study.question and study.has_data else DRAW
 
 work, beside = st.columns([2, 1] if view == DRAW else [3, 2], gap="medium")
 with work, layout.refusals():

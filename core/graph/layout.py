@@ -17,6 +17,7 @@ _FIRST_ROW, _ROW_PITCH = 140.0, 84.0
 _SWEEPS = 8
 _NUDGES = (-40, 40, -80, 80, -120, 120)
 _MOST_NUDGED = 40
+_ZIGZAG = [(150.0 * step, 110.0 * (2 * row + step % 2)) for row in range(3) for step in range(5)]
 
 
 def placed(graph: Graph, sizes: Sizes) -> dict[str, Point]:
@@ -26,6 +27,8 @@ def placed(graph: Graph, sizes: Sizes) -> dict[str, Point]:
     linked = {name for edge in graph.edges for name in (edge.tail, edge.head)}
     if 2 * len(linked - known.keys()) > len(linked):
         return layered(graph, sizes)
+    if not linked and len(known) == len(graph.nodes) - 1:
+        known |= _next_in_zigzag(graph, known, sizes)
     return _with_room(graph, known, sizes)
 
 
@@ -129,6 +132,19 @@ def pixels_per_unit(graph: Graph, sizes: Sizes) -> float:
     if median(needed.values()) < 4:
         return 1
     return round(min(max(needed.values()), 2 * median(needed.values())))
+
+
+def _next_in_zigzag(graph: Graph, positions: dict[str, Point], sizes: Sizes) -> dict[str, Point]:
+    """For variables added one by one before any arrow: in a line, most arrows would have to bend round the others."""
+    (name,) = graph.by_name.keys() - positions.keys()
+
+    def is_clear(spot: Point, other: str) -> bool:
+        apart = (
+            2 * abs(spot[axis] - positions[other][axis]) - sizes[other][axis] - sizes[name][axis] for axis in (0, 1)
+        )
+        return max(apart) >= 2 * ROW_GAP
+
+    return next(({name: spot} for spot in _ZIGZAG if all(is_clear(spot, other) for other in positions)), {})
 
 
 def _with_room(graph: Graph, positions: dict[str, Point], sizes: Sizes) -> dict[str, Point]:

@@ -88,3 +88,11 @@ def test_an_arrow_squeezes_between_nodes_rather_than_pass_through_one():
     text = "{ black exper married smsa south } -> { educ -> lwage }  { smsa south } -> nearc4 -> educ  educ <-> lwage"
     picture = scene(read(text))
     assert [met for curve in picture.curves if (met := boxes_met(picture, curve))] == []
+
+
+def test_variables_added_one_by_one_do_not_stand_in_a_line():
+    graph = Graph()
+    for name in ("age", "x", "y"):
+        graph = pinned(add_variables(graph, [name]))
+    age, x, y = (node.position for node in graph.nodes)
+    assert age[0] < x[0] < y[0] and age[1] == y[1] != x[1]
