@@ -1,14 +1,20 @@
+# This image has the compiler that EconML needs on ARM, for which it has no wheel.
+FROM python:3.12 AS build
+
+RUN python -m pip install --no-cache-dir uv && python -m venv /opt/whyfore
+WORKDIR /src
+COPY requirements-hosting.txt .
+RUN uv pip install --python /opt/whyfore --no-cache --compile-bytecode -r requirements-hosting.txt
+COPY . .
+RUN uv pip install --python /opt/whyfore --no-cache --compile-bytecode --no-deps .
+
 FROM python:3.12-slim
 
 # LightGBM needs OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 10001 whyfore && install -d -o whyfore -g whyfore /data /storage
-
-WORKDIR /src
-COPY requirements-hosting.txt .
-RUN python -m pip install --no-cache-dir uv && python -m uv pip install --system --no-cache --compile-bytecode -r requirements-hosting.txt
-COPY . .
-RUN python -m uv pip install --system --no-cache --compile-bytecode --no-deps .
+COPY --from=build /opt/whyfore /opt/whyfore
+ENV PATH=/opt/whyfore/bin:$PATH
 
 USER whyfore
 WORKDIR /home/whyfore

@@ -1,5 +1,7 @@
 """axe-core, with which the browser tests look for faults of accessibility."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import subprocess

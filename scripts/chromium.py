@@ -1,5 +1,7 @@
 """The browser for tests and benchmarks."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import subprocess

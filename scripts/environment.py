@@ -1,16 +1,22 @@
-"""The checkout's virtual environment. Uses the standard library only: it runs before anything is installed."""
+"""The checkout's virtual environment.
+
+It runs before anything is installed, so it uses the standard library only, and no more of it than Python 3.8 has.
+"""
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / ".venv"
 PROGRAMS = FOLDER / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+PYTHONS = ("3.11", "3.12", "3.13")
 
 
 def provide(requirements: str, *, deep: bool = False) -> None:
@@ -20,12 +26,9 @@ def provide(requirements: str, *, deep: bool = False) -> None:
     if stamp.exists() and stamp.read_text() == wanted:
         return
     if not PYTHON.exists():
-        if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-            sys.exit(f"Whyfore needs Python 3.11, 3.12 or 3.13, and this is {sys.version.split()[0]}.")
-        venv.create(FOLDER, symlinks=os.name != "nt")
+        _create()
     print("Installing Whyfore's packages into .venv. This takes a minute or two, once.", flush=True)
-    _python("-m", "ensurepip", "--upgrade")
-    _python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
+    _install_uv(PYTHON)
     project = ["-e", ".[deep]", "-c", "requirements-dev.txt"] if deep else ["-e", "."]
     # Without bytecode, each new worker would spend seconds compiling the libraries.
     _python("-m", "uv", "pip", "install", "--quiet", "--compile-bytecode", "-r", requirements, *project)
@@ -40,5 +43,28 @@ def hand_over(*arguments: str) -> None:
     os.execv(PYTHON, [str(PYTHON), *arguments])
 
 
-def _python(*arguments: str) -> None:
-    subprocess.run([PYTHON, *arguments], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+def _create() -> None:
+    """On this Python if it suits. Otherwise uv finds one that does, or downloads it."""
+    if (running := ".".join(map(str, sys.version_info[:2]))) in PYTHONS:
+        venv.create(FOLDER, symlinks=os.name != "nt")
+        return
+    needs = f"Whyfore needs Python {PYTHONS[0]} to {PYTHONS[-1]}, and this is {running}."
+    print(f"{needs} Asking uv for one.", flush=True)
+    with TemporaryDirectory() as folder:
+        venv.create(folder, symlinks=os.name != "nt")
+        python, wanted = Path(folder) / PYTHON.relative_to(FOLDER), f">={PYTHONS[0]},<={PYTHONS[-1]}.99"
+        try:
+            _install_uv(python)
+            _python("-m", "uv", "venv", "--quiet", "--clear", "--seed", "--python", wanted, str(FOLDER), python=python)
+        except subprocess.CalledProcessError:
+            sys.exit(f"{needs} uv could not provide one. Install one from python.org, and run this with it.")
+
+
+def _install_uv(python: Path) -> None:
+    if not shutil.which("pip3", path=str(python.parent)):
+        _python("-m", "ensurepip", "--upgrade", python=python)
+    _python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv", python=python)
+
+
+def _python(*arguments: str, python: Path = PYTHON) -> None:
+    subprocess.run([python, *arguments], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)

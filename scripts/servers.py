@@ -1,5 +1,7 @@
 """The servers that the tests of hosting start on loopback."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import subprocess

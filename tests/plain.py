@@ -3,7 +3,7 @@
 import os
 import sys
 
-_HOSTING = ["authlib", "dask", "distributed", "fsspec", "httpx", "psycopg", "s3fs"]
+_HOSTING = ["authlib", "dask", "distributed", "fsspec", "httpx", "psycopg", "pymysql", "s3fs"]
 _HIDDEN = (
     "import runpy, sys; from core.base.extra import MODULES; "
     f"sys.modules.update(dict.fromkeys([*MODULES, *{_HOSTING}])); "

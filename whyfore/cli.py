@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from core.base.work import ONE_THREAD_EACH
+from whyfore.starting import print_any_character, provide_openmp
 
 command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -23,6 +24,8 @@ def serve(
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
 ) -> None:
     """From a spreadsheet to a causal answer that you can defend. Without a command, serves the app."""
+    if context.invoked_subcommand in (None, "run", "score"):
+        provide_openmp()
     if context.invoked_subcommand is None:
         from whyfore import operating
 
@@ -91,6 +94,7 @@ def transfer(
 
 def main() -> None:
     os.environ.update(ONE_THREAD_EACH)
+    print_any_character()
     # Imports make long-lived objects by the hundred thousand. Sifting them for garbage took a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 
 from core.base.disk import write_whole
+from core.base.openmp import lend_on_windows
 from core.base.work import Cancelled, Work
 from core.study.step import Step
 from core.workspace import results
@@ -88,6 +89,7 @@ def perform(errand: Errand, channel: Channel, means: Callable[[], Work]) -> Any:
 
 
 def settle(parent: int, polite: bool) -> None:
+    lend_on_windows()
     if polite and hasattr(os, "nice"):
         os.nice(10)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

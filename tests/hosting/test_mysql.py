@@ -44,6 +44,10 @@ def is_busy(server):
     return bool(server.run("SELECT 1 FROM information_schema.processlist WHERE user = 'reader' AND info LIKE '%FROM%'"))
 
 
+def kills(server):
+    return int(server.run("SHOW GLOBAL STATUS LIKE 'Com_kill'")[0][1])
+
+
 def test_the_picker_lists_no_system_table(url):
     def titles(url):
         return [table.table_title for table in shop(url).tables()]
@@ -66,10 +70,10 @@ def test_types_are_kept_and_a_zero_date_is_a_blank(url):
     [("slow", {"source_seconds": 0.3}, "longer than"), ("endless", {"source_rows": 50}, "more than the 50 rows")],
 )
 def test_a_limit_stops_the_query_in_the_database(server, url, table, limit, words, caplog):
-    ((_, before),) = server.run("SHOW GLOBAL STATUS LIKE 'Com_kill'")
+    before = kills(server)
     with pytest.raises(Refusal, match=words):
         fetched(url, table=table, **limit)
-    assert int(server.run("SHOW GLOBAL STATUS LIKE 'Com_kill'")[0][1]) > int(before)
+    assert kills(server) > before
     assert not is_busy(server) and not caplog.text
 
 
@@ -78,8 +82,10 @@ def test_cancel_stops_the_query_in_the_database(server, url):
         if is_busy(server):
             raise Cancelled
 
+    before = kills(server)
     with pytest.raises(Cancelled):
         fetched(url, table="slow", work=Work(cancel_once_begun), source_seconds=600)
+    assert kills(server) > before
     until(lambda: not is_busy(server))
 
 
