@@ -17,7 +17,7 @@ DECIDING = TABS[3:]
 
 def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
     with st.container():
-        objection.show(open_study, in_full=st.session_state.get("segments-tab") in DECIDING)
+        failed = objection.show(open_study, in_full=st.session_state.get("segments-tab") in DECIDING)
     layout.answer(story.headline(picture), f"{story.extremes(picture)} {story.test}", verdict=story.verdict)
     with st.container():
         layout.notices(notice for notice in story.found.notices if notice.serious)
@@ -28,7 +28,7 @@ def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
         lambda: pictures.by_column(open_study, story, rows, picture),
         lambda: pictures.who_benefits(open_study, story, rows, picture),
         lambda: pictures.ranking(story, picture),
-        lambda: treating.show(open_study, story),
+        lambda: treating.show(open_study, story, failed),
     )
     *tabs, new_rows = st.tabs(TABS, key="segments-tab", on_change="rerun")
     for tab, draw in zip(tabs, parts, strict=True):

@@ -1,6 +1,6 @@
 """Whom to treat: the stakes, the recommendation, the short rule and the list."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
@@ -9,6 +9,7 @@ from components import layout
 from components.segments.settings import bound
 from components.session import OpenStudy
 from components.text import plain
+from core.checks.result import Result
 from core.data.export import to_csv
 from core.present.segments import charts
 from core.present.segments.advice import Advice
@@ -29,16 +30,19 @@ def has_aim(open_study: OpenStudy) -> bool:
     return False
 
 
-def show(open_study: OpenStudy, story: Story) -> None:
+def show(open_study: OpenStudy, story: Story, failed: Sequence[Result]) -> None:
     if not has_aim(open_study):
         return
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         _stakes(open_study, story)
     if (decided := open_study.result(decision)) is None:
         return
-    advice = Advice(story, decided)
+    advice = Advice(story, decided, failed)
     layout.answer(
-        advice.action, advice.arms, f"{advice.gain} {advice.premise}", tone="warn" if advice.is_doubtful else "neutral"
+        advice.action,
+        advice.arms,
+        f"{advice.gain} {advice.premise}",
+        tone="warn" if failed or advice.is_doubtful else "neutral",
     )
     figure, figures = st.columns([5, 2], gap="large")
     with figure:

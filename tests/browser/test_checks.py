@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.checks.worlds import confounded
+from benchmarks.leftover import codes
+from tests.checks.worlds import confounded, random
 
 QUESTION = {"treatment": "t", "outcome": "y"}
 REGRESSION = {"method": "regression"}
@@ -51,6 +52,44 @@ def test_the_analyst_makes_the_checks_harder_and_names_stay_text(app):
     saved = app.study.checks
     assert (saved.negative_outcome, saved.benchmark, saved.dowhy) == (name, "z", True)
     assert set(saved.run) == {"negative_outcome", "sensitivity", "placebo"}
+
+
+def test_a_failed_check_cannot_be_switched_off_and_goes_with_the_recommendation(app):
+    frame = confounded(1500)
+    study = {
+        "question": {**QUESTION, "confounders": ["z"]},
+        "estimate": REGRESSION,
+        "segments": {"cost": 0.1, "more_is_better": True},
+    }
+    app.open("segments", frame, **study, checks={"negative_outcome": "before"})
+    with app.rerun():
+        app.main.get_by_role("tab", name="Whom to treat").click()
+    expect(app.page.locator(".wf-answer").first).to_contain_text("failed the check “An outcome it cannot move”")
+    expect(app.main).to_contain_text("If the checks had passed, treat everybody")
+
+    app.click("See the checks")
+    expect(app.main.get_by_label("cannot have changed").first).to_be_disabled()
+    with app.rerun():
+        app.main.get_by_text("Choose which checks run").click()
+    pills = app.page.locator(".st-key-checks-run")
+    expect(pills).to_contain_text("Placebo")
+    expect(pills).not_to_contain_text("An outcome it cannot move")
+    with app.rerun():
+        pills.get_by_text("Placebo").click()
+    assert "placebo" not in app.study.checks.run and "negative_outcome" in app.study.checks.run
+    app.go("effect")
+    expect(app.page.locator(".wf-answer")).to_contain_text("Do not use yet")
+
+
+def test_confounding_left_over_shows_unasked_and_its_remedy_mends_it(app):
+    frame, study = codes(random())
+    app.open("effect", frame, **study, checks={"run": ["overlap"]})
+    expect(app.page.locator(".wf-answer")).to_contain_text("Among rows with the same “branch”, the effect is about")
+    app.go("checks")
+    expect(app.page.locator(".st-key-check-leftover")).to_contain_text("Failed")
+    app.click("Use the automatic method")
+    expect(app.page.locator(".wf-answer")).not_to_contain_text("Do not use yet")
+    expect(app.main).to_contain_text("The answer that was checked: Having “t” raises “y” by 1.0")
 
 
 def test_a_second_opinion_that_cannot_be_had_says_why_in_plain_view(app):

@@ -7,6 +7,8 @@ from core.present.checks.verdict import overall
 from core.present.demo.stories import slides_of
 from core.present.report.build import build_report
 from core.present.report.findings import Findings
+from core.present.report.html import report_html
+from core.present.summary import summary
 from core.study.steps.checks import already_run, checks, standing
 from tests.checks.worlds import adjusted, analysis_of, confounded, random
 
@@ -52,6 +54,9 @@ def test_no_recommendation_stands_without_the_failed_check():
     findings = Findings(analysis)
     last = slides_of(analysis.study)[-1].view(findings)
     assert last.tone == "fail" and "failed the check “Confounding left over”" in last.sentence
+    assert "Confounding left over" in " ".join(summary(analysis, ())["Segments"])
+    for text in (report_html(build_report(findings)), " ".join([*summary(analysis, ())["Segments"], *last.details])):
+        assert "If the checks had passed, treat everybody" in text and "Treat everybody" not in text
 
 
 @pytest.mark.parametrize("method", ["auto", "difference"])

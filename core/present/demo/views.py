@@ -114,8 +114,7 @@ def decision(findings: Findings) -> Screen:
 def _unless_failed(findings: Findings, screen: Screen) -> Screen:
     if not (failed := findings.failed):
         return screen
-    details = failed[0].evidence.sentence, f"If the answer held: {screen.sentence}"
-    return Screen(objection(failed), details, screen.picture, "fail", DO_NOT_USE)
+    return Screen(objection(failed), (failed[0].evidence.sentence, screen.sentence), screen.picture, "fail", DO_NOT_USE)
 
 
 def discovery(findings: Findings) -> Screen:

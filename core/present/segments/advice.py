@@ -1,6 +1,6 @@
 """The decision in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from core.base.numbers import number, percent
 from core.base.words import counted, quoted
+from core.checks.result import Result
 from core.estimate.inference import Interval
 from core.present.segments.story import Story, where
 from core.present.units import Scale
@@ -27,6 +28,8 @@ RESPONSES = {
 class Advice:
     story: Story
     decision: Decision
+    # The checks that the answer failed.
+    failed: Sequence[Result] = ()
 
     @property
     def scale(self) -> Scale:
@@ -39,6 +42,11 @@ class Advice:
 
     @property
     def action(self) -> str:
+        plan = self._plan
+        return f"If the checks had passed, {plan[0].lower()}{plan[1:]}" if self.failed else plan
+
+    @property
+    def _plan(self) -> str:
         decision, count = self.decision, int(np.count_nonzero(self.decision.arm))
         if not decision.worthwhile:
             return "Treat nobody: no row is expected to gain more than the treatment costs."

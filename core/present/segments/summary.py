@@ -1,8 +1,10 @@
 """Segments in sentences, for the command line."""
 
+from core.present.checks.verdict import objection
 from core.present.segments.advice import Advice
 from core.present.segments.story import Story
 from core.study.analysis import Analysis
+from core.study.steps.checks import standing
 from core.study.steps.segments import decision, obstacle, options_of, portrait, rule, segments, subgroups
 
 
@@ -10,8 +12,10 @@ def summary(analysis: Analysis) -> list[str]:
     if obstacle(analysis.study):
         return []
     story, picture = Story(analysis.study, analysis.get(segments)), analysis.get(portrait)
-    advice, short = Advice(story, analysis.get(decision)), analysis.get(rule)
+    failed = standing(analysis).having("fail")
+    advice, short = Advice(story, analysis.get(decision), failed), analysis.get(rule)
     sentences = [
+        objection(failed),
         story.headline(picture),
         story.test,
         *([story.segment(one) for one in picture.named] or [story.extremes(picture)]),

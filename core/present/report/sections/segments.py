@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from core.present.checks.verdict import objection
 from core.present.report.document import Block, Chart, Grid, Heading, Section, Text
 from core.present.report.findings import Findings
 from core.present.segments import charts
@@ -19,7 +20,8 @@ def section(findings: Findings) -> Section | None:
     if (story := story_of(findings)) is None:
         return None
     picture = findings.analysis.get(portrait)
-    blocks: list[Block] = [Text(story.headline(picture), "lead"), Text(f"{story.extremes(picture)} {story.test}")]
+    blocks: list[Block] = [Text(objection(findings.failed), "warning")] if findings.failed else []
+    blocks += [Text(story.headline(picture), "lead"), Text(f"{story.extremes(picture)} {story.test}")]
     if picture.named:
         blocks += [Chart(charts.named_chart(story, picture), _named(picture)), Text(story.harm(picture))]
     if findings.study.segments and findings.study.segments.subgroups:
@@ -45,7 +47,9 @@ def has_stakes(study: Study) -> bool:
 
 def advice_of(findings: Findings) -> Advice | None:
     story = story_of(findings)
-    return Advice(story, findings.analysis.get(decision)) if story and has_stakes(story.study) else None
+    if story is None or not has_stakes(story.study):
+        return None
+    return Advice(story, findings.analysis.get(decision), findings.failed)
 
 
 def _decision(findings: Findings, advice: Advice) -> Iterator[Block]:
