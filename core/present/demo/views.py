@@ -108,7 +108,9 @@ def segments(findings: Findings) -> Screen:
 def decision(findings: Findings) -> Screen:
     if (advice := advice_of(findings)) is None:
         return segments(findings)
-    return _unless_failed(findings, Screen(advice.action, (advice.arms, advice.gain), budget_chart(advice)))
+    return _unless_failed(
+        findings, Screen(advice.action, (advice.arms, advice.gain, advice.premise), budget_chart(advice))
+    )
 
 
 def _unless_failed(findings: Findings, screen: Screen) -> Screen:
@@ -144,8 +146,8 @@ def scenario(position: int) -> View:
 def _averages(findings: Findings, means: pd.DataFrame, is_chance: bool) -> Screen:
     asked = findings.study.asked
     scale = PERCENT if is_chance else Scale(1, findings.study.outcome_unit)
-    what = f"the rate of “{asked.outcome}”" if is_chance else f"the average of “{asked.outcome}”"
-    chart = theme.figure(y=scale.axis(asked.outcome), height=380, legend=True)
+    what = f"the rate of “{findings.study.called(asked.outcome)}”" if is_chance else f"the average of “{asked.outcome}”"
+    chart = theme.figure(y=scale.axis(findings.study.called(asked.outcome)), height=380, legend=True)
     for (arm, values), colour in zip(means.items(), (theme.MUTED, theme.TREATMENT), strict=False):
         chart.add_bar(
             x=[theme.label(group) for group in means.index],

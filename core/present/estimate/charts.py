@@ -31,7 +31,7 @@ def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
 
 def bounds_chart(study: Study, bounds: Bounds, known: Known | None) -> go.Figure:
     row = Row("What the data allow", Interval(math.nan, math.nan, bounds.low, bounds.high))
-    return forest([row], Scale(100, POINTS), f"Change in the chance of “{study.asked.outcome}”", known)
+    return forest([row], Scale(100, POINTS), f"Change in the chance of “{study.measured}”", known)
 
 
 def arms_chart(answer: Answer) -> go.Figure | None:

@@ -214,6 +214,7 @@ def output(analysis: Analysis) -> Output:
         "by": found.by,
         "p_value": found.p_value,
         "varies": found.varies,
+        "better": aim_of_question(analysis.study).taken,
         "blend": found.shares,
         "named": [
             {"where": list(map(str, one.conditions)), "share": one.share, **_ends("effect", one.effect)}

@@ -12,7 +12,7 @@ from core.present.segments.advice import Advice
 from core.present.segments.story import Story, where
 from core.segments.portrait import Portrait
 from core.study.asking.better import aim_of_question
-from core.study.steps.segments import decision, obstacle, options_of, portrait, rule, segments, subgroups
+from core.study.steps.segments import decision, obstacle, portrait, rule, segments, subgroups
 from core.study.study import Study
 
 
@@ -41,7 +41,9 @@ def story_of(findings: Findings) -> Story | None:
 
 def has_stakes(study: Study) -> bool:
     """The defaults assume a free treatment and that more is better, which is no ground for a recommendation."""
-    options, aim = options_of(study), aim_of_question(study)
+    if (options := study.segments) is None:
+        return False
+    aim = aim_of_question(study)
     return bool(options.cost) or options.value != 1 or options.budget != 1 or aim.taken != aim.default
 
 
