@@ -1,16 +1,20 @@
 """Times as the visitor's own clock shows them, wherever the server is."""
 
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
 
 def local(timestamp: float) -> datetime:
-    return datetime.fromtimestamp(timestamp, zone())
+    return datetime.fromtimestamp(timestamp, _zone())
 
 
-def zone() -> tzinfo:
+def today() -> date:
+    return datetime.now(_zone()).date()
+
+
+def _zone() -> tzinfo:
     try:
         return ZoneInfo(st.context.timezone or "")
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import address, layout, session
+from components import address, clock, layout, session
 from components.report import contents, exports, history, unanswered
 from components.session import OpenStudy
 from core.base.notice import Notice
@@ -16,7 +16,7 @@ from core.study.analysis import Analysis
 def report_of(open_study: OpenStudy, analysis: Analysis) -> Report:
     if answer := Findings(analysis).answer:
         history.record(open_study, answer)
-    return build_report(Findings(analysis, len(history.of(open_study))))
+    return build_report(Findings(analysis, len(history.of(open_study))), clock.today())
 
 
 layout.heading("Report", "What do I send?")

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 
 import pandas as pd
 import streamlit as st
 
-from components import layout
+from components import clock, layout
 from components.services import store, visitor
 from components.session import OpenStudy
 from components.text import plain
@@ -39,7 +38,7 @@ def show(history: list[Tried]) -> None:
     if not history:
         return
     rows = [
-        (number, f"{datetime.fromtimestamp(it.when):%d %b %H:%M}", it.headline, _span(it), it.method, f"{it.rows:,}")
+        (number, f"{clock.local(it.when):%d %b %H:%M}", it.headline, _span(it), it.method, f"{it.rows:,}")
         for number, it in enumerate(history, 1)
     ]
     columns = ["No.", "When", "Answer", "95% interval", "Method", "Rows"]

@@ -1,11 +1,10 @@
 """The analyst's own studies, and those that colleagues have shared."""
 
 from collections.abc import Callable
-from datetime import datetime
 
 import streamlit as st
 
-from components import layout
+from components import clock, layout
 from components.routes import first_page
 from components.services import jobs, settings, store, visitor
 from components.session import attempt, enter
@@ -73,7 +72,7 @@ def _rename(saved: Saved) -> None:
 
 def _row(saved: Saved) -> None:
     study = saved.study
-    when = datetime.fromtimestamp(saved.edited).strftime("%d %b %Y, %H:%M").lstrip("0")
+    when = clock.local(saved.edited).strftime("%d %b %Y, %H:%M").lstrip("0")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         about = plain(f"{_source(saved)} · edited {when}")
         st.markdown(f"**{plain(study.title or 'Untitled study')}** &ensp; :gray[{about}]", width="stretch")

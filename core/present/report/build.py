@@ -44,8 +44,8 @@ PARTS = {
 }
 
 
-def build_report(findings: Findings) -> Report:
-    study, today = findings.study, date.today()
+def build_report(findings: Findings, today: date | None = None) -> Report:
+    study, today = findings.study, today or date.today()
     written = [(part.remnant if key in study.report.omit else part.write)(findings) for key, part in PARTS.items()]
     return Report(
         title=study.title or "Untitled study",
