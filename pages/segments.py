@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import layout, prerequisites
+from components import address, layout, prerequisites
 from components.checks import objection
 from components.segments import pictures, scoring, settings, treating
 from components.session import OpenStudy
@@ -30,7 +30,7 @@ def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
         lambda: pictures.ranking(story, picture),
         lambda: treating.show(open_study, story, failed),
     )
-    *tabs, new_rows = st.tabs(TABS, key="segments-tab", on_change="rerun")
+    *tabs, new_rows = address.tabs(TABS, "segments-tab")
     for tab, draw in zip(tabs, parts, strict=True):
         if tab.open:
             with tab:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.base.numbers import number, percent
+from core.base.numbers import exact, number, percent
 from core.base.words import counted, quoted
 from core.checks.result import Result
 from core.estimate.inference import Interval
@@ -79,9 +79,7 @@ class Advice:
     @property
     def premise(self) -> str:
         stakes, outcome = self.decision.stakes, quoted(self.story.measured)
-        cost = (
-            "nothing" if not stakes.cost else "as stated" if isinstance(stakes.cost, Mapping) else f"{stakes.cost:,g}"
-        )
+        cost = "nothing" if not stakes.cost else "as stated" if isinstance(stakes.cost, Mapping) else exact(stakes.cost)
         return (
             f"This takes {'more' if stakes.worth > 0 else 'less'} {outcome} to be better, and treating to cost {cost}."
         )
