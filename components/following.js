@@ -1,12 +1,16 @@
-// Tells the server while a box holds text that has not been sent yet.
+// Tells the server which box holds text that has not been sent yet.
 const BOXES = '[data-testid="stTextInput"], [data-testid="stTextArea"], [data-testid="stNumberInput"]';
 let unsent = null;
-let told = false;
+let told = null;
+
+const nameOf = (box) =>
+  [...box.closest('[data-testid="stElementContainer"]').classList].find((it) => it.startsWith("st-key-")) ?? "unnamed";
 
 export default function ({ setStateValue }) {
   const tell = () => {
     if (unsent !== document.activeElement) unsent = null;
-    if (told !== (unsent !== null)) setStateValue("typing", (told = !told));
+    const box = unsent && nameOf(unsent);
+    if (box !== told) setStateValue("typing", (told = box));
   };
   const typed = ({ target }) => {
     unsent = target.closest(BOXES) ? target : null;

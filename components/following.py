@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from components import widgets
 from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Refusal
@@ -11,6 +12,12 @@ from core.workspace.clashes import Clash
 
 _LOOK_EVERY = 2
 _SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
+
+
+def typing_in() -> str | None:
+    """The CSS class of the box that holds text which has not been sent yet."""
+    box: str | None = st.session_state.get("following", {}).get("typing")
+    return box or None
 
 
 def follow(open_study: OpenStudy) -> None:
@@ -32,5 +39,7 @@ def keep_on_show(refused: Refusal) -> None:
 @st.fragment(run_every=_LOOK_EVERY)
 def _look(open_study: OpenStudy) -> None:
     """Drawing a colleague's edit would wipe out what is being typed in the same box, so it waits until that is sent."""
-    keyboard = st.components.v2.component("following", js=_SCRIPT)(key="following", on_typing_change=lambda: None)
-    open_study.keep_up(only_for_access=bool(keyboard.get("typing")))
+    st.components.v2.component("following", js=_SCRIPT)(key="following", on_typing_change=lambda: None)
+    open_study.keep_up(only_for_access=bool(typing_in()))
+    if widgets.are_behind() and not typing_in():
+        st.rerun()

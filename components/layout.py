@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
-from typing import TYPE_CHECKING, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import streamlit as st
 
@@ -12,6 +12,7 @@ from core.base.notice import Notice
 from core.base.refusal import Refusal
 
 if TYPE_CHECKING:
+    import pandas as pd
     import plotly.graph_objects as go
 
 Tone = Literal["neutral", "pass", "warn", "fail"]
@@ -50,6 +51,12 @@ def chart(figure: "go.Figure", key: str, alt: str | None = None) -> None:
         "toImageButtonOptions": {"filename": key, "scale": 2},
     }
     st.plotly_chart(figure, key=key, config=config, alt=alt)
+
+
+def excerpt(rows: "pd.DataFrame", key: str, **keywords: Any) -> None:
+    """The first rows of a longer table. It has no download icon, which would give these as if they were all."""
+    with st.container(key=f"excerpt-{key}"):
+        st.dataframe(rows, **keywords)
 
 
 def drawing(svg: str, alt: str = "The causal graph", width: Literal["content", "stretch"] = "content") -> None:

@@ -43,6 +43,12 @@ def outcome(name: str, asked: object, doing: str, errand: Callable[[], Errand]) 
     return None
 
 
+def job_of(name: str) -> Job | None:
+    """The job of `outcome`, until it is dismissed."""
+    job: Job | None = st.session_state.get(f"job-{name}", (None, None))[1]
+    return job
+
+
 def dismiss(name: str) -> None:
     """Stops the job of `outcome`, and lets go of its value."""
     if held := st.session_state.pop(f"job-{name}", None):

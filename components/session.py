@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
-from uuid import uuid4
 
 import streamlit as st
 
-from components import asking, layout, progress
+from components import asking, layout, progress, widgets
 from components.services import jobs, store, visitor
 from core.base.refusal import Refusal, Unavailable
 from core.base.unsettled import Unsettled
@@ -16,6 +15,7 @@ from core.study.analysis import Analysis, NotReady, ReadyOnly
 from core.study.step import Step
 from core.study.study import Study
 from core.workspace import audit
+from core.workspace.clashes import written
 from core.workspace.roles import NoAccess
 from core.workspace.store import Saved
 
@@ -23,8 +23,10 @@ Result = TypeVar("Result")
 
 
 class OpenStudy:
-    def __init__(self, saved: Saved) -> None:
+    def __init__(self, saved: Saved, seen: Study | None = None) -> None:
         self.saved = saved
+        # The revision that the page is drawn from, and so the base of every edit that is made on it.
+        self._seen = seen or saved.study
 
     @property
     def study(self) -> Study:
@@ -42,20 +44,30 @@ class OpenStudy:
 
     def viewed_as(self, study: Study) -> "OpenStudy":
         """For results of a variant that is not saved."""
-        return OpenStudy(replace(self.saved, study=study))
+        return OpenStudy(replace(self.saved, study=study), self._seen)
 
     def edit(self, change: Callable[[Study], Study]) -> bool:
         """Saves the change, and says whether it was accepted. Call it from a callback, or follow it with `st.rerun()`.
 
         A refused change leaves the study as it was, and its reason is shown at the top of the next run.
         """
-        return attempt(lambda: self._adopt(store().edit(visitor(), self.saved.id, change, seen=self.study)))
+        own, outcomes = self._own, []
+
+        def noted(study: Study) -> Study:
+            outcomes.append((study, edited := change(study)))
+            return edited
+
+        def save() -> None:
+            self._adopt(store().edit(visitor(), self.saved.id, noted, self._seen, own))
+            own.update(written(*outcomes[0]))
+
+        return attempt(save)
 
     def undo(self) -> None:
-        attempt(lambda: self._adopt(store().undo(visitor(), self.saved.id)))
+        self._move(store().undo)
 
     def redo(self) -> None:
-        attempt(lambda: self._adopt(store().redo(visitor(), self.saved.id)))
+        self._move(store().redo)
 
     def pin(self, pinned: bool) -> None:
         attempt(lambda: self._adopt(store().pin(visitor(), self.saved.id, self.study if pinned else None)))
@@ -84,23 +96,11 @@ class OpenStudy:
     ) -> dict[str, Any]:
         """Keywords that make a widget show `value` and save `change(study, new_value)`.
 
-        Give the widget no default, and say `disabled` here: for a viewer it always is.
+        Give the widget no default, and say `disabled` here: for a viewer it always is. `key` names what is edited, such
+        as a column, and never its place in a list.
         """
-        keys, just_used = st.session_state.setdefault("bound_keys", {}), st.session_state.setdefault("just_used", set())
-        live = keys[key] if keys.get(key) in st.session_state else key
-        # A widget that is folded away misses a new value, and would later send back its old one as if it were an
-        # edit. So after a change made elsewhere, such as Undo, a new widget takes its place.
-        if key not in just_used and st.session_state.get(live, value) != value:
-            live = f"{key}-{uuid4().hex[:8]}"
-        just_used.discard(key)
-        keys[key], st.session_state[live] = live, value
-
-        def save() -> None:
-            chosen = st.session_state[live]
-            just_used.add(key)
-            self.edit(lambda study: change(study, chosen))
-
-        return {"key": live, "on_change": save, **({"disabled": True} if disabled or self.read_only else {})}
+        tie = widgets.tied(key, value, lambda chosen: self.edit(lambda study: change(study, chosen)))
+        return tie | ({"disabled": True} if disabled or self.read_only else {})
 
     def refuse(self, refusal: Refusal) -> None:
         """Shows a refusal; or, if it is a question, asks it and saves the reply."""
@@ -164,6 +164,17 @@ class OpenStudy:
             progress.show(job, partial, may_cancel=not self.read_only)
         return ready
 
+    @property
+    def _own(self) -> dict[str, Any]:
+        """What this tab last gave each key of the study."""
+        own: dict[str, Any] = st.session_state.setdefault("own-edits", {})
+        return own
+
+    def _move(self, move: Callable[[str, str], Saved]) -> None:
+        before = self.study
+        if attempt(lambda: self._adopt(move(visitor(), self.saved.id))):
+            self._own.update(written(before, self.study))
+
     def _adopt(self, saved: Saved) -> None:
         self.saved = saved
         self.__dict__.pop("analysis", None)
@@ -182,7 +193,7 @@ def attempt(action: Callable[[], object], shown_as: str = "refused_edit") -> boo
 
 def enter(saved: Saved, page: str, remember: Mapping[str, object] | None = None) -> None:
     """Makes it this tab's study, forgetting what the widgets held for the last one, and goes to one of its pages."""
-    st.session_state.clear()
+    widgets.forget_the_rest()
     st.session_state.update({**(remember or {}), "study_id": saved.id})
     st.switch_page(f"pages/{page}.py")
 

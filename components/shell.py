@@ -9,8 +9,9 @@ from threading import Timer
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from components import asking, following, layout, progress, routes, session, sharing, sidebar
+from components import asking, catching_up, following, layout, progress, routes, session, sharing, sidebar, widgets
 from components.services import jobs, visitor
+from components.sources import refresh
 from core.base.refusal import Refusal, as_refusal
 from core.study.steps import discover
 from core.workspace.worker import warm_up
@@ -41,6 +42,8 @@ def show() -> None:
         for name, (title, icon) in _PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="hidden")
+    # Filled last, but placed first: there it stays the same element whatever the page draws.
+    unseen = st.container(key="unseen")
     try:
         visitor()
     except Refusal as refusal:
@@ -48,6 +51,9 @@ def show() -> None:
     else:
         _show_page(page, pages)
     _mark_run()
+    with unseen:
+        widgets.end_run()
+        catching_up.answer()
     _warm_up_once()
 
 
@@ -55,13 +61,15 @@ def _show_page(page: Page, pages: dict[str, Page]) -> None:
     # Loaded before the page is drawn, so that a colleague's edit in the meantime is still news.
     drawn = session.current()
     # Always present, so that a refusal does not shift the page's elements and make the browser rebuild them.
-    with st.container(key="refused-edit"):
+    with (news := st.container(key="refused-edit")):
         if drawn and page is not pages["start"]:
             sharing.banner(drawn.saved)
         if refused := st.session_state.pop("refused_edit", None):
             layout.refusal(refused)
             following.keep_on_show(refused)
+    widgets.begin_run(following.typing_in())
     progress.begin_run()
+    refresh.begin_run()
     asking.begin_run()
     try:
         page.run()
@@ -70,6 +78,9 @@ def _show_page(page: Page, pages: dict[str, Page]) -> None:
     except Exception as error:
         (drawn.refuse if drawn else layout.refusal)(as_refusal(error))
     open_study = session.current()
+    if open_study:
+        with news:
+            refresh.carry_on(open_study)
     if open_study and st.query_params.get("study") != open_study.saved.id:
         st.query_params["study"] = open_study.saved.id
     unused = routes.left_out(open_study.study if open_study else None)

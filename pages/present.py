@@ -21,30 +21,35 @@ shown, left_out = (whole, []) if story else set_aside(whole)
 slides = story.slides if story else slides_of(shown.study)
 position = min(st.session_state.get("slide", 0), len(slides) - 1)
 last = position == len(slides) - 1
+is_edited = open_study.saved.pinned not in (None, open_study.study) and not open_study.read_only
 
 
 def turn_to(slide: int) -> None:
     st.session_state["slide"] = slide
 
 
+def leave_for(page: str) -> None:
+    turn_to(0)
+    stage.restore()
+    st.switch_page(f"pages/{page}.py")
+
+
+def reset() -> None:
+    stage.restore()
+    if is_edited:
+        open_study.reset()
+
+
 stage.show(shown, slides, position)
 with st.container(key="remote", horizontal=True, vertical_alignment="center", gap="medium"):
     if st.button("Leave", type="tertiary", shortcut="Esc"):
-        turn_to(0)
-        st.switch_page("pages/start.py" if story else "pages/report.py")
+        leave_for("start" if story else "report")
     st.html(FULL_SCREEN, unsafe_allow_javascript=True, width="content")
-    if open_study.saved.pinned not in (None, open_study.study):
-        st.button(
-            "Reset",
-            type="tertiary",
-            icon=":material/restart_alt:",
-            on_click=open_study.reset,
-            disabled=open_study.read_only,
-        )
+    if is_edited or stage.is_varied():
+        st.button("Reset", type="tertiary", icon=":material/restart_alt:", on_click=reset)
     st.space("stretch")
     if last and story and st.button("Explore this study"):
-        turn_to(0)
-        st.switch_page(f"pages/{story.page}.py")
+        leave_for(story.page)
     st.button("Back", shortcut="Left", disabled=position == 0, on_click=turn_to, args=(position - 1,))
     st.button("Next", shortcut="Right", type="primary", disabled=last, on_click=turn_to, args=(position + 1,))
 for warning in left_out * last:

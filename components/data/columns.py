@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from components import layout
 from components.session import OpenStudy
 from core.data import export
 from core.data.profile import ColumnProfile, Profile
@@ -102,7 +103,7 @@ def first_rows(open_study: OpenStudy, profile: Profile, *, downloads: bool) -> N
     preview = profile.preview.copy()
     for name, doubt in profile.doubts.items():
         preview[name] = f"like {doubt.examples[0][0]}"
-    st.dataframe(preview, height=min(38 + 35 * len(preview), 420), placeholder="")
+    layout.excerpt(preview, "rows", height=min(38 + 35 * len(preview), 420), placeholder="")
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = "All rows" if len(preview) == profile.rows else f"The first {len(preview):,} of {profile.rows:,} rows"
         st.caption(f"{shown}, numbered as in the file.", width="stretch")

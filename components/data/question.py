@@ -1,10 +1,11 @@
 """Treatment, outcome and the unit that got the treatment."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from components import layout
+from components import layout, widgets
 from components.data import carry_over, kinds, preparing
 from components.data.weights import clusters_and_weights, unit_buttons
 from components.session import OpenStudy
@@ -98,30 +99,26 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
             return as_kind(study, kind if is_price(treatment) else "average", profile.columns) if changed else study
         return as_kind(study, kind, profile.columns) if question is None and kind == "duration" else study
 
-    def pick(role: str) -> None:
-        picked = {**chosen, role: st.session_state[f"data-{role}"]}
-        half[role] = picked[role]
+    def with_pick(study: Study, role: str, name: str | None) -> Study:
+        # The other half may have been chosen since this was drawn.
+        other = {it: getattr(study.question, it) for it in chosen} if study.question else chosen | half
+        picked = other | {role: name}
+        if picked["treatment"] in profile.columns and picked["outcome"]:
+            return asking(study, profile.columns[picked["treatment"]], picked["outcome"])
+        return study.changed_in("question", **picked) if study.question else study
+
+    def pick(role: str, name: str | None) -> None:
+        half[role] = name
         if role == "treatment":
             carry_over.remember(open_study.study)
-        if picked["treatment"] in profile.columns and picked["outcome"]:
-            open_study.edit(lambda study: asking(study, profile.columns[picked["treatment"]], picked["outcome"]))
-        elif question:
-            open_study.edit(lambda study: study.changed_in("question", **picked))
+        open_study.edit(partial(with_pick, role=role, name=name))
 
     labels = _LABELS.get(kind) or _LABELS["revenue" if entrance == "revenue" else ""]
     for place, role, label in zip(places, chosen, labels, strict=True):
         names = [name for name, column in profile.columns.items() if _can_be(role, column) or name == chosen[role]]
-        st.session_state[f"data-{role}"] = chosen[role] if chosen[role] in names else None
+        tie = widgets.tied(f"data-{role}", chosen[role] if chosen[role] in names else None, partial(pick, role))
         hint = "Choose a column" if chosen[role] is None else f"“{chosen[role]}” is not in the data"
-        place.selectbox(
-            label,
-            names,
-            placeholder=hint,
-            key=f"data-{role}",
-            on_change=pick,
-            args=(role,),
-            disabled=open_study.read_only,
-        )
+        place.selectbox(label, names, placeholder=hint, disabled=open_study.read_only, **tie)
 
 
 def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import streamlit as st
 
-from components import layout
+from components import layout, widgets
 from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Refusal
@@ -20,6 +20,7 @@ from core.study.steps.segments import options_of
 from core.study.study import Study
 
 _CHART_HEIGHT = 390
+_BUDGET = "budget-on-show"
 
 
 def show(open_study: OpenStudy, slides: tuple[Slide, ...], position: int) -> None:
@@ -38,16 +39,32 @@ def show(open_study: OpenStudy, slides: tuple[Slide, ...], position: int) -> Non
             screen = _screen(slide, open_study.analysis)
             st.html(f'<p class="wf-subtitle">{escape(screen.sentence)}<small>{escape(screen.details[0])}</small></p>')
         else:
-            _findings(open_study.viewed_as(slide.varied(open_study.study)), slide, position)
+            _findings(open_study.viewed_as(_as_shown(open_study.study, slide)), slide, position)
 
 
 def prepare(open_study: OpenStudy, slides: tuple[Slide, ...]) -> None:
     """Computes the coming slides while this one is being talked over."""
     with suppress(Refusal):
         for slide in slides:
-            shown = open_study.viewed_as(slide.varied(open_study.study))
+            shown = open_study.viewed_as(_as_shown(open_study.study, slide))
             if not shown.prefetch(partial(_screen, slide)):
                 return
+
+
+def is_varied() -> bool:
+    return _BUDGET in st.session_state
+
+
+def restore() -> None:
+    """Back to the budget that the study has."""
+    st.session_state.pop(_BUDGET, None)
+
+
+def _as_shown(study: Study, slide: Slide) -> Study:
+    """A budget that an audience tries out belongs to the show, and is never saved."""
+    if isinstance(slide.control, Budget) and is_varied():
+        study = study.changed_in("segments", budget=st.session_state[_BUDGET])
+    return slide.varied(study)
 
 
 def _screen(slide: Slide, analysis: Analysis) -> views.Screen:
@@ -93,5 +110,5 @@ def _adjusting(open_study: OpenStudy, columns: tuple[str, ...]) -> None:
 
 def _budget(open_study: OpenStudy) -> None:
     percent = round(100 * options_of(open_study.study).budget)
-    bound = open_study.bind("budget", percent, lambda study, chosen: study.changed_in("segments", budget=chosen / 100))
+    bound = widgets.tied("budget", percent, lambda chosen: st.session_state.update({_BUDGET: chosen / 100}))
     st.slider("Budget: the share that can be treated", 0, 100, step=1, format="%d%%", **bound)

@@ -74,7 +74,11 @@ def overlap_population(open_study: OpenStudy, answer: Answer) -> None:
 def workings(answer: Answer) -> None:
     st.markdown(plain(f"{answer.method} {answer.first_stage}"))
     if (details := answer.estimate.details) is not None:
-        st.dataframe(details.head(_MOST_DETAIL_ROWS), hide_index=True)
+        if len(details) <= _MOST_DETAIL_ROWS:
+            st.dataframe(details, hide_index=True)
+        else:
+            layout.excerpt(details.head(_MOST_DETAIL_ROWS), "workings", hide_index=True)
+            st.caption(f"The first {_MOST_DETAIL_ROWS:,} of {len(details):,} rows.")
 
 
 def compared_methods(open_study: OpenStudy, answer: Answer) -> None:

@@ -1,7 +1,7 @@
 """Saved studies. Every edit is a revision, written in one transaction, which also gives undo and redo."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -167,15 +167,26 @@ class Store:
             body = connection.scalar(sa.select(revisions.c.body).where(revisions.c.study == study_id, wanted))
         return study_of(body) if body else None
 
-    def edit(self, user: str, study_id: str, change: Callable[[Study], Study], seen: Study | None = None) -> Saved:
-        """Applies `change` to the latest revision. If it raises, nothing is saved. `seen` was on the user's screen."""
+    def edit(
+        self,
+        user: str,
+        study_id: str,
+        change: Callable[[Study], Study],
+        seen: Study | None = None,
+        own: Mapping[str, Any] | None = None,
+    ) -> Saved:
+        """Applies `change` to the latest revision. If it raises, nothing is saved.
+
+        `seen` was on the user's screen, and `own` is what that screen's earlier edits wrote.
+        """
         with self._locked(user, study_id, "editor") as (connection, row):
             saved = self._saved(user, row)
             edited = change(saved.study)
             if (body := edited.stored()) == saved.study.stored():
                 return saved
-            if seen and row.author != user:
-                refuse_overwriting(seen, saved.study, edited, change, row.author)
+            if seen:
+                by = "Another tab" if row.author == user else row.author
+                refuse_overwriting(seen, own or {}, saved.study, edited, change, by)
             dropped = (revisions.c.number > row.position) | (revisions.c.number <= row.position - UNDO_DEPTH)
             connection.execute(revisions.delete().where(revisions.c.study == study_id, dropped))
             author = None if user == row.owner else user

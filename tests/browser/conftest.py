@@ -29,10 +29,3 @@ def app(browser, server):
     context.close()
     assert app.outside_requests == []
     assert "Traceback" not in server.log.read_text()[logged:], server.log.read_text()[logged:]
-
-
-def pytest_collection_modifyitems(items):
-    """A click can land in the instant when Streamlit redraws its target, so a browser test gets one second try."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=1))

@@ -10,7 +10,7 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from core.study.study import Study
 from core.workspace.people import LOCAL_OWNER
@@ -19,6 +19,24 @@ from core.workspace.store import Store
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 120_000
+_SETTLED = """async () => {
+    const isBusy = () => !window.whyfore
+        || document.querySelector('[class*="st-key-job-"][class*="-running"], [data-stale="true"]');
+    do {
+        while (isBusy()) await new Promise(requestAnimationFrame);
+        await window.whyfore.caughtUp();
+    } while (isBusy());
+    return true;
+}"""
+_CENTRED_AND_STILL = """async (field) => {
+    const isMoving = () => document.getAnimations().some(
+        (it) => it.playState === "running" && it.effect.getComputedTiming().endTime < Infinity);
+    for (let top = null; top !== field.getBoundingClientRect().top || isMoving(); ) {
+        top = field.getBoundingClientRect().top;
+        field.scrollIntoView({ block: "center", behavior: "instant" });
+        await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+    }
+}"""
 
 
 class Server:
@@ -127,30 +145,20 @@ class App:
             self.pick(box, option)
 
     def pick(self, box, option):
-        """A list closes when the page scrolls, as it does while a section unfolds, so it may need opening again."""
-        field, item = box.get_by_role("combobox"), self.page.get_by_role("option", name=option, exact=True)
-        for attempts_left in reversed(range(10)):
-            field.evaluate("field => field.scrollIntoView({ block: 'center' })")
-            field.click()
-            field.fill(option)
-            try:
-                item.element_handle(timeout=3000).click()
-                return
-            except Error:
-                if not attempts_left:
-                    raise
-                field.blur()
+        field = box.get_by_role("combobox")
+        # A list closes when the page scrolls, as it does while a section unfolds.
+        field.evaluate(_CENTRED_AND_STILL)
+        field.click()
+        field.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
 
     def pick_all(self, label, *options):
-        """Adds to a multiselect. The run that one pick causes can swallow the next, so each is awaited and checked."""
+        """Adds to a multiselect."""
         box = self.main.get_by_test_id("stMultiSelect").filter(has_text=label).first
         for option in options:
-            for _ in range(5):
-                if not box.get_by_text(option, exact=True).count():
-                    self.pick(box, option)
-                    box.get_by_role("combobox").blur()
-                    self.page.wait_for_timeout(300)
-                    self.settle()
+            self.pick(box, option)
+            box.get_by_role("combobox").blur()
+            self.settle()
             expect(box.get_by_text(option, exact=True)).to_be_visible()
 
     def state(self, page):
@@ -166,13 +174,8 @@ class App:
         self.settle()
 
     def settle(self):
-        """Waits until no script runs and no progress bar is shown."""
-        self.page.wait_for_function(
-            """() => document.querySelector('[data-run]')
-                && document.querySelector('[data-test-script-state="notRunning"]')
-                && !document.querySelector('[class*="st-key-job-"][class*="-running"], [data-stale="true"]')
-                && !document.querySelector('[data-testid="stSkeleton"]')"""
-        )
+        """Waits until the server has answered all that was done, the answers are drawn, and no progress bar shows."""
+        self.page.wait_for_function(_SETTLED)
 
     def text(self):
         """The page's text, without the invisible joiners that keep users' text literal."""

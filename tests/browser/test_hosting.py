@@ -150,7 +150,7 @@ def test_a_colleagues_edit_does_not_wipe_out_what_is_being_typed(team, new_brows
     def wait_for_looks(count):
         """Each of the page's looks at the study now says that she is typing."""
         sent.clear()
-        until(lambda: ann.page.wait_for_timeout(100) or sum(b'"typing":true' in frame for frame in sent) >= count)
+        until(lambda: ann.page.wait_for_timeout(100) or sum(b'"typing":"st' in frame for frame in sent) >= count)
 
     sign_in(ann, "ann", f"data?study={saved.id}").settle()
     unit_box(ann).fill("pounds")
