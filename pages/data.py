@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components import layout, routes, session
-from components.data import columns, file, groups, preparing, question
+from components.data import columns, file, groups, preparing, question, stand_ins
 from components.sources import refresh
 from core.present.data.columns import overview
 from core.present.data.summary import size_sentence
@@ -24,6 +24,8 @@ with st.container(key="data-state"):
     if as_read:
         file.account_of_swap(open_study, as_read)
     profile = as_read and open_study.result(data.profile)
+    if as_read:
+        stand_ins.ask(open_study, as_read, profile)
     if profile:
         sentence = size_sentence(profile.rows, len(profile.columns), profile.layout, len(study.prepare))
         layout.answer(sentence, overview(profile, study.question), tone="warn" if profile.doubts else "neutral")

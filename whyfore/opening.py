@@ -9,7 +9,7 @@ from core.base.work import Work
 from core.study import bundle
 from core.study.analysis import Analysis
 from core.study.file import open_study, read_file
-from core.study.steps.data_edits import matched
+from core.study.steps.stand_ins import matched
 from core.workspace.files import StoredFiles
 
 

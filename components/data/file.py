@@ -11,7 +11,7 @@ from components.session import OpenStudy
 from components.sources import refresh
 from components.text import plain
 from core.base.refusal import Refusal
-from core.base.words import listed, quoted
+from core.base.words import listed
 from core.data import formats, limits
 from core.data.account import Doubt, Layout
 from core.data.profile import Profile
@@ -20,6 +20,7 @@ from core.present.data.columns import changes, readings
 from core.present.data.summary import DELIMITERS, ENCODINGS, layout_sentence
 from core.study.steps import data, data_edits
 from core.study.steps.data import Groups
+from core.study.steps.stand_ins import with_names_matched
 
 _ANSWERS = {
     "decimal": {".": "A point: 2.5", ",": "A comma: 2,5"},
@@ -188,8 +189,8 @@ def account_of_swap(open_study: OpenStudy, new: Profile) -> None:
         return
     if not swap["matched"]:
         swap["matched"] = True
-        if data_edits.with_names_matched(open_study.study, new.columns) != open_study.study:
-            open_study.edit(lambda study: data_edits.with_names_matched(study, new.columns))
+        if with_names_matched(open_study.study, new.columns) != open_study.study:
+            open_study.edit(lambda study: with_names_matched(study, new.columns))
             st.rerun()
     if (old := swap["old"]) is None:
         return
@@ -198,15 +199,3 @@ def account_of_swap(open_study: OpenStudy, new: Profile) -> None:
             st.markdown("**What changed with the new file**", width="stretch")
             st.button("Dismiss", type="tertiary", on_click=st.session_state.pop, args=("data-swap", None))
         st.markdown(_bullets(list(changes(old, new))))
-        used = data_edits.names_in_use(open_study.study)
-        spare = [name for name in new.columns if name not in used]
-        for position, name in enumerate(name for name in used if name in old.columns and name not in new.columns):
-            _stand_in(open_study, name, spare, position)
-
-
-def _stand_in(open_study: OpenStudy, missing: str, spare: list[str], position: int) -> None:
-    bound = open_study.bind(
-        f"data-stand-in-{position}", None, lambda study, column: data_edits.with_stand_in(study, column, missing)
-    )
-    label = plain(f"The study uses {quoted(missing)}. Which column is that now?")
-    st.selectbox(label, spare, None, placeholder="Choose a column", width=460, **bound)

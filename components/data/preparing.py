@@ -1,4 +1,4 @@
-"""The study's preparations, and a form for one more."""
+"""The study's preparations, and the forms that add or change one."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,23 +7,35 @@ import streamlit as st
 
 from components import layout
 from components.data import file, forms
+from components.data.form import Form, Keys
 from components.session import OpenStudy
 from components.text import plain
 from core.data.formats import ENDINGS
-from core.data.options import Join
+from core.data.options import Join, Preparation
 from core.data.profile import Profile
 from core.present.data.steps import described
 from core.study.items import Item, items
-from core.study.steps import data_edits
+from core.study.steps import data, step_edits
+from core.study.steps.data_edits import with_step_changed
+from core.study.study import Study
+
+_EDITING = "data-editing"
 
 
 def steps(open_study: OpenStudy, profile: Profile | None) -> None:
     """Without a profile, a step has failed or is still running, and none can be added."""
+    listed = items(open_study.study.prepare, "step")
     # One container, so that a colleague's new step does not move the form and make the browser rebuild it.
     with st.container(key="data-steps"):
-        for position, item in enumerate(items(open_study.study.prepare, "step")):
-            with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"data-step-{item.key}"):
-                _step(open_study, profile, position, item)
+        for position, item in enumerate(listed):
+            with st.container(border=True, key=f"data-step-{item.key}"):
+                if item.key == st.session_state.get(_EDITING):
+                    _editing(open_study, position, item)
+                else:
+                    with st.container(horizontal=True, vertical_alignment="center"):
+                        _step(open_study, profile, position, item)
+    if any(item.key == st.session_state.get(_EDITING) for item in listed):
+        return
     if profile:
         st.session_state["data-form-profile"] = profile
     if profile or (st.session_state.get(_form_key()) and "data-form-profile" in st.session_state):
@@ -44,20 +56,56 @@ def _step(open_study: OpenStudy, profile: Profile | None, position: int, item: I
         with st.popover("Replace file", type="tertiary", key=f"data-rejoin-{item.key}"):
             label = "A newer version of this file"
             file.uploader(open_study, f"joined-{item.key}", label, list(ENDINGS), _changing(item, "file"))
-    st.button(
-        "Remove",
-        key=f"data-remove-{item.key}",
-        type="tertiary",
-        on_click=_remove,
-        args=(open_study, item),
-        disabled=open_study.read_only,
-    )
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        _buttons(open_study, position, item)
+
+
+def _buttons(open_study: OpenStudy, position: int, item: Item) -> None:
+    def button(label: str, action: Callable[[], object], *, possible: bool = True, **look: Any) -> None:
+        disabled = open_study.read_only or not possible
+        st.button(label, key=f"data-{label}-{item.key}", type="tertiary", on_click=action, disabled=disabled, **look)
+
+    def edit(change: Callable[..., Study], *more: Any) -> None:
+        open_study.edit(lambda study: change(study, item.position_in(study.prepare), *more))
+
+    def move(by: int) -> None:
+        as_read = open_study.peek(data.file_profile)
+        edit(step_edits.with_step_moved, by, as_read.columns if as_read else ())
+
+    if last := len(open_study.study.prepare) - 1:
+        button("Up", lambda: move(-1), possible=position > 0, icon=":material/arrow_upward:")
+        button("Down", lambda: move(1), possible=position < last, icon=":material/arrow_downward:")
+    button("Edit", lambda: st.session_state.update({_EDITING: item.key}))
+    button("Remove", lambda: edit(step_edits.without_step))
+
+
+def _editing(open_study: OpenStudy, position: int, item: Item) -> None:
+    """On the table as the step finds it, which is there even if the step fails."""
+    step = open_study.study.prepare[position]
+    st.markdown(f"**{position + 1}\\. {plain(described(step))}**")
+    before = open_study.viewed_as(step_edits.before_step(open_study.study, position))
+    fill = next(fill for kind, fill in forms.FORMS.values() if kind is type(step))
+    profile = before.result(data.profile)
+    values = profile and fill(Form(before, profile, item.key, dict(step)))
+    with st.container(horizontal=True):
+        saving = st.button("Save step", type="primary", key="data-save", disabled=open_study.read_only or not profile)
+        st.button("Cancel", key="data-cancel", on_click=st.session_state.pop, args=(_EDITING, None))
+    if not (saving and profile and values):
+        return
+
+    def replaced(study: Study, new: Preparation) -> Study:
+        return step_edits.with_step_replaced(study, item.position_in(study.prepare), new, profile.columns)
+
+    if _saved(open_study, type(step), values, replaced):
+        del st.session_state[_EDITING]
+        st.rerun()
 
 
 def offer_launch(open_study: OpenStudy) -> None:
     """A file of regions by month seldom has a treatment column, and the step that makes one is hard to come upon."""
 
     def open_form() -> None:
+        st.session_state.pop(_EDITING, None)
         st.session_state["data-tab"] = "Prepare"
         st.session_state[_form_key()] = forms.LAUNCH
 
@@ -66,11 +114,7 @@ def offer_launch(open_study: OpenStudy) -> None:
 
 
 def _changing(item: Item, key: str) -> Callable[..., Any]:
-    return lambda study, value: data_edits.with_step_changed(study, item.position_in(study.prepare), **{key: value})
-
-
-def _remove(open_study: OpenStudy, item: Item) -> None:
-    open_study.edit(lambda study: data_edits.without_step(study, item.position_in(study.prepare)))
+    return lambda study, value: with_step_changed(study, item.position_in(study.prepare), **{key: value})
 
 
 def _form_key() -> str:
@@ -89,15 +133,19 @@ def _adding(open_study: OpenStudy, profile: Profile, *, is_current: bool) -> Non
         return
     with st.container(border=True):
         kind, fill = forms.FORMS[title]
-        values = fill(open_study, profile)
+        values = fill(Form(open_study, profile, kind.__name__))
         if not st.button("Add step", type="primary", key="data-add", disabled=open_study.read_only or not is_current):
             return
-        if any(value is None or value in ("", []) for value in values.values()):
-            st.warning("Fill in every field first.", icon=":material/warning:")
-            return
-        step = kind.of(values)
-        if open_study.edit(lambda study: data_edits.with_step(study, step, profile.columns)):
+        if _saved(open_study, kind, values, lambda study, step: step_edits.with_step(study, step, profile.columns)):
             st.session_state["data-steps-added"] = st.session_state.get("data-steps-added", 0) + 1
             st.rerun()
+
+
+def _saved(open_study: OpenStudy, kind: Any, values: Keys, change: Callable[[Study, Preparation], Study]) -> bool:
+    if any(value is None or value in ("", []) for value in values.values()):
+        st.warning("Fill in every field first.", icon=":material/warning:")
+        return False
+    if not (accepted := open_study.edit(lambda study: change(study, kind.of(values)))):
         # The reason belongs beside the form, which is far from the top of the page.
         layout.refusal(st.session_state.pop("refused_edit"))
+    return accepted

@@ -21,6 +21,8 @@ from core.data.numerals import TwoWays, in_other_units, looks_like_codes, parse_
 from core.data.options import Kind
 
 _SAMPLE = 200
+# A spreadsheet's counts for the years 2000 to 2039.
+_SERIALS = (36_526, 51_136)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,19 @@ def _undated_remarks(name: str, dates: np.ndarray, numbers: Floats) -> tuple[Rem
     return (_strays_remark(name, len(lost), list(map(number_text, lost[:3])), "a date"),) if len(lost) else ()
 
 
+def _serial_remarks(name: str, numbers: Floats) -> tuple[Remark, ...]:
+    """A date that has lost its format keeps its order and its spacing, and a step that needs a date refuses it."""
+    for part in (numbers[:64], numbers):
+        known = part[~np.isnan(part)]
+        if not ((known >= _SERIALS[0]) & (known < _SERIALS[1]) & (known % 1 == 0)).all():
+            return ()
+    if len(np.unique(known[:1000])) < 5:
+        return ()
+    cells = f": {number_text(known[0])} would be {date_text(dates_from_numbers(known[:1])[0])}"
+    text = f"{quoted(name)} was read as numbers. If they are a spreadsheet’s dates, set its kind to date{cells}."
+    return (Remark(text, "note", (name,), left_out=False, cells=cells),)
+
+
 def _of_stored_numbers(name: str, cells: Cells, wanted: Kind | None) -> Column:
     assert cells.numbers is not None
     numbers, remarks = cells.numbers, []
@@ -76,6 +91,8 @@ def _of_stored_numbers(name: str, cells: Cells, wanted: Kind | None) -> Column:
     values, kind = typed(numbers, wanted)
     if kind == "date":
         remarks += _undated_remarks(name, values, numbers)
+    elif wanted is None:
+        remarks += _serial_remarks(name, numbers)
     return Column(values, kind, tuple(remarks), shows=Conventions(cells.mark))
 
 
@@ -105,7 +122,7 @@ def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     if cells.numbers is not None:
         numbers = np.where(np.isfinite(cells.numbers), cells.numbers, numbers)
     remarks = _gap_remarks(name, words, counts, ~known & ~strays, strays, "a number")
-    remarks += _choice_remarks(name, words, choice, number_text)
+    remarks += _choice_remarks(name, words, choice, number_text) + (() if wanted else _serial_remarks(name, numbers))
     if pc.any(pc.ends_with(words.filter(known), "%")).as_py():
         remarks += (
             Remark(f"Percents in {quoted(name)} were read as shares: 5% is 0.05.", columns=(name,), left_out=False),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from core.data.expression import parse
+from core.data.expression import name_in_formula, parse, replacing
 from core.data.options import (
     Cut,
     DaysBetween,
@@ -49,6 +49,35 @@ def made_by(step: Preparation) -> str | None:
     if isinstance(step, Rename):
         return step.to
     return step.name if isinstance(step, Derive | Cut | DaysBetween | Launch | FromText) else None
+
+
+def names_made(step: Preparation) -> tuple[str, ...]:
+    return tuple(filter(None, [made_by(step), step.time if isinstance(step, WideToLong) else None]))
+
+
+def reading_instead(step: Preparation, old: str, new: str) -> Preparation:
+    """The step with `new` wherever it reads the column `old`."""
+
+    def name(it: str | None) -> str | None:
+        return new if it == old else it
+
+    match step:
+        case Filter():
+            return step.changed(keep=replacing(step.keep, old, name_in_formula(new)))
+        case Derive():
+            return step.changed(formula=replacing(step.formula, old, name_in_formula(new)))
+        case DaysBetween():
+            return step.changed(start=name(step.start), end=name(step.end))
+        case OneRowEach():
+            summaries = {name(column): summary for column, summary in step.summaries.items()}
+            return step.changed(unit=name(step.unit), order_by=name(step.order_by), summaries=summaries)
+        case Join():
+            return step.changed(key=new, file_key=step.file_key or old) if step.key == old else step
+        case WideToLong():
+            return step.changed(keep=tuple(map(name, step.keep)))
+        case Launch():
+            return step.changed(time=name(step.time), unit=name(step.unit), starts=name(step.starts))
+    return step.changed(column=name(step.column))
 
 
 def readers(steps: Sequence[Preparation], made: str, source: str) -> list[Preparation]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from core.base.arrays import Floats
 from core.base.words import quoted
-from core.data.dates import NO_DATE, has_times, span_of
+from core.data.dates import NO_DATE, has_times, may_be_date, span_of
 from core.data.kinds import Values, as_numbers, as_text, days_of
 from core.data.labels import answer_of, find_level, in_order, label_key
 
@@ -127,6 +127,8 @@ def _ranks(left: Any, right: Any, ordering: bool, unmatched: Callable[[str], Non
         second, first = _ranks(right, left, ordering, unmatched)
         return first, second
     column = _labels(left)
+    if isinstance(right, str) and column.categories.dtype.kind in "iuf" and may_be_date(right):
+        raise Mismatch(f"compares the date {quoted(right)} with a column that is read as numbers, not as dates")
     codes = np.where(column.codes < 0, np.nan, column.codes)
     if ordering and not (column.ordered and np.ndim(right) == 0):
         raise Mismatch("asks which of two labels is larger, and they have no order")

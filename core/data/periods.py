@@ -142,5 +142,6 @@ def time_named(column: pd.Series, times: np.ndarray, name: int | float | str) ->
     time = read_periods([str(name)])
     if time is None or (time.dtype.kind == "M") != (times.dtype.kind == "M"):
         example = "a date, such as 2024-03-01" if times.dtype.kind == "M" else "a number"
+        example += ", or set the column’s kind to date" if time is not None and time.dtype.kind == "M" else ""
         raise Refusal(f"{quoted(name)} is not a time like those in {quoted(column.name)}.", f"Give {example}.")
     return time[0] + 12 if month_of(str(name)) and time[0] < np.nanmin(times) else time[0]

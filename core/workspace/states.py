@@ -7,6 +7,7 @@ from core.base.refusal import Refusal
 from core.study.analysis import Analysis
 from core.study.step import Step
 from core.study.steps import checks, data, discover, drivers, estimate, identify, scorecard, segments, whatif
+from core.study.steps.stand_ins import lacks_at_end
 from core.study.study import Study
 from core.workspace.jobs import StepJob
 from core.workspace.results import DiskResults
@@ -56,7 +57,16 @@ def states(saved: Saved, jobs: Sequence[StepJob]) -> dict[str, State]:
         steps = {page: steps[page] for page in ("data", "effect", "checks")}
     analysis = saved.analysis()
     found = {page: _state(analysis, saved.results, step, jobs) for page, step in steps.items()}
+    if found["data"] == "done" and _lacks_columns(analysis):
+        found["data"] = "to do"
     return {"graph": _graph_state(saved), **found}
+
+
+def _lacks_columns(analysis: Analysis) -> bool:
+    try:
+        return bool(lacks_at_end(analysis.study, analysis.results[analysis.fingerprint(data.profile)].columns))
+    except (KeyError, Refusal):
+        return False
 
 
 def _graph_state(saved: Saved) -> State:

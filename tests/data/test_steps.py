@@ -123,6 +123,15 @@ def test_a_date_in_a_condition_is_the_whole_day(keep, rows):
     assert len(table_of(frame, {"step": "filter", "keep": keep}).frame) == rows
 
 
+def test_dates_that_lost_their_format_are_pointed_out_and_never_compared_as_numbers():
+    frame = pd.DataFrame({"when": range(45_292, 45_302), "x": 1})
+    assert "45292 would be 1 January 2024" in table_of(frame).notices_about(["when"])[0].text
+    step = {"step": "filter", "keep": 'when != "2024-01-03"'}
+    with pytest.raises(Refusal, match="read as numbers, not as dates"):
+        table_of(frame, step)
+    assert len(table_of(frame, step, columns={"when": "date"}).frame) == 9
+
+
 STAYS = pd.DataFrame(
     {"joined": ["2025-01-01", "2025-06-01", "2025-12-01", None], "left": ["2025-01-11", None, "2025-12-31", None]}
 ).assign(offer=[0, 1, 0, 1])
