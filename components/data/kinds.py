@@ -93,7 +93,10 @@ def _average(open_study: OpenStudy, columns: Columns) -> bool:
         )
         names = list(dict.fromkeys([*likely, *numbers]))
         right.selectbox("Which column says how long?", names, index=None, placeholder="Choose a column", **bound)
-        st.caption("The time until it happened, or until the row was last seen. Prepare turns two dates into days.")
+        st.caption(
+            "The time until it happened, or until the row was last seen. From two dates, make it under Prepare "
+            "with “Days between”, and say until when a blank end counts."
+        )
     return True
 
 

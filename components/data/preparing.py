@@ -19,12 +19,15 @@ from core.study.steps import data, step_edits
 from core.study.steps.data_edits import with_step_changed
 from core.study.study import Study
 
-_EDITING = "data-editing"
+_EDITING, _REFUSED = "data-editing", "data-refused-step"
 
 
 def steps(open_study: OpenStudy, profile: Profile | None) -> None:
     """Without a profile, a step has failed or is still running, and none can be added."""
     listed = items(open_study.study.prepare, "step")
+    refused, refusal = st.session_state.pop(_REFUSED, (None, None))
+    if refusal and all(item.key != refused for item in listed):
+        layout.refusal(refusal)
     # One container, so that a colleague's new step does not move the form and make the browser rebuild it.
     with st.container(key="data-steps"):
         for position, item in enumerate(listed):
@@ -34,6 +37,8 @@ def steps(open_study: OpenStudy, profile: Profile | None) -> None:
                 else:
                     with st.container(horizontal=True, vertical_alignment="center"):
                         _step(open_study, profile, position, item)
+                if item.key == refused:
+                    layout.refusal(refusal)
     if any(item.key == st.session_state.get(_EDITING) for item in listed):
         return
     if profile:
@@ -66,7 +71,8 @@ def _buttons(open_study: OpenStudy, position: int, item: Item) -> None:
         st.button(label, key=f"data-{label}-{item.key}", type="tertiary", on_click=action, disabled=disabled, **look)
 
     def edit(change: Callable[..., Study], *more: Any) -> None:
-        open_study.edit(lambda study: change(study, item.position_in(study.prepare), *more))
+        if not open_study.edit(lambda study: change(study, item.position_in(study.prepare), *more)):
+            st.session_state[_REFUSED] = item.key, st.session_state.pop("refused_edit")
 
     def move(by: int) -> None:
         as_read = open_study.peek(data.file_profile)

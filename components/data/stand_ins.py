@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
+from components.data.file import is_being_read
 from components.session import OpenStudy
 from components.text import plain
 from core.base.words import counted, quoted
@@ -36,8 +37,9 @@ def ask(open_study: OpenStudy, as_read: Profile, prepared: Profile | None) -> No
 
 
 def _quietly(open_study: OpenStudy) -> Profile | None:
-    """The page already shows the progress or the refusal of the whole table."""
-    open_study.prefetch(lambda analysis: analysis.get(data.profile))
+    """Started only once the whole table has failed, whose progress or refusal the page already shows."""
+    if not is_being_read(open_study, data.profile):
+        open_study.prefetch(lambda analysis: analysis.get(data.profile))
     return open_study.peek(data.profile)
 
 

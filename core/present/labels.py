@@ -19,6 +19,7 @@ LABELS = {
     "data": "File",
     "columns": "Kinds of columns",
     "prepare": "Steps under Prepare",
+    "reading.century": "Two-digit years, if unclear",
     "outcome_unit": "Outcome’s unit",
     "rows": "Rows to draw",
     "hidden": "Hide from the analysis",

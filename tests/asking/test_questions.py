@@ -17,12 +17,13 @@ from core.study.file import FilesBeside, study_of
 from core.study.known import example_study
 from core.study.replay import as_object, replay
 from core.study.steps.data import profile
-from core.study.steps.data_edits import with_counted, with_question, with_step
+from core.study.steps.data_edits import with_counted, with_question
 from core.study.steps.estimate import about_rows, estimate
 from core.study.steps.identify import estimand_of
 from core.study.steps.scorecard import metrics_of, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import with_experiment
 from core.study.steps.segments import obstacle
+from core.study.steps.step_edits import with_step
 from tests.support import analyse
 
 ROWS = 1200

@@ -47,6 +47,12 @@ def test_steps_are_edited_and_moved_and_a_join_keeps_its_file(app):
     join = app.study.prepare[1]
     assert (join.key, join.file_key, join.count) == ("town", "city", "listed")
 
+    stale = {"step": "filter", "keep": "stores > 1"}
+    app.edit_elsewhere(lambda study: study.changed(prepare=(*study.prepare, stale)))
+    app.visit(f"data?study={app.study_id}")
+    app.choose("The study uses “stores”", "shops")
+    shows(app, "7 columns")
+
 
 def test_data_is_not_done_without_the_outcome(app):
     step = {"step": "derive", "name": "net", "formula": "spend - 100"}

@@ -4,6 +4,7 @@ import zipfile
 from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 import psycopg
 import pyarrow.parquet as pq
@@ -107,6 +108,21 @@ def test_postgres_types_are_kept_in_the_snapshot(postgres_url):
         *(Decimal("1.25"), date(2026, 3, 4), True, datetime(2026, 1, 1, tzinfo=UTC), '{"a": 1}'),
         *("00000000-0000-0000-0000-00000000000a", 9007199254740993, "[1, 2]"),
     ]
+
+
+def test_times_stay_as_the_database_s_clock_shows_them(postgres_url, tmp_path):
+    query = "SELECT make_timestamptz(2024, month, 1, 0, 0, 0, 'Europe/Berlin') AS at FROM generate_series(1, 12) month"
+    url = f"{postgres_url}{'&' if '?' in postgres_url else '?'}options=-ctimezone=Europe/Berlin"
+    frame = stored(fetched(url, query), tmp_path).analysis().get(data.table).frame
+    assert frame["at"].tolist() == [datetime(2024, month, 1) for month in range(1, 13)]
+
+
+def test_times_from_a_driver_that_gives_offsets_keep_each_its_own(monkeypatch, tmp_path):
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, detect_types=sqlite3.PARSE_COLNAMES))
+    monkeypatch.setitem(sqlite3.converters, "ZONED", lambda text: datetime.fromisoformat(text.decode()))
+    query = """SELECT column1 AS "at [zoned]" FROM (VALUES ('2024-01-01 00:00+01:00'), ('2024-07-01 00:00+02:00'))"""
+    frame = stored(fetched(filled("sqlite", None, tmp_path), query), tmp_path).analysis().get(data.table).frame
+    assert frame["at"].tolist() == [datetime(2024, 1, 1), datetime(2024, 7, 1)]
 
 
 def test_a_column_may_change_its_digits_from_row_to_row(postgres_url, tmp_path):

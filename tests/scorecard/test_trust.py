@@ -10,9 +10,9 @@ from core.present.report.html import report_html
 from core.present.scorecard.words import reading
 from core.present.summary import summary
 from core.study.steps.data import profile
-from core.study.steps.data_edits import with_step
 from core.study.steps.scorecard import scorecard
 from core.study.steps.scorecard_edits import with_columns, with_experiment
+from core.study.steps.step_edits import with_step
 from tests.scorecard.worlds import QUESTION, cell, experiment, scored
 from tests.support import analyse, run
 

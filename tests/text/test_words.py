@@ -11,7 +11,7 @@ from core.present.report.findings import Findings
 from core.present.report.html import report_html
 from core.present.summary import summary
 from core.study.steps.data import table
-from core.study.steps.data_edits import with_step
+from core.study.steps.step_edits import with_step
 from core.study.study import Study
 from core.text.words import mentions, without, words_of
 from tests.support import analyse, run

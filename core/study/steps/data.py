@@ -64,7 +64,7 @@ def drawn(
 
 def _uses(study: Study) -> Uses:
     """No more than the steps may ask about, so that other tables outlast a change of question."""
-    from core.study.steps.data_edits import names_in_use
+    from core.study.steps.data_edits import names_asked_about
 
     asked = study.question
     uses = Uses(duration=asked.outcome if asked and asked.event and study.prepare else None)
@@ -73,8 +73,7 @@ def _uses(study: Study) -> Uses:
     measured = [asked.outcome, *asked.outcome_parts] if asked else []
     measured += study.scorecard.measured if study.scorecard else ()
     measured += [study.drivers.outcome] if study.drivers and study.drivers.outcome else []
-    named = names_in_use(study.changed(prepare=(), columns={}))
-    return replace(uses, describing=tuple(sorted(named)), measured=tuple(measured))
+    return replace(uses, describing=tuple(sorted(names_asked_about(study))), measured=tuple(measured))
 
 
 def _table_reads(study: Study) -> tuple[object, ...]:

@@ -1,22 +1,19 @@
 """The Data page's edits to a study. Each keeps the question and the graph in step with the columns."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from core.base.options import Options
-from core.base.refusal import Refusal, suggestion
+from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.data.account import Doubt
 from core.data.formats import reading_for
-from core.data.labels import respelt
-from core.data.lineage import inputs_of, kinds_before, made_by
-from core.data.options import Kind, Preparation, Rename, WideToLong
+from core.data.options import Kind
 from core.data.profile import ColumnProfile
 from core.estimate.contrast import plain_control
 from core.identify.assumed import LISTS
 from core.identify.question import NAMING, OF_OUTCOME, Question
-from core.study.analysis import Analysis
-from core.study.steps.data import table, unprepared
 from core.study.steps.identify import graph_of, renamed, with_valid_choice
 from core.study.study import Study
 
@@ -115,34 +112,10 @@ def with_answer(study: Study, doubt: Doubt, answer: str) -> Study:
     return with_step_changed(study, doubt.step, reading=join.reading.changed(**{doubt.key: answer}))
 
 
-def with_step(study: Study, step: Preparation, columns: Collection[str]) -> Study:
-    """Adds the step at the end, unless it can be seen from the `columns` alone that it would fail."""
-    for name in inputs_of(step):
-        if name not in columns:
-            remedy = suggestion(name, columns, 'Put a label in "quotes", and a name with spaces in `backticks`.')
-            raise Refusal(f"The data have no column {quoted(name)}.", remedy)
-    if (name := made_by(step) or "") in columns:
-        raise Refusal(f"There is already a column called {quoted(name)}.", "Choose another name.")
-    study = study.changed(prepare=(*study.prepare, step))
-    return _following(study, step.column, step.to) if isinstance(step, Rename) else study
-
-
 def with_step_changed(study: Study, position: int, **changes: Any) -> Study:
     steps = list(study.prepare)
     steps[position] = steps[position].changed(**changes)
     return study.changed(prepare=steps)
-
-
-def without_step(study: Study, position: int) -> Study:
-    step, later = study.prepare[position], study.prepare[position + 1 :]
-    name = made_by(step)
-    for number, other in enumerate(later, position + 2):
-        if name in inputs_of(other):
-            raise Refusal(f"Step {number} uses {quoted(name)}, which this step makes.", "Remove that step first.")
-    study = study.changed(prepare=(*study.prepare[:position], *later))
-    if isinstance(step, Rename):
-        return _following(study, step.to, step.column)
-    return study.changed(columns={column: kind for column, kind in study.columns.items() if column != name})
 
 
 def with_file(study: Study, reference: str) -> Study:
@@ -150,18 +123,9 @@ def with_file(study: Study, reference: str) -> Study:
     return study.changed(data=reference, source=None, reading=reading_for(study.reading, study.data or "", reference))
 
 
-def with_stand_in(study: Study, column: str, missing: str) -> Study:
-    """Lets a column of the file take the place of one that the study uses and the file lacks."""
-    if study.prepare[:1] == (Rename(step="rename", column=missing, to=column),):
-        return study.changed(prepare=study.prepare[1:])
-    return study.changed(prepare=(Rename(step="rename", column=column, to=missing), *study.prepare))
-
-
-def names_in_use(study: Study) -> list[str]:
-    """The columns that the study expects from its files."""
-    names = [name for step in study.prepare for name in inputs_of(step)] + list(
-        kinds_before(study.prepare, study.columns)
-    )
+def names_asked_about(study: Study) -> list[str]:
+    """The columns that the question, the graph and the later pages expect of the prepared table."""
+    names: list[str] = []
 
     def note(name: str) -> str:
         names.append(name)
@@ -169,26 +133,11 @@ def names_in_use(study: Study) -> list[str]:
 
     if question := study.question:
         _respelling([getattr(question, key) or None for key in (*NAMING, *LISTS)], note, True)
-    if graph := graph_of(study):
-        names += graph.measured
+    # A graph that cannot be drawn is refused on its own page, and must not keep the data from being read.
+    with suppress(Refusal):
+        names += graph.measured if (graph := graph_of(study)) else ()
     _respelling(list(_sections(study).values()), note)
-    made = {made_by(step) for step in study.prepare}
-    made |= {step.time for step in study.prepare if isinstance(step, WideToLong)}
-    return [name for name in dict.fromkeys(names) if name not in made]
-
-
-def with_names_matched(study: Study, columns: Collection[str]) -> Study:
-    """A file that heads a column “SPEND” serves a study that asks for “spend”."""
-    for column, meant in respelt(names_in_use(study), columns).items():
-        study = with_stand_in(study, column, meant)
-    return study
-
-
-def matched(analysis: Analysis) -> Analysis:
-    """For the command line: the analysis with `with_names_matched` applied."""
-    if analysis.study.data is None:
-        return analysis
-    return analysis.of(with_names_matched(analysis.study, analysis.of(unprepared(analysis.study)).get(table).kinds))
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _sections(study: Study) -> dict[str, Any]:
@@ -216,7 +165,7 @@ def _respelling(value: Any, spell: Callable[[str], str], is_name: bool = False) 
     return spell(value) if isinstance(value, str) and is_name else value
 
 
-def _following(study: Study, old: str, new: str) -> Study:
+def following(study: Study, old: str, new: str) -> Study:
     def follow(name: str) -> str:
         return new if name == old else name
 

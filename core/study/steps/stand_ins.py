@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from core.data.labels import respelt
-from core.data.lineage import inputs_of, names_made
+from core.data.lineage import inputs_of, kinds_before, names_made
 from core.data.options import Join, Rename, WideToLong
 from core.study.analysis import Analysis
 from core.study.steps.data import table, unprepared
-from core.study.steps.data_edits import names_in_use
+from core.study.steps.data_edits import names_asked_about
 from core.study.study import Study
 
 
@@ -25,8 +25,12 @@ class Lack:
         return 0 if column in file_columns and self.name not in file_columns else self.position
 
 
-def names_asked_about(study: Study) -> list[str]:
-    return names_in_use(study.changed(prepare=(), columns={}))
+def names_in_use(study: Study) -> list[str]:
+    """The columns that the study expects from its files."""
+    read = [name for step in study.prepare for name in inputs_of(step)]
+    made = {name for step in study.prepare for name in names_made(step)}
+    names = dict.fromkeys([*read, *kinds_before(study.prepare, study.columns), *names_asked_about(study)])
+    return [name for name in names if name not in made]
 
 
 def lacks(study: Study, columns_after: Callable[[int], Collection[str] | None]) -> list[Lack]:

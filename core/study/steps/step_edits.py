@@ -6,7 +6,7 @@ from core.base.refusal import Refusal, suggestion
 from core.base.words import quoted
 from core.data.lineage import inputs_of, kinds_before, made_by, names_made, reading_instead
 from core.data.options import Join, Preparation, Rename
-from core.study.steps.data_edits import _following as following
+from core.study.steps.data_edits import following
 from core.study.study import Study
 
 

@@ -144,6 +144,9 @@ def _read(database: Database, result: sa.CursorResult[Any], work: Work) -> tuple
 def _array(values: Sequence[Any]) -> pa.Array:
     """Of the database's own type where Parquet has it. Mixtures, lists, JSON and identifiers become text."""
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {datetime} and len({value.tzinfo for value in values if value}) > 1:
+        # Arrow would show them all at the first one's offset, which in summer is another hour, or another day.
+        return _unfitting(values)
     if not kinds & {dict, list, bytes} and (len(kinds) < 2 or kinds == {int, float}):
         with suppress(pa.ArrowException, OverflowError, TypeError):
             if not isinstance((array := pa.array(values)).type, pa.BaseExtensionType):
