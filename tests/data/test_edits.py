@@ -44,10 +44,10 @@ def test_randomisation_is_never_inferred_or_carried_over():
     assert data_edits.with_question(randomised, labelled("other"), "y").asked.confounders is None
 
 
-def test_the_first_choice_of_control_goes_by_its_name_and_then_by_its_size():
+def test_the_first_choice_of_control_goes_by_its_name_and_never_by_its_size():
     arms = labelled("t", ("Email", 9), ("No email", 3), ("Text", 5))
     assert data_edits.likely_contrast(arms) == {"control": "No email", "treated": "Email"}
-    assert data_edits.likely_contrast(labelled("t", ("blue", 2), ("red", 9))) == {"control": "red", "treated": "blue"}
+    assert data_edits.likely_contrast(labelled("t", ("blue", 2), ("red", 9))) == {}
 
 
 def test_layout_answers_go_with_a_new_file_only_if_its_format_is_the_same():
