@@ -19,6 +19,7 @@ _LOOKS: dict[State, str] = {
     "running": "wf-neutral",
     "done": "wf-pass",
     "out of date": "wf-warn",
+    "question": "wf-warn",
     "refused": "wf-fail",
     "failed": "wf-fail",
 }

@@ -17,9 +17,10 @@ from core.data.profile import ColumnProfile, Profile
 from core.estimate.recode import MOST_ARMS
 from core.identify.question import Kind
 from core.present.data import groups as words
+from core.study.asking.steps import about_question
 from core.study.steps import data
 from core.study.steps.data import Groups
-from core.study.steps.data_edits import with_level, with_question
+from core.study.steps.data_edits import with_counted, with_level, with_question
 from core.study.steps.designs import with_design
 from core.study.steps.kind_edits import as_kind, is_price
 from core.study.study import Study
@@ -44,19 +45,22 @@ def ask(open_study: OpenStudy, profile: Profile) -> Groups | None:
         carry_over.offer(open_study)
         if question is None and not _launched(study):
             preparing.offer_launch(open_study)
-        is_whole = False
+        is_whole = is_formed = False
         if question and question.treatment in profile.columns:
             has_contrast = _details(open_study, profile, profile.columns[question.treatment])
             is_read = {question.treatment, question.outcome} <= profile.columns.keys() - profile.doubts
-            is_whole = is_read and kinds.ask(open_study, profile.columns) and has_contrast
+            is_formed = is_read and kinds.ask(open_study, profile.columns)
+            is_whole = is_formed and has_contrast
         arrow: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
         page = "graph" if study.scorecard is None else "scorecard"
         if onward.button(f"Next: the {page}", type="primary", width="stretch", disabled=not is_whole, **arrow):
             st.switch_page(f"pages/{page}.py")
-        # Groups are made of a price's halves, which a price with a few listed levels does not have.
-        if is_whole and study.asked.elasticity and profile.columns[study.asked.treatment].kind != "number":
+        if not is_formed or open_study.result(about_question) is None:
             return None
-        if not is_whole or (compared := open_study.result(data.groups)) is None:
+        # Groups are made of a price's halves, which a price with a few listed levels does not have.
+        if study.asked.elasticity and profile.columns[study.asked.treatment].kind != "number":
+            return None
+        if (compared := open_study.result(data.groups)) is None:
             return None
         if not study.asked.elasticity:
             st.caption(plain(words.sizes_sentence(compared, study.asked)))
@@ -135,6 +139,14 @@ def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) 
         settled = _levels(open_study, treatment, treated, control)
     outcome = profile.columns.get(study.asked.outcome)
     is_chance = outcome is not None and outcome.kind == "binary"
+    clusters_and_weights(open_study, profile.columns, more)
+    if outcome is not None and (counted := study.counted(outcome.name)) is not None:
+        levels = [level for level, _ in outcome.levels]
+        bound = open_study.bind(
+            "data-counted", find_level(levels, counted), lambda study, level: with_counted(study, outcome.name, level)
+        )
+        unit.selectbox("Counted: the effect is on the chance of", levels, format_func=value_text, **bound)
+        return settled
     bound = open_study.bind(
         "data-unit",
         study.outcome_unit,
@@ -143,7 +155,6 @@ def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) 
     )
     hint = "A chance, in percentage points" if is_chance else "days, months" if study.asked.event else "kg, $, visits"
     unit.text_input("Outcome’s unit (optional)", placeholder=hint, max_chars=24, **bound)
-    clusters_and_weights(open_study, profile.columns, more)
     return settled
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.study.analysis import Analysis
 from core.study.step import Step
 from core.study.steps import checks, data, discover, drivers, estimate, identify, scorecard, segments, whatif
@@ -13,7 +14,7 @@ from core.workspace.jobs import StepJob
 from core.workspace.results import DiskResults
 from core.workspace.store import Saved
 
-State = Literal["to do", "running", "done", "out of date", "refused", "failed"]
+State = Literal["to do", "running", "done", "out of date", "question", "refused", "failed"]
 
 _MAIN_STEPS: dict[str, Step[Any]] = {
     "data": data.table,
@@ -86,7 +87,7 @@ def _state(analysis: Analysis, results: DiskResults, step: Step[Any], jobs: Sequ
         return "failed" if step is checks.checks and _has_failure(results, fingerprint) else "done"
     for job in jobs:
         if job.fingerprint == fingerprint and (job.running or job.refusal):
-            return "running" if job.running else "refused"
+            return "running" if job.running else "question" if isinstance(job.refusal, Unsettled) else "refused"
     return "out of date" if results.ever_held(step.name) else "to do"
 
 
