@@ -1,6 +1,7 @@
 """Rows without an outcome: what to tell the reader, and how the remaining rows stand in for them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +10,17 @@ from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import counted
 from core.estimate.sample import CONTROL, TREATED, Sample
-from core.learn.encoding import encode
+from core.learn.encoding import Features, encode
+from core.learn.folds import make_folds
 from core.learn.logistic import fit_logistic, with_intercept
+from core.learn.predict import held_out
 
 # As a share of the average chance, so that no row counts more than twenty times as much as is typical.
 LEAST_CHANCE = 0.05
 MOST_INTERACTIONS = 100
+# Fewer lost outcomes than this number show no curve, and fewer than this share move too little to pay for the search.
+FEWEST_FOR_CURVES, LEAST_LOST = 20, 0.005
+LEARN_ROWS = 20_000
 
 
 def gaps_notice(with_lost: Sample, left_out: Mapping[str, int], rows: int) -> Iterator[Notice]:
@@ -28,30 +34,83 @@ def gaps_notice(with_lost: Sample, left_out: Mapping[str, int], rows: int) -> It
 
 def response_weights(with_lost: Sample) -> Floats | None:
     """For the rows with an outcome, one over their chance of having it. None if that chance looks the same for all."""
-    from scipy.special import chdtrc
-
     seen = ~np.isnan(with_lost.outcome)
     if seen.all() or with_lost.covariates.shape[1] == 0:
         return None
-    features = encode(with_lost.covariates).values
-    treatment = with_lost.treatment
-    given = with_lost.in_arm[:, 1:] if with_lost.arms else ((treatment - treatment.mean()) / treatment.std())[:, None]
-    given = given.astype(np.float32)
-    additive = with_intercept(given, features)
-    crossed = given.T[: MOST_INTERACTIONS // max(features.shape[1], 1)]
-    interacted = np.column_stack([additive, *(features * column[:, None] for column in crossed)])
-    chances, deviance, width = None, _deviance(seen, np.full(len(seen), seen.mean())), 1
-    # Each larger model must earn its place, since needless weights only add noise.
+    features = encode(with_lost.covariates)
+    given = _given(with_lost)
+    additive = with_intercept(given, features.values)
+    crossed = given.T[: MOST_INTERACTIONS // max(features.values.shape[1], 1)]
+    interacted = np.column_stack([additive, *(features.values * column[:, None] for column in crossed)])
+    model = constant = _Response.fit(with_lost, additive[:, :1])
     for design in (with_intercept(given), additive, interacted):
-        fitted = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).chances(design)[:, 1]
-        gain = deviance - _deviance(seen, fitted)
-        if design.shape[1] > width and chdtrc(design.shape[1] - width, max(gain, 0)) < 0.05:
-            chances, deviance, width = fitted, deviance - gain, design.shape[1]
-    return None if chances is None else 1 / np.maximum(chances[seen], LEAST_CHANCE * seen.mean())
+        model = model.or_larger(with_lost, design)
+    if (~seen).sum() >= max(FEWEST_FOR_CURVES, LEAST_LOST * len(seen)):
+        model = model.or_larger(with_lost, np.column_stack([model.design, _learnt_log_odds(with_lost, features)]))
+        if model is not constant and with_lost.arms:
+            model = _targeted(model, with_lost, features)
+    return None if model is constant else model.inverse[seen]
 
 
-def _deviance(seen: np.ndarray, chances: Floats) -> float:
-    return float(-2 * np.log(np.maximum(np.where(seen, chances, 1 - chances), 1e-12)).sum())
+@dataclass(frozen=True)
+class _Response:
+    """A logistic model of whose outcome is known."""
+
+    design: Floats
+    # One over each row's chance.
+    inverse: Floats
+    deviance: float
+
+    @classmethod
+    def fit(cls, with_lost: Sample, design: Floats) -> "_Response":
+        seen = ~np.isnan(with_lost.outcome)
+        chances = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).chances(design)[:, 1]
+        deviance = float(-2 * np.log(np.maximum(np.where(seen, chances, 1 - chances), 1e-12)).sum())
+        return cls(design, 1 / np.maximum(chances, LEAST_CHANCE * seen.mean()), deviance)
+
+    def or_larger(self, with_lost: Sample, design: Floats) -> "_Response":
+        """A larger model must earn its place, since needless weights only add noise."""
+        from scipy.special import chdtrc
+
+        larger = self.fit(with_lost, design)
+        gain, terms = max(self.deviance - larger.deviance, 0), design.shape[1] - self.design.shape[1]
+        return larger if terms > 0 and chdtrc(terms, gain) < 0.05 else self
+
+
+def _learnt_log_odds(with_lost: Sample, features: Features) -> Floats:
+    """Of having an outcome, by the default's held-out models, which follow curves, steps and interactions."""
+    if with_lost.is_dose:
+        features = replace(features, values=np.column_stack([features.values, _given(with_lost)]))
+    chances = _held_out(with_lost, features, 1.0 * ~np.isnan(with_lost.outcome), with_lost.weights)
+    chances = np.clip(chances if with_lost.is_dose else chances[with_lost.in_arm], 1e-3, 1 - 1e-3)
+    return np.log(chances / (1 - chances))
+
+
+def _targeted(model: _Response, with_lost: Sample, features: Features) -> _Response:
+    """Refitted so that the weighted rows match all rows in their expected outcome under each arm.
+
+    The correction then holds if either the chances or those outcomes are learnt well (Bang and Robins, 2005).
+    """
+    seen = ~np.isnan(with_lost.outcome)
+    # A lost row has no weight, so any value will do.
+    filled = np.where(seen, with_lost.outcome, np.nanquantile(with_lost.outcome, 0.5, method="lower"))
+    expected = _held_out(with_lost, features, filled, with_lost.weights * seen)
+    clever = (expected - expected.mean(axis=0)) / (expected.std() or 1) * model.inverse[:, None]
+    return _Response.fit(with_lost, np.column_stack([model.design, model.inverse, clever]))
+
+
+def _held_out(with_lost: Sample, features: Features, target: Floats, weights: Floats) -> Floats:
+    arms, clusters, seed = None if with_lost.is_dose else with_lost.arm, with_lost.clusters, with_lost.seed
+    folds = make_folds(len(target), seed, np.isnan(with_lost.outcome) + (0 if arms is None else 2 * arms), clusters)
+    return held_out(
+        features, target, folds, weights, arms=arms, clusters=clusters, seed=seed, most_rows=LEARN_ROWS
+    ).values
+
+
+def _given(sample: Sample) -> Floats:
+    treatment = sample.treatment
+    given = sample.in_arm[:, 1:] if sample.arms else ((treatment - treatment.mean()) / treatment.std())[:, None]
+    return given.astype(np.float32)
 
 
 def _imbalance(with_lost: Sample) -> str | None:

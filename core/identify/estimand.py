@@ -21,8 +21,6 @@ class Estimand:
     randomised: bool = False
     # P(outcome | do(treatment)) in observed terms. None for an instrument, and for a formula too long to write out.
     expression: Expression | None = None
-    # One of a scorecard's metrics, which are all sharpened in the same quick way.
-    on_scorecard: bool = False
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from core.base.arrays import Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
@@ -13,12 +15,13 @@ from core.data.table import Table
 from core.estimate.build import Settle, build_sample, cluster_notices
 from core.estimate.effect import find, resolve
 from core.estimate.inference import Quantity
-from core.estimate.method import Finding
+from core.estimate.method import Finding, needs_no_text
 from core.estimate.sample import Sample
 from core.estimate.together import together
 from core.graph.graph import ordered
 from core.identify.estimand import Estimand
 from core.identify.question import Question
+from core.learn.encoding import DENSE_LEVELS, textbook_columns
 from core.scorecard.cell import Rules, cell_of
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Line, Scorecard
@@ -125,12 +128,28 @@ def _other(table: Table, primary: Sample, metric: Metric, settle: Settle) -> Mea
     """A metric that cannot be compared gives the reason, and does not hold up the rest."""
     shared = {key: getattr(primary.question, key) for key in ("treatment", "treated", "control", "cluster", "weights")}
     asked = Question.of({**shared, "outcome": metric.column, "denominator": metric.denominator})
-    estimand = Estimand("backdoor", ordered(metric.baseline), randomised=True, on_scorecard=True)
+    estimand = Estimand("backdoor", ordered(metric.baseline), randomised=True)
     try:
-        sample = build_sample(table, asked, estimand, settle)
-        return _measured(metric, sample, find(sample, "auto", primary.seed))
+        sample = build_sample(table, asked, estimand, settle, primary.seed)
+        return _measured(metric, sample, _quickly(sample))
     except Refusal as refusal:
         return refusal.cause
+
+
+def _quickly(sample: Sample) -> Finding:
+    """A line through the earlier values in each arm (CUPED) where one suits, as dozens of metrics must not take long.
+
+    The arms were drawn at random, so a line that misses a curve costs precision and no more.
+    """
+    levels = [column.nunique() for _, column in sample.covariates.select_dtypes("category").items()]
+    terms = sample.covariates.shape[1] + sum(max(count - 2, 0) for count in levels)
+    few_rows = sample.in_arm[:, :2].sum(axis=0).min() <= 2 * (terms + 1)
+    if not terms or few_rows or needs_no_text(sample) or max(levels, default=0) > DENSE_LEVELS:
+        return find(sample, "auto", sample.seed)
+    # The textbook method would drop the rows that lack an earlier value, and not make up for lost outcomes.
+    filled = pd.DataFrame(textbook_columns(sample.covariates).values, sample.covariates.index).add_prefix("term ")
+    weights = sample.weights if sample.response_weights is None else sample.weights * sample.response_weights
+    return find(replace(sample, covariates=filled, weights=weights / weights.mean()), "standardisation")
 
 
 def _measured(metric: Metric, sample: Sample, finding: Finding) -> Measured:

@@ -2,7 +2,6 @@
 
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, needs_no_text
 from core.estimate.sample import Sample
-from core.learn.encoding import DENSE_LEVELS
 
 NO_EFFECT = "no_effect"
 # With fewer rows than this, holding some out costs more accuracy than learning curves can win.
@@ -32,8 +31,6 @@ def choice(sample: Sample) -> tuple[str, str]:
         if sample.is_dose:
             return "aipw", "Nothing needs adjusting, so the outcome is compared directly across doses."
         return "difference", "Nothing needs adjusting, so the groups are compared directly."
-    if _suits_a_scorecard(sample):
-        return "standardisation", "As on the scorecard, a line through the earlier values narrows the interval."
     if _suits_a_line(sample):
         return "regression", "There are too few rows to learn curves, so the adjustment is a straight line."
     if sample.estimand.randomised:
@@ -46,16 +43,6 @@ def choice(sample: Sample) -> tuple[str, str]:
 
 def can_learn(sample: Sample) -> bool:
     return sample.covariates.shape[1] > 0 and len(sample) >= FEWEST_FOR_FOLDS
-
-
-def _suits_a_scorecard(sample: Sample) -> bool:
-    if not (sample.estimand.on_scorecard and sample.estimand.randomised) or sample.is_dose:
-        return False
-    levels = [column.nunique() for _, column in sample.covariates.select_dtypes("category").items()]
-    if needs_no_text(sample) or max(levels, default=0) > DENSE_LEVELS:
-        return False
-    terms = sample.covariates.shape[1] + sum(max(count - 2, 0) for count in levels)
-    return bool(sample.in_arm[:, :2].sum(axis=0).min() > 2 * (terms + 1))
 
 
 def _suits_a_line(sample: Sample) -> bool:

@@ -1,7 +1,7 @@
 """From the table and the estimand to the average effect."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from core.base.refusal import Refusal
@@ -42,7 +42,7 @@ def _identified(study: Study) -> Estimand:
         raise Refusal("By the graph, these data cannot answer the question.", "See what would have to be measured.")
     if (graph := graph_of(study)) and (refusal := overlooked_part(graph, study.asked, estimand)):
         raise refusal
-    return estimand if study.scorecard is None else replace(estimand, on_scorecard=True)
+    return estimand
 
 
 def _about_everyone(study: Study) -> Study:
