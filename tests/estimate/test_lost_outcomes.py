@@ -10,7 +10,7 @@ QUESTION = {"treatment": "t", "outcome": "y", "confounders": [], "baseline": ["x
 
 def experiment(shape, rows=6000):
     """The effect averages 1, and the outcome is lost most where the effect is smallest."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(7)
     x, t = rng.uniform(-1.73, 1.73, rows), rng.integers(2, size=rows)
     gain = shape(x) - shape(x).mean()
     y = gain + t * (1 + 2 * gain) + rng.normal(size=rows)
