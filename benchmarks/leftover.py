@@ -76,6 +76,15 @@ def one_sided(random: Random, method: str, moves: str) -> Made:
     return frame.assign(t=t, y=y), study
 
 
+def among_many_unlike(random: Random) -> Made:
+    """Weighting leaves a curve in age, which matters only to earners, who are nothing like the treated."""
+    age, earns = random.uniform(-2, 2, 8000), random.uniform(size=8000) < 0.85
+    t = coin(random, 0.5 - age**2 - 7 * earns)
+    frame, study = driven(random, age, "ipw", age=age, earns=1 * earns)
+    study["question"]["population"] = "treated"
+    return frame.assign(t=t, y=t + 3 * earns * age**2 + random.normal(size=8000)), study
+
+
 def few_rows(random: Random) -> Made:
     columns = random.normal(size=(5, 60)).round(1)
     return driven(random, 0.5 * columns[0], **{f"x{at}": column for at, column in enumerate(columns)})
@@ -103,6 +112,7 @@ HARMLESS: dict[str, Callable[[Random], Made]] = {
         for moves in "ty"
     },
     "60 columns": lambda random: shaped(random, lambda a, b: 0.5 * (a - b), count=60),
+    "the treated, among many unlike them": among_many_unlike,
     "60 rows": few_rows,
     "a straight instrument": lambda random: curved_instrument(random, 0),
 }

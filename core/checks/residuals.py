@@ -7,6 +7,7 @@ import numpy as np
 from core.base.arrays import Flags, Floats, Ints
 from core.checks.case import WEIGHTS_ALONE, Case
 from core.estimate.least_squares import least_squares
+from core.estimate.population import tilt
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
 from core.learn.encoding import textbook_columns
@@ -52,6 +53,8 @@ def residuals_of(case: Case) -> Residuals:
     treated, control = (sample.treatment == arm for arm in (TREATED, CONTROL))
     signed = row_weights * (treated / (row_weights @ treated) - control / (row_weights @ control))
     weights = (case.fits().weights[case.used] if case.is_flexible else sample.weights) * (treated | control)
+    # Rows count as far as they resemble the population asked about, since that is where a missed pattern would bias.
+    weights = weights * tilt(sample, case.propensity.clip(1e-6))
     chance = case.propensity[:, TREATED] / np.maximum(case.propensity[:, :2].sum(axis=1), 1e-12)
     loading = np.divide(signed, weights, out=np.zeros(len(sample)), where=weights > 0)
     return Residuals(loading, treated - chance, _within_arms(case), weights)
@@ -78,8 +81,10 @@ def _within_arms(case: Case) -> Floats:
     sample = case.sample
     if case.is_flexible:
         return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
-    design = np.ones((len(sample), 1)) if case.estimate.method in WEIGHTS_ALONE else sample.design()
+    design, weights = np.ones((len(sample), 1)), case.estimate.row_weights
+    if weights is None or case.estimate.method not in WEIGHTS_ALONE:
+        design, weights = sample.design(), sample.weights
     left = np.empty(len(sample))
     for own in sample.in_arm.T:
-        left[own] = least_squares(design[own], sample.outcome[own], sample.weights[own]).residuals
+        left[own] = least_squares(design[own], sample.outcome[own], weights[own]).residuals
     return left

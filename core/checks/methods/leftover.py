@@ -58,9 +58,10 @@ class Comparisons:
         return float(max(total.std() for total in totals) * np.sqrt(len(totals[0])) / free)
 
     def _of_others(self, weighted: Floats, group: Ints) -> Floats:
-        """0 for a row that is alone."""
-        others = np.bincount(group, self.left.weights)[group] - self.left.weights
-        return (np.bincount(group, weighted)[group] - weighted) / np.maximum(others, 1e-9)
+        """0 for a row that is alone, and shrunk for one that outweighs all the others."""
+        weights = self.left.weights
+        others = np.bincount(group, weights)[group] - weights
+        return (np.bincount(group, weighted)[group] - weighted) / np.maximum(others, weights)
 
 
 def run(case: Case, work: Work) -> Evidence:
