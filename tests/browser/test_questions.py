@@ -29,6 +29,7 @@ def test_an_experiment_goes_from_a_file_to_a_verdict_once_its_split_is_declared(
     ask(app, "Did my experiment work?", experiment(3000, arms=("old", "blue"), shares=[0.75, 0.25]), "scorecard")
     app.choose("Arms, assigned at random", "arm")
     app.choose("Primary metric", "spend")
+    app.click(re.compile("^old$"))
     answer = app.main.locator(".wf-answer")
     expect(answer).to_contain_text("Do not trust this experiment")
     expect(app.main.locator(".wf-card")).to_contain_text("Withheld")
@@ -36,8 +37,10 @@ def test_an_experiment_goes_from_a_file_to_a_verdict_once_its_split_is_declared(
     with app.rerun():
         share.fill("150")
         share.press("Enter")
+    app.click("Higher is better")
     expect(answer).to_contain_text(re.compile(r"It worked.*“blue” raised “spend” by (9|10)\."))
     add(app, "Other metrics", "wait")
+    app.click("Higher is better")
     expect(answer).to_contain_text("It worked, at a cost")
     expect(app.main.locator(".wf-card")).to_contain_text("sharpened by “spend before”")
     lift = re.search(r"by ([\d.]+%)", answer.inner_text())[1]
@@ -56,6 +59,8 @@ def test_an_experiment_on_whole_villages_asks_who_was_assigned_before_any_verdic
     app.choose("Primary metric", "big")
     expect(app.main.locator(".wf-answer")).to_contain_text("Who or what got the treatment?")
     app.click("Each “village”")
+    app.click(re.compile("^old$"))
+    app.click("Higher is better")
     expect(app.main.locator(".wf-answer")).to_contain_text("“old”: from 39% to 59%")
     assert app.study.asked.cluster == "village"
 
