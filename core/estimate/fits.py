@@ -10,8 +10,10 @@ import pandas as pd
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.work import Work
+from core.estimate.blanks import Blanks, mend_blanks
 from core.estimate.dose import dose_basis, knots_for
 from core.estimate.groupings import Grouping, assigned_by, confounding, groupings_of, large_categories
+from core.estimate.inference import Quantity
 from core.estimate.least_squares import least_squares
 from core.estimate.levels import Levels
 from core.estimate.sample import Sample
@@ -19,6 +21,7 @@ from core.learn.encoding import Features, encode
 from core.learn.folds import make_folds
 from core.learn.logistic import with_intercept
 from core.learn.predict import Prediction, held_out
+from core.learn.series import left_in_series, series_terms
 from core.learn.unshrink import unshrinking
 
 MOST_GUESSES = 3
@@ -41,6 +44,7 @@ class Fits:
     levels: Levels | None = None
     # Groups that each got one treatment, where the study names no clusters.
     assigned: Grouping | None = None
+    blanks: Blanks | None = None
 
     def clusters_of(self, sample: Sample) -> Ints | None:
         """Within which the errors of its scores go together."""
@@ -50,26 +54,38 @@ class Fits:
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        return (
-            *(self.levels.notices if self.levels else ()),
-            *([self.assigned.as_clusters()] if self.assigned else ()),
-        )
+        grouped = [self.assigned.as_clusters()] if self.assigned else []
+        return (*(self.blanks.notices if self.blanks else ()), *(self.levels.notices if self.levels else ()), *grouped)
+
+    def widened(self, quantity: Quantity) -> Quantity:
+        """With the doubt about imputed values added to its error."""
+        factor = self.blanks.widening if self.blanks else 1
+        return quantity if factor == 1 else (quantity - quantity.value) * factor + quantity.value
+
+    def as_fitted(self, sample: Sample) -> Sample:
+        """The sample as the models saw it."""
+        sample = sample.with_covariates(self.blanks.covariates) if self.blanks else sample
+        return replace(sample, clusters=self.assigned.level) if self.assigned else sample
 
 
 def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_rows: int | None = None) -> Fits:
     """Fits a second time if the residuals show that a column groups the rows in a way that the models missed."""
     work = work or Work()
     groupings = [] if sample.estimand.randomised else groupings_of(sample.covariates)
-    given = sample.treatment[:, None] if sample.is_dose else sample.in_arm[:, 1:].astype(float)
+    blanks = mend_blanks(sample, seed, work.part(0, 0.1))
+    weights = sample.weights * (1 if sample.response_weights is None else sample.response_weights)
+    weights = weights * (blanks.weights if blanks else 1)
     assigned = assigned_by(groupings, sample.treatment) if sample.clusters is None else None
-    sample = replace(sample, clusters=assigned.level) if assigned else sample
+    start = Fits(np.empty(0, int), weights, np.empty(0), np.empty(0), {}, assigned=assigned, blanks=blanks)
+    sample = start.as_fitted(sample)
+    given = sample.treatment[:, None] if sample.is_dose else sample.in_arm[:, 1:].astype(float)
     known = large_categories(groupings, given, sample.outcome)
-    fits = _fit(sample, Levels.of(known), seed, work.part(0, 0.7), learn_rows)
+    fits = _fit(sample, replace(start, levels=Levels.of(known)), seed, work.part(0.1, 0.7), learn_rows)
     groupings = [each for each in groupings if not any(large.lies_within(each) for large in known)]
-    if missed := confounding(groupings, *_residuals(sample, fits, given, known)):
-        known = [large for large in known if not any(each.lies_within(large) for each in missed)]
-        fits = _fit(sample, Levels.of([*known, *missed]), seed, work.part(0.7, 1), learn_rows)
-    return replace(fits, assigned=assigned)
+    if not (missed := confounding(groupings, *_residuals(sample, fits, given, known))):
+        return fits
+    known = [large for large in known if not any(each.lies_within(large) for each in missed)]
+    return _fit(sample, replace(start, levels=Levels.of([*known, *missed])), seed, work.part(0.7, 1), learn_rows)
 
 
 def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping]) -> tuple[Floats, Floats]:
@@ -85,11 +101,11 @@ def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping])
     return root * treatment, root * outcome
 
 
-def _fit(sample: Sample, levels: Levels | None, seed: int, work: Work, learn_rows: int | None) -> Fits:
-    weights = sample.weights if sample.response_weights is None else sample.weights * sample.response_weights
-    weights = levels.weighted(weights) if levels else weights / weights.mean()
+def _fit(sample: Sample, start: Fits, seed: int, work: Work, learn_rows: int | None) -> Fits:
+    levels = start.levels
+    weights = levels.weighted(start.weights) if levels else start.weights / start.weights.mean()
     features = _features(sample, levels)
-    clusters = _held_together(sample, levels)
+    clusters = _held_together(sample)
     folds = make_folds(len(sample), seed, _strata(sample), clusters)
     predict = partial(held_out, folds=folds, weights=weights, clusters=clusters, seed=seed, most_rows=learn_rows)
     knots = knots_for(sample.treatment) if sample.is_dose else np.empty(0)
@@ -97,16 +113,23 @@ def _fit(sample: Sample, levels: Levels | None, seed: int, work: Work, learn_row
     of_treatment = features.with_sparse(levels.indicators()) if levels else features
     treatment = _treatment_model(sample, partial(predict, of_treatment), weights, knots, work.part(0, 0.35))
     work.report(0.35, "Learning what predicts the outcome")
-    half = Fits(folds, weights, treatment.values, np.empty(0), {"treatment": treatment.shares}, knots, levels)
+    shares = {"treatment": treatment.shares}
+    half = replace(start, folds=folds, weights=weights, treatment=treatment.values, shares=shares, knots=knots)
     return _with_outcome(sample, half, features, predict, work.part(0.35, 1))
 
 
 def refit_outcome(sample: Sample, fits: Fits, seed: int) -> Fits:
     """For the same rows with another outcome."""
-    sample = replace(sample, clusters=fits.assigned.level) if fits.assigned else sample
-    features, clusters = _features(sample, fits.levels), _held_together(sample, fits.levels)
+    sample = fits.as_fitted(sample)
+    features, clusters = _features(sample, fits.levels), _held_together(sample)
     predict = partial(held_out, folds=fits.folds, weights=fits.weights, clusters=clusters, seed=seed)
     return _with_outcome(sample, fits, features, predict, Work())
+
+
+def features_of(sample: Sample, fits: Fits) -> Features:
+    """For learning any other target from the same columns, imputed values and levels."""
+    features = _features(fits.as_fitted(sample), fits.levels)
+    return features.with_sparse(fits.levels.indicators()) if fits.levels else features
 
 
 def _features(sample: Sample, levels: Levels | None) -> Features:
@@ -123,19 +146,23 @@ def _with_outcome(
 
 
 def _unshrunk(sample: Sample, features: Features, fits: Fits, work: Work) -> Fits:
-    if sample.estimand.randomised or not features.has_text:
+    terms = None if features.has_text or fits.levels else series_terms(features.values)
+    if sample.estimand.randomised or (terms is None and not features.has_text):
         return fits
     if sample.is_dose:
         given, expected = dose_basis(sample.treatment, fits.knots) - fits.treatment, fits.outcome[:, 0]
     else:
         given, expected = sample.in_arm[:, 1:].astype(float), fits.outcome[sample.in_arm]
-    added = unshrinking(features, given, sample.outcome, sample.outcome - expected, fits.folds, fits.weights, work)
+    left = sample.outcome - expected
+    if terms is None:
+        added = unshrinking(features, given, sample.outcome, left, fits.folds, fits.weights, work)
+    else:
+        added = left_in_series(terms, given / (given.std(axis=0) + 1e-300), left, fits.folds, fits.weights)
     outcome = fits.outcome + added[:, None]
     return replace(fits, outcome=outcome.clip(0, 1) if sample.outcome_kind == "binary" else outcome)
 
 
-def _held_together(sample: Sample, levels: Levels | None) -> Ints | None:
-    sample = sample.with_covariates(levels.added_to(sample.covariates)) if levels else sample
+def _held_together(sample: Sample) -> Ints | None:
     return None if _adjusts_for_its_clusters(sample) else sample.clusters
 
 

@@ -50,7 +50,7 @@ class Grouping:
     @property
     def is_usable(self) -> bool:
         sizes = self.sizes
-        return len(sizes) > 2 and sizes[sizes > 1].sum() >= LEAST_COMPANY * len(self.level)
+        return sizes[sizes > 1].sum() >= LEAST_COMPANY * len(self.level)
 
     def crossed(self, other: "Grouping") -> "Grouping":
         cell = self.level.astype(np.intp) * len(other.sizes) + other.level
@@ -91,13 +91,13 @@ class Grouping:
         return likeness / error
 
 
-def groupings_of(covariates: pd.DataFrame) -> list[Grouping]:
+def groupings_of(covariates: pd.DataFrame, fewest_levels: int = 3) -> list[Grouping]:
     each = (
         Grouping.by(name, {str(source)}, labels)
         for source, column in covariates.items()
         for name, labels in _ways(column)
     )
-    return [grouping for grouping in each if grouping.is_usable]
+    return [grouping for grouping in each if grouping.is_usable and len(grouping.sizes) >= fewest_levels]
 
 
 def _ways(column: pd.Series) -> Iterator[tuple[str, pd.Series]]:

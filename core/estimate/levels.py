@@ -34,12 +34,11 @@ class Levels:
     def of(cls, groupings: Sequence[Grouping]) -> "Levels | None":
         return cls({grouping.name: grouping.level for grouping in groupings}) if groupings else None
 
-    def added_to(self, covariates: pd.DataFrame) -> pd.DataFrame:
-        return covariates.assign(**{name: pd.Categorical(level) for name, level in self.codes.items()})
-
     def weighted(self, weights: Floats) -> Floats:
         """A row that is alone in its level has nothing to be compared with, so it counts for next to nothing."""
-        weights = np.where(self._alone, 1e-6 * weights, weights)
+        compared = weights > 1e-4 * weights.mean()
+        alone = np.any([np.bincount(level, compared)[level] <= 1 for level in self.codes.values()], axis=0)
+        weights = np.where(alone, 1e-6 * weights, weights)
         return weights / weights.mean()
 
     @property

@@ -47,6 +47,8 @@ class Question(Options):
     mediators: tuple[str, ...] = ()
     # What a blank in an adjusted column stands for: "none" if the column does not apply to the row, or "unknown".
     blanks: dict[str, Literal["none", "unknown"]] = Field(default_factory=dict)
+    # The analyst's word on whether rows that are equal in every column used are copies of one case.
+    copies: bool | None = None
     cluster: str | None = None
     weights: str | None = None
     # A ratio: the effect is on the total of the outcome over the total of this column.

@@ -11,14 +11,14 @@ from core.base.work import Work
 from core.learn.encoding import Features
 from core.learn.folds import cross_fit
 from core.learn.heads import head_score
-from core.learn.regressions import curved, straight
+from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
 from core.learn.ridge import chance
 from core.learn.sparse import sparse_score
 from core.learn.task import Model, Task
 from core.learn.trees import MANY_ROWS, boosted, useful_rounds
 
 MODELS = ("constant", "lines", "terms", "curves", "trees")
-FEWEST_FOR_CURVES, FEWEST_FOR_TREES = 40, 300
+FEWEST_FOR_TREES = 300
 # A model learns from at most this many rows and cells. Every row is still predicted, and enters the estimate.
 MOST_ROWS, MOST_CELLS = 120_000, 8_000_000
 MOST_COLUMNS = 1_500

@@ -11,8 +11,9 @@ from core.learn.ridge import FREE, chance, fit_ridge
 from core.learn.stepwise import select_terms
 from core.learn.task import Model, Task
 from core.learn.terms import Evaluator, Factor, Shape, Term, cuts_of
+from core.learn.thresholds import sharpened_cuts
 
-ROWS_FOR_SEARCH = 20_000
+FEWEST_FOR_CURVES, ROWS_FOR_SEARCH = 40, 20_000
 MOST_ARM_SLOPES = 200
 WAVES, MOST_CURVES = 10, 12
 LINES, ARM_SLOPES, TERMS = 1, 2, 3
@@ -28,7 +29,7 @@ def straight(task: Task) -> Model:
 def curved(task: Task, plain: Model) -> tuple[Model, Model]:
     """Two fits: on searched terms; and on a smooth curve for each column, beside the interactions among those terms."""
     cuts = cuts_of(task.with_arm(task.values, task.arm))
-    terms = _search(task.at_most(ROWS_FOR_SEARCH), plain, cuts)
+    terms, cuts = _search(task.at_most(ROWS_FOR_SEARCH), plain, cuts)
     smooth = [column for column in range(task.values.shape[1]) if len(cuts[column]) >= WAVES]
     if len(smooth) > MOST_CURVES:
         bent = [factor.column for term in terms for factor in term if factor.shape != Shape.LINE or len(term) > 1]
@@ -91,7 +92,7 @@ class _Basis:
         return (np.sin(np.pi * place[:, :, None] * order) * (WAVES / order**2)).reshape(len(values), -1)
 
 
-def _search(task: Task, plain: Model, cuts: Sequence[Floats]) -> list[Term]:
+def _search(task: Task, plain: Model, cuts: list[Floats]) -> tuple[list[Term], list[Floats]]:
     values, rng = task.with_arm(task.values, task.arm), np.random.default_rng(task.seed)
     arms = range(task.values.shape[1], values.shape[1])
     forced: list[Term] = [(), *((Factor(column, Shape.ABOVE),) for column in arms if len(cuts[column]))]
@@ -101,7 +102,8 @@ def _search(task: Task, plain: Model, cuts: Sequence[Floats]) -> list[Term]:
         log_odds = np.clip(plain(task.values, task.arm), *_sane_odds(task))
         curvature = chance(log_odds) * chance(-log_odds)
         target, weights = log_odds + (target - chance(log_odds)) / curvature, weights * curvature
-    return select_terms(values, cuts, target, weights, forced, task.clusters, rng)
+    terms = select_terms(values, cuts, target, weights, forced, task.clusters, rng)
+    return terms, sharpened_cuts(values, cuts, [*forced, *terms], target, weights)
 
 
 def _sane_odds(task: Task) -> tuple[float, float]:

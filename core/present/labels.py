@@ -30,6 +30,8 @@ LABELS = {
     "question.baseline": "Columns settled before the experiment",
     "question.later": "Columns after the treatment",
     "question.unsure": "Unsure columns",
+    "question.blanks": "What blanks mean",
+    "question.copies": "Whether equal rows are copies",
     "question.denominator": "Divided by",
     "question.event_level": "Value that means the event",
     "question.competing": "Competing event",

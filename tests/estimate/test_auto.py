@@ -51,7 +51,8 @@ def test_on_small_straight_data_it_is_as_precise_as_least_squares():
     ("rows", "question", "chosen"),
     [
         (200, {}, "aipw"),
-        (40, {}, "regression"),
+        (40, {}, "aipw"),
+        (25, {}, "regression"),
         (40, {"population": "treated"}, "aipw"),
         (200, {"confounders": []}, "difference"),
         (200, {"confounders": [], "instruments": ["x"]}, "iv"),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.estimate.fits import Fits
-from core.estimate.inference import mean
+from core.estimate.inference import Quantity, mean
 from core.estimate.method import (
     Context,
     Estimator,
@@ -23,7 +23,9 @@ def run(sample: Sample, context: Context) -> Finding:
     fits = context.fits()
     sample = replace(sample, clusters=fits.clusters_of(sample))
     found = dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
-    return replace(found, notices=(*found.notices, *fits.notices))
+    means = [fits.widened(each) for each in found.means]
+    effect = fits.widened(found.effect) if isinstance(found.effect, Quantity) else found.effect
+    return replace(found, effect=effect, means=means, notices=(*found.notices, *fits.notices))
 
 
 def _for_arms(sample: Sample, fits: Fits) -> Finding:

@@ -2,10 +2,13 @@
 
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, needs_no_text
 from core.estimate.sample import Sample
+from core.learn.series import ROWS_PER_TERM
 
 NO_EFFECT = "no_effect"
 # With fewer rows than this, holding some out costs more accuracy than learning curves can win.
 FEWEST_FOR_FOLDS = 75
+# But a missed curve in a confounder is a bias, so from this many a few bends are fitted all the same.
+FEWEST_FOR_SERIES = 30
 
 _BY_STRATEGY = {
     "no_effect": (
@@ -42,12 +45,16 @@ def choice(sample: Sample) -> tuple[str, str]:
 
 
 def can_learn(sample: Sample) -> bool:
-    return sample.covariates.shape[1] > 0 and len(sample) >= FEWEST_FOR_FOLDS
+    return sample.covariates.shape[1] > 0 and len(sample) >= FEWEST_FOR_SERIES
 
 
 def _suits_a_line(sample: Sample) -> bool:
     small = len(sample) < FEWEST_FOR_FOLDS and sample.population == "all" and not needs_no_text(sample)
-    return small and 2 * sample.design().shape[1] <= len(sample)
+    if not small:
+        return False
+    width = sample.design().shape[1]
+    room_for_curves = not sample.estimand.randomised and len(sample) >= max(FEWEST_FOR_SERIES, ROWS_PER_TERM * width)
+    return 2 * width <= len(sample) and not room_for_curves
 
 
 def run(sample: Sample, context: Context) -> Finding:

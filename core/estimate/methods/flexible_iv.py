@@ -65,7 +65,7 @@ class ReducedForm:
             assert isinstance(effect, Quantity)
             return [effect]
         fit = least_squares(self.design, self._left(values, fits), fits.weights, self.sample.clusters)
-        return [fit.coefficient(column) for column in range(1, self.design.shape[1])]
+        return [fits.widened(fit.coefficient(column)) for column in range(1, self.design.shape[1])]
 
     def finding(self, outcome: Floats, fits: Fits, untreated: Callable[[Floats], Fits]) -> Finding:
         """`fits` predict the outcome, and `untreated` gives those for `while_untreated`."""

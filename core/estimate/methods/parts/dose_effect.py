@@ -15,13 +15,12 @@ from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.refusal import Refusal
 from core.estimate.dose import Response, dose_basis, straight_line
-from core.estimate.fits import Fits
+from core.estimate.fits import Fits, features_of
 from core.estimate.inference import Quantity, joint_p_value, mean
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Finding, contrast_of
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
-from core.learn.encoding import encode
 from core.learn.logistic import with_intercept
 from core.learn.predict import held_out
 
@@ -119,7 +118,7 @@ def _modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[Float
     """What the slope may vary with: the dose's variance, the expected dose, and the slope learnt from other rows."""
     if sample.estimand.randomised or sample.covariates.shape[1] == 0 or len(sample) < FEWEST_FOR_MODIFIERS:
         return [], []
-    features = encode(sample.covariates, sample.meanings)
+    features = features_of(sample, fits)
     features = features.with_sparse(fits.levels.indicators()) if fits.levels else features
 
     def learnt(target: Floats, weights: Floats) -> Floats:

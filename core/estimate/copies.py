@@ -1,0 +1,105 @@
+"""Rows that are copies of one another, as a join leaves them. They say no more than one row does.
+
+Only the columns that the study names are read. The rule is ours; `benchmarks.awkward` holds it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from core.base.arrays import Floats, Ints
+from core.base.notice import Notice
+from core.base.unsettled import Reply, Unsettled
+from core.base.words import counted
+from core.estimate.sample import Sample
+
+# Below this share of the rows, copies cannot narrow the interval by more than a few percent.
+FEW = 0.02
+# Equal rows are copies if they are this many times as common as chance would make them.
+ODDS = 4
+FEWEST_ORIGINALS = 20
+
+
+def with_copies_together(sample: Sample) -> Sample:
+    """Makes a cluster of each row and its copies."""
+    if sample.clusters is not None or sample.question.copies is False or (original := _originals(sample)) is None:
+        return sample
+    count = int(original.max()) + 1
+    seen = f"{counted(len(sample) - count, 'row')} repeat another in “{sample.question.outcome}” and every column used."
+    if sample.question.copies is None and _may_be_price_lists(sample):
+        replies = {"Separate cases that agree": False, "Copies, as a join makes": True}
+        raise Unsettled(
+            seen, "What are they?", [Reply(label, {"question": {"copies": said}}) for label, said in replies.items()]
+        )
+    text = f"{seen} They are taken for copies, as a join makes, so the interval rests on {count:,} different rows."
+    return replace(sample, clusters=original, notices=(*sample.notices, Notice("copies", text, False)))
+
+
+def _may_be_price_lists(sample: Sample) -> bool:
+    """In a test of prices each arm has its own few amounts, which look just like copies."""
+    if not sample.estimand.randomised or not np.allclose(sample.outcome, sample.outcome.round(3), rtol=0, atol=1e-9):
+        return False
+    described = sample.covariates.assign(treatment_=sample.treatment)
+    return 1.25 * len(described.drop_duplicates()) < len(described.assign(outcome_=sample.outcome).drop_duplicates())
+
+
+def _originals(sample: Sample) -> Ints | None:
+    outcome = _codes(sample.outcome)
+    if _repeats(outcome) < FEW * len(sample):
+        return None
+    described = np.zeros(len(sample), np.intp)
+    for frame in (sample.covariates, sample.instruments, sample.mediators, sample.others):
+        for _, column in frame.items():
+            described = _joined(described, _codes(column))
+            if _repeats(described) < FEW * len(sample):
+                return None
+    treatment = _codes(sample.treatment)
+    # An outcome that many rows share, such as 0, may hide the copies among the others.
+    for rows in (np.ones(len(sample), bool), np.bincount(outcome)[outcome] < len(sample) / FEWEST_ORIGINALS):
+        whole = _joined(_joined(described[rows], treatment[rows]), outcome[rows])
+        if len(whole) - _repeats(whole) < FEWEST_ORIGINALS or _repeats(whole) < FEW * len(sample):
+            continue
+        if _pairs(whole) > ODDS * _pairs_by_chance(described[rows], treatment[rows], sample.outcome[rows]):
+            own = len(sample) + np.arange(len(sample))
+            own[rows] = whole
+            return _codes(own)
+    return None
+
+
+def _pairs_by_chance(described: Ints, treatment: Ints, values: Floats) -> float:
+    """How many pairs of rows would be equal without copying, judged by the pairs that just fail to be."""
+    steps, outcome = np.unique(values, return_inverse=True)
+    but_outcome, but_treatment = _joined(described, treatment), _joined(described, outcome)
+    equal, in_arms = _pairs(_joined(but_outcome, outcome)), _pairs(_joined(treatment, outcome))
+    same_treatment = _pairs(treatment) / max(_pairs(np.zeros_like(treatment)) - _pairs(treatment), 1)
+    # Among rows that differ in a covariate, which cannot be copies.
+    same_outcome = (in_arms - equal) / max(_pairs(treatment) - _pairs(but_outcome) - (in_arms - equal), 1)
+    # Two values that are one step of rounding apart are as likely as two that are equal.
+    gaps = np.diff(steps)
+    has_next = np.r_[gaps < 1.5 * gaps.min(initial=np.inf), False]
+    cells, counts = np.unique(but_outcome * len(steps) + outcome, return_counts=True)
+    adjacent = (np.diff(cells) == 1) & has_next[cells[:-1] % len(steps)]
+    return max(
+        (_pairs(but_treatment) - equal) * same_treatment,
+        (_pairs(but_outcome) - equal) * same_outcome,
+        float((counts[:-1] * counts[1:]) @ adjacent) / 2,
+        3 * min(same_treatment, same_outcome),
+    )
+
+
+def _pairs(codes: Ints) -> float:
+    sizes = np.bincount(codes).astype(float)
+    return float(sizes @ (sizes - 1) / 2)
+
+
+def _codes(values: pd.Series | np.ndarray) -> Ints:
+    return pd.factorize(values, use_na_sentinel=False)[0]
+
+
+def _joined(one: Ints, other: Ints) -> Ints:
+    return _codes(one * (other.max(initial=0) + 1) + other)
+
+
+def _repeats(codes: Ints) -> int:
+    return len(codes) - int(codes.max(initial=-1)) - 1

@@ -1,0 +1,156 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.awkward import judge
+from benchmarks.awkward_tables import table_with
+from core.base.unsettled import Unsettled
+from core.study.steps.estimate import estimate, fits
+from tests.support import analyse, run
+
+
+def table(traits, rows=1200, seed=0):
+    return table_with(np.random.default_rng(seed), traits.split(), rows)
+
+
+def answer(frame, *confounders, method="auto", **question):
+    question = {"treatment": "t", "outcome": "y", "confounders": confounders, **question}
+    return analyse(frame, question=question, estimate={"method": method}).get(estimate)
+
+
+def codes(found):
+    return {notice.code for notice in found.notices}
+
+
+def confounded(push, rng, **columns):
+    t = 1 * (rng.logistic(size=len(push)) < push)
+    return pd.DataFrame(columns).assign(t=t, y=t + 2 * push + rng.normal(size=len(t)))
+
+
+@pytest.mark.parametrize(
+    "traits",
+    [
+        "average postcodes",
+        "average day_by_day",
+        "on_the_treated week_by_week",
+        "average pay_days",
+        "yes_or_no cells",
+        "average line blanks_by_chance",
+        "average product blanks_by_outcome",
+        "dose valley blanks_by_own_value",
+        "average many_weak blanks_everywhere",
+        "average postcodes blanks_by_treatment",
+        "average valley one_huge_value",
+    ],
+)
+def test_the_default_is_right_on_an_awkward_table(traits):
+    assert abs(judge(table(traits)).score) < 3
+
+
+def test_a_number_that_is_a_quantity_is_not_taken_for_a_code():
+    drawn = table("average valley long_tail")
+    assert analyse(drawn.frame, question=drawn.question).get(fits).levels is None
+
+
+def test_numbered_stores_give_the_answer_of_named_ones():
+    rng = np.random.default_rng(0)
+    store = rng.integers(150, size=1500)
+    frame = confounded(0.7 * rng.normal(size=150)[store], rng, store=store)
+    numbered, named = answer(frame, "store"), answer(frame.assign(store="s" + frame.store.astype(str)), "store")
+    assert numbered.effect == pytest.approx(named.effect, abs=named.se)
+    assert answer(frame, "store", method="regression").low > 1.3
+
+
+def test_a_treatment_given_to_whole_numbered_stores_has_the_error_of_stores():
+    rng = np.random.default_rng(0)
+    store = rng.integers(60, size=2400)
+    t = rng.integers(2, size=60)[store]
+    frame = pd.DataFrame({"size": rng.normal(size=60)[store], "t": t, "y": t + rng.normal(size=60)[store]})
+    frame["y"] += rng.normal(size=2400)
+    study = {"question": {"treatment": "t", "outcome": "y", "confounders": ["size"]}}
+    found = analyse(frame, **study).get(estimate)
+    assert "grouped" in codes(found)
+    assert found.se == pytest.approx(2 / np.sqrt(60), rel=0.35)
+
+
+def test_imputation_keeps_more_precision_than_complete_rows():
+    drawn = table("average many_weak blanks_everywhere", 1500)
+    ours, complete = (answer(drawn.frame, *drawn.question["confounders"], method=m) for m in ("auto", "regression"))
+    assert "blanks" in codes(ours)
+    assert ours.se < 0.75 * complete.se
+
+
+def test_a_blank_that_hides_nothing_keeps_its_rows_and_their_own_effect():
+    rng = np.random.default_rng(0)
+    none = rng.random(3000) < 0.5
+    debt = rng.normal(size=3000) * ~none
+    frame = confounded(debt, rng, debt=np.where(none, np.nan, debt))
+    found = answer(frame.assign(y=frame.y + 2 * frame.t * none), "debt")
+    assert found.effect == pytest.approx(2, abs=0.15)
+
+
+def test_rows_with_a_blank_keep_an_effect_that_is_clearly_their_own():
+    rng = np.random.default_rng(0)
+    blank, debt = rng.random(3000) < 1 / 3, 0.6 * rng.normal(size=3000)
+    frame = confounded(debt, rng, debt=np.where(blank, np.nan, debt))
+    assert answer(frame.assign(y=frame.y + 3 * frame.t * blank), "debt").effect == pytest.approx(2, abs=0.15)
+
+
+def test_blanks_of_a_whole_group_are_asked_about():
+    rng = np.random.default_rng(0)
+    region, score = rng.choice(["north", "south", "west"], 2000), rng.normal(size=2000)
+    frame = confounded(score, rng, region=region, score=np.where(region == "west", np.nan, score))
+    with pytest.raises(Unsettled, match=r"“score” is blank.*“region”"):
+        answer(frame, "score", "region")
+    assert answer(frame, "score", "region", blanks={"score": "unknown"}).effect == pytest.approx(1, abs=0.2)
+    assert answer(frame, "score", "region", blanks={"score": "none"}).low > 1.3
+
+
+@pytest.mark.parametrize("confounders", [("score",), ()])
+def test_copied_rows_do_not_narrow_the_interval(confounders):
+    frame = table("average line", 400).frame
+    once, copied = answer(frame, *confounders), answer(frame.loc[frame.index.repeat(4)], *confounders)
+    assert "copies" in codes(copied) - codes(once)
+    assert copied.se == pytest.approx(once.se, rel=0.15)
+
+
+@pytest.mark.parametrize("outcome", ["rounded", "prices", "yes"])
+def test_rows_that_agree_by_chance_are_not_copies(outcome):
+    rng = np.random.default_rng(0)
+    t, age = rng.integers(2, size=3000), rng.integers(20, 60, 3000)
+    values = {
+        "rounded": (100 * t + rng.normal(0, 12, 3000)).round(),
+        "prices": rng.choice(rng.uniform(5, 90, 80).round(2), 3000),
+        "yes": 1 * (rng.random(3000) < 0.02),
+    }
+    frame = pd.DataFrame({"t": t, "age": age, "income": rng.integers(100, size=3000), "y": values[outcome]})
+    for confounders in ((), ("age",), ("age", "income")):
+        assert "copies" not in codes(answer(frame, *confounders, method="regression"))
+
+
+def test_amounts_that_may_be_price_lists_or_copies_are_asked_about():
+    rng = np.random.default_rng(0)
+    t, prices = rng.integers(2, size=2000), rng.uniform(5, 900, 100)
+    frame = pd.DataFrame({"t": t, "y": (rng.choice(prices, 2000) * 0.9**t).round(2)})
+    with pytest.raises(Unsettled, match="repeat another in “y”"):
+        answer(frame)
+    assert answer(frame, copies=False).se == pytest.approx(2 * frame.y.std() / np.sqrt(2000), rel=0.05)
+    assert answer(frame, copies=True).se == pytest.approx(2 * frame.y.std() / np.sqrt(200), rel=0.15)
+
+
+def test_fifty_rows_and_a_curve():
+    errors = [judge(table("average valley", 50, seed)).score for seed in range(12)]
+    assert abs(np.mean(errors)) < 0.8
+
+
+@pytest.mark.parametrize("question", ["average", "dose", "ratio", "duration", "elasticity", "instrument"])
+def test_a_column_that_the_study_does_not_name_moves_no_figure(question):
+    drawn, rng = table(f"{question} line", 200), np.random.default_rng(1)
+    extras = {
+        "store": rng.integers(12, size=200),
+        "exported": np.where(np.arange(200) < 120, "2029-01-05", "2029-02-05"),
+        "mostly_blank": np.where(rng.random(200) < 0.7, np.nan, -999),
+        "echo": drawn.frame.y,
+    }
+    wider = pd.concat([pd.DataFrame(extras), drawn.frame[drawn.frame.columns[::-1]]], axis=1)
+    assert run(wider, question=drawn.question)["estimate"] == run(drawn.frame, question=drawn.question)["estimate"]
