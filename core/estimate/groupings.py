@@ -167,7 +167,8 @@ def confounding(groupings: list[Grouping], treatment: Floats, outcome: Floats) -
         for _, each in ranked:
             leading.setdefault(each.columns, each)
         cells = [first.crossed(second) for first, second in combinations([*leading.values()][:MOST_CROSSED], 2)]
-        ranked += [(_evidence(each, one, other), each) for each in cells if each.is_usable]
+        cells = [each for each in cells if each.is_usable and not any(done.lies_within(each) for done in found)]
+        ranked += [(_evidence(each, one, other), each) for each in cells]
         evidence, best = max(ranked, key=lambda pair: pair[0])
         if evidence < -ndtri(FALSE_FIND / 2 / len(ranked)):
             break
