@@ -13,6 +13,7 @@ from core.checks.result import Remedy, Result, Results
 from core.present.checks.cards import STATUS_WORDS, figure
 from core.present.labels import on_page
 from core.present.units import Scale
+from core.study.items import key_of
 from core.study.steps.checks import options_of, remedied
 
 _MARKS = {"pass": "✓", "warn": "!", "fail": "✕", "skipped": "–"}
@@ -132,7 +133,7 @@ def _remedies(open_study: OpenStudy, result: Result) -> None:
         for position, remedy in enumerate(result.evidence.remedies):
             st.button(
                 plain(remedy.label),
-                key=f"remedy-{result.name}-{position}",
+                key=f"remedy-{result.name}-{key_of(remedy.label)}",
                 type="secondary" if position else "primary",
                 on_click=apply,
                 args=(remedy,),

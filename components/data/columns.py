@@ -12,6 +12,7 @@ from core.data import export
 from core.data.profile import ColumnProfile, Profile
 from core.identify.question import Question
 from core.present.data import columns as words
+from core.study.items import key_of
 from core.study.steps.data import table
 from core.study.steps.data_edits import with_kind
 
@@ -95,7 +96,7 @@ def _kind_picker(open_study: OpenStudy, column: ColumnProfile, position: int) ->
         format_func=words.KINDS.__getitem__,
         label_visibility="collapsed",
         width=150,
-        **open_study.bind(f"data-kind-{position}", kind, change),
+        **open_study.bind(f"data-kind-{key_of(column.name)}", kind, change),
     )
 
 

@@ -9,6 +9,7 @@ from components.session import OpenStudy
 from components.text import plain
 from core.data.profile import ColumnProfile
 from core.data.repeats import Unit
+from core.study.items import key_of
 
 
 def clusters_and_weights(open_study: OpenStudy, columns: Mapping[str, ColumnProfile], place: Any) -> None:
@@ -37,10 +38,10 @@ def unit_buttons(open_study: OpenStudy, units: Sequence[Unit]) -> None:
         open_study.edit(lambda study: study.changed_in("reading", independent_rows=True))
 
     with st.container(horizontal=True):
-        for position, unit in enumerate(units[:4]):
+        for unit in units[:4]:
             st.button(
                 plain(f"Each “{unit.name}”"),
-                key=f"data-unit-{position}",
+                key=f"data-unit-{key_of(unit.name)}",
                 on_click=cluster_on,
                 args=(unit.name,),
                 disabled=open_study.read_only,

@@ -9,6 +9,7 @@ from components.text import plain
 from core.discover.found import Found
 from core.estimate.under_graphs import EffectsUnder, Lever
 from core.present.discover import chances, under_graphs, words
+from core.study.items import key_of
 from core.study.steps.discover import averaged, effects, no_effect_from
 from core.study.steps.discover_edits import accepting_all, stating
 
@@ -66,10 +67,10 @@ def _ask(open_study: OpenStudy, under: EffectsUnder, lever: Lever, key: str) -> 
         with st.container(gap=None):
             st.markdown(f"**{plain(words.which_first(lever))}**")
             st.caption(plain(under_graphs.lever_sentence(open_study.study, under, lever)))
-        for at, arrow in enumerate([(a, b), (b, a)]):
+        for arrow in ((a, b), (b, a)):
             st.button(
                 plain(f"{arrow[0]} comes first"),
-                key=f"{key}-{at}",
+                key=f"{key}-{key_of(arrow)}",
                 disabled=open_study.read_only,
                 **edits(open_study, stating, "required", [arrow]),
             )

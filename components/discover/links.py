@@ -7,6 +7,7 @@ from components.session import OpenStudy
 from components.text import plain
 from core.discover.found import Edge, Found, Stability
 from core.present.discover import words
+from core.study.items import key_of
 from core.study.steps.discover_edits import accepting, is_accepted, stating
 
 _MOST = 40
@@ -44,10 +45,10 @@ def _row(open_study: OpenStudy, found: Found, edge: Edge, stability: Stability |
                 f":green[:material/check:] In your graph{plain(f': {words.edge_words(taken[0])}') * (taken != [edge])}"
             )
             return
-        for at, way in enumerate(ways):
+        for way in ways:
             st.button(
                 "Accept" if way == edge else plain(words.edge_words(way)),
-                key=f"{key}-accept-{at}",
+                key=f"{key}-accept-{key_of(way)}",
                 icon=":material/add:",
                 disabled=open_study.read_only,
                 **edits(open_study, accepting, found, way),
@@ -55,7 +56,7 @@ def _row(open_study: OpenStudy, found: Found, edge: Edge, stability: Stability |
         if edge.mark == "->" and edge not in found.required:
             st.button(
                 "Forbid",
-                key=f"{key}-forbid",
+                key=f"{key}-forbid-{key_of(edge)}",
                 type="tertiary",
                 help="Forbids this arrow, and searches again.",
                 disabled=open_study.read_only,

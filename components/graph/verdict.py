@@ -13,6 +13,7 @@ from core.base.refusal import Refusal
 from core.base.words import counted
 from core.data.options import Kind
 from core.present.identify.verdict import bounds_text, set_text, verdict_of
+from core.study.items import key_of
 from core.study.steps import identify, matching
 from core.study.steps.sorting import design_columns, sides_of, sortable
 from core.study.study import Study
@@ -142,7 +143,7 @@ def _mapping(open_study: OpenStudy, unknown: list[str], kinds: Mapping[str, Kind
         options = [*matching.free_columns(study, name, kinds)]
         if name not in identify.ends_of(study):
             options.insert(0, _UNMEASURED)
-        bound = open_study.bind(f"match-{unknown.index(name)}", None, partial(_matched, name=name))
+        bound = open_study.bind(f"match-{key_of(name)}", None, partial(_matched, name=name))
         st.selectbox(plain(f"“{name}” is"), options, index=None, placeholder="Choose a column", **bound)
 
 

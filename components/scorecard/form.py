@@ -13,6 +13,7 @@ from core.data.labels import find_level
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS, label_of
 from core.study.asking.better import aim_of_metric, with_aim
+from core.study.items import Item, items, key_of
 from core.study.steps import scorecard_edits as edits
 from core.study.steps.scorecard import metrics_of, options_of
 from core.study.study import Study
@@ -78,12 +79,14 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
         "A ratio divides one total by another, such as all clicks by all visits. Earlier values must come from before "
         "the experiment; they only narrow the interval."
     )
-    for position, metric in enumerate(metrics_of(study)):
+    named = items(metrics_of(study), "metric", lambda metric: metric.column)
+    for position, (metric, item) in enumerate(zip(metrics_of(study), named, strict=True)):
 
-        def bind(key: str, value: Any, position: int = position) -> dict[str, Any]:
-            bound = open_study.bind(
-                f"metric-{position}-{key}", value, lambda study, new: edits.with_metric(study, position, **{key: new})
-            )
+        def bind(key: str, value: Any, position: int = position, item: Item = item) -> dict[str, Any]:
+            def change(study: Study, new: Any) -> Study:
+                return edits.with_metric(study, item.position_in(metrics_of(study)), **{key: new})
+
+            bound = open_study.bind(f"metric-{item.key}-{key}", value, change)
             return {**bound, "label_visibility": "collapsed" if position else "visible"}
 
         name, per, before, better = st.columns(_PER_METRIC, vertical_alignment="bottom")
@@ -107,7 +110,7 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
         )
         before.multiselect("Earlier values", names, placeholder="None", **bind("baseline", list(metric.baseline)))
         aim = aim_of_metric(study, metric)
-        bound = open_study.bind(f"metric-{position}-better", aim.said, partial(with_aim, aim))
+        bound = open_study.bind(f"metric-{item.key}-better", aim.said, partial(with_aim, aim))
         labelled: Any = "collapsed" if position else "visible"
         better.selectbox(
             "Better is", ["higher", "lower"], index=None, placeholder="Not said", label_visibility=labelled, **bound
@@ -185,8 +188,8 @@ def split(open_study: OpenStudy, profile: Profile) -> None:
 
     is_unknown = options_of(open_study.study).split_unknown
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for position, (arm, share) in enumerate(edits.shares_of(open_study.study, arms).items()):
-            bound = open_study.bind(f"scorecard-share-{position}", float(share), change(arm), disabled=is_unknown)
+        for arm, share in edits.shares_of(open_study.study, arms).items():
+            bound = open_study.bind(f"share-{key_of(arm)}", float(share), change(arm), disabled=is_unknown)
             st.number_input(plain(f"Intended share of “{arm}”"), format="%g", step=1.0, width=220, **bound)
         unknown = open_study.bind(
             "scorecard-split-unknown",

@@ -47,5 +47,5 @@ def show(open_study: OpenStudy, story: Story, *, in_view: bool) -> None:
     layout.notices(result.notices)
     first = scored_preview(result, _SHOWN_ROWS)
     narrow = {name: st.column_config.Column(width="small", alignment="right") for name in _FIGURES}
-    st.dataframe(first, hide_index=True, column_config=narrow, height=min(38 + 35 * len(first), 318))
+    layout.excerpt(first, "scored", hide_index=True, column_config=narrow, height=min(38 + 35 * len(first), 318))
     st.caption(plain(scored_key(story)))

@@ -16,6 +16,7 @@ from core.present.segments.advice import Advice
 from core.present.segments.story import Story
 from core.segments.lists import identifier_of
 from core.study.asking.better import aim_of_question, with_aim
+from core.study.items import key_of
 from core.study.steps.data import table
 from core.study.steps.segments import aim_question, decision, options_of, own_list, responses, rule
 from core.study.study import Study
@@ -66,8 +67,8 @@ def _stakes(open_study: OpenStudy, story: Story) -> None:
     options, outcome = options_of(study), plain(f"“{story.measured}”")
     tip = "In the same unit as the value beside it."
     if len(arms) > 2 or (arms and isinstance(options.cost, Mapping)):
-        for at, arm in enumerate(arms[1:]):
-            tie = open_study.bind(f"segments-cost-{at}", _costs(study, arms)[arm], partial(_with_cost, arms, arm))
+        for arm in arms[1:]:
+            tie = open_study.bind(f"cost-{key_of(arm)}", _costs(study, arms)[arm], partial(_with_cost, arms, arm))
             st.number_input(plain(f"Cost of “{arm}”"), step=1.0, format="%.12g", help=tip, **tie)
     else:
         cost = 0.0 if isinstance(options.cost, Mapping) else options.cost
@@ -111,6 +112,7 @@ def _download(open_study: OpenStudy, advice: Advice) -> None:
         lambda: to_csv(own_list(analysis), byte_order_mark=True),
         "whom to treat.csv",
         "text/csv",
+        key="download-list",
         type="primary",
         icon=":material/download:",
         on_click="ignore",

@@ -8,6 +8,7 @@ from core.base.refusal import Refusal
 from core.base.words import counted
 from core.present.graph.svg import svg
 from core.present.whatif import mechanisms
+from core.study.items import key_of
 from core.study.steps.whatif import model_graph, rewritten
 from core.study.study import Study
 from core.whatif.fitted import FittedModel
@@ -88,9 +89,10 @@ def _overrule(open_study: OpenStudy, model: FittedModel, name: str) -> None:
 
     def choice(key: str, label: str, titles: dict[str, str]) -> None:
         def change(study: Study, value: str) -> Study:
-            return study.changed_in("model", variables={**study.model.variables, name: chosen.changed(**{key: value})})
+            latest = study.model.variables.get(name, MechanismOptions())
+            return study.changed_in("model", variables={**study.model.variables, name: latest.changed(**{key: value})})
 
-        bound = open_study.bind(f"mechanism-{key}", getattr(chosen, key), change)
+        bound = open_study.bind(f"mechanism-{key}-{key_of(name)}", getattr(chosen, key), change)
         titles = {"auto": "Automatic", **titles}
         st.selectbox(label, list(titles), format_func=titles.__getitem__, **bound)
 
@@ -107,7 +109,7 @@ def _unit(open_study: OpenStudy, model: FittedModel, name: str) -> None:
         return study.changed_in("model", units={name: unit for name, unit in units.items() if unit})
 
     if model.variables[name].kind == "number":
-        bound = open_study.bind("mechanism-unit", open_study.study.model.units.get(name, ""), change)
+        bound = open_study.bind(f"mechanism-unit-{key_of(name)}", open_study.study.model.units.get(name, ""), change)
         st.text_input("Unit (optional)", placeholder="ms, kg, $", max_chars=24, **bound)
 
 

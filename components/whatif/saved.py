@@ -7,6 +7,7 @@ from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Refusal
 from core.present.whatif.scenario import Scenario, beside_effect, largest_move, side_by_side
+from core.study.items import Item, items
 from core.study.steps.estimate import estimate
 from core.study.steps.whatif import answers, model_effect
 from core.study.study import Study
@@ -20,10 +21,11 @@ def show(open_study: OpenStudy, model: Model) -> None:
         layout.answer("No scenario is saved yet.", "Saved ones are compared here, and go into the report.")
         return
     charts, by_target = st.container(), dict[tuple[str, float | None], list[Scenario]]()
-    for position, query in enumerate(study.whatif):
+    named = items(study.whatif, "scenario", lambda query: query.changed(name=""))
+    for query, item in zip(study.whatif, named, strict=True):
         with st.container(border=True):
             scenario = _scenario(open_study, model, query)
-            _name_and_remove(open_study, position, query)
+            _name_and_remove(open_study, item, query)
         if scenario and scenario.answer.query.do:
             by_target.setdefault((query.target, scenario.answer.target.level), []).append(scenario)
     with charts:
@@ -53,15 +55,20 @@ def _scenario(open_study: OpenStudy, model: Model, query: Query) -> Scenario | N
     return scenario
 
 
-def _name_and_remove(open_study: OpenStudy, position: int, query: Query) -> None:
+def _name_and_remove(open_study: OpenStudy, item: Item, query: Query) -> None:
     def replaced(study: Study, *new: Query) -> Study:
+        position = item.position_in(study.whatif)
         return study.changed(whatif=(*study.whatif[:position], *new, *study.whatif[position + 1 :]))
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        named = open_study.bind(f"name-{position}", query.name, lambda s, name: replaced(s, query.changed(name=name)))
+        named = open_study.bind(f"name-{item.key}", query.name, lambda s, name: replaced(s, query.changed(name=name)))
         st.text_input("Name", placeholder="Give it a name", label_visibility="collapsed", width=280, **named)
-        if st.button(
-            "Remove", type="tertiary", icon=":material/delete:", key=f"remove-{position}", disabled=open_study.read_only
-        ):
-            open_study.edit(replaced)
-            st.rerun()
+        st.button(
+            "Remove",
+            type="tertiary",
+            icon=":material/delete:",
+            key=f"remove-{item.key}",
+            on_click=open_study.edit,
+            args=(replaced,),
+            disabled=open_study.read_only,
+        )

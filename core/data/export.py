@@ -61,7 +61,9 @@ def _defused(column: pd.Series) -> pd.Series:
     """An apostrophe before text that a spreadsheet would run as a formula."""
     if column.dtype.kind != "O":
         return column
-    return column.astype(object).map(lambda cell: re.sub(_FORMULA, "'", cell) if isinstance(cell, str) else cell)
+    # Categories are mapped once each.
+    cells = column if column.dtype == "category" else column.astype(object)
+    return cells.map(lambda cell: re.sub(_FORMULA, "'", cell) if isinstance(cell, str) else cell)
 
 
 def _without_needless_points(column: pd.Series) -> pd.Series:

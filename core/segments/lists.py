@@ -1,5 +1,6 @@
 """The list of rows with their effects and recommendations: the study's own, or new ones."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from core.data.profile import is_named_as_identifier
 from core.data.table import Table
 from core.segments.decision import Stakes, recommend
 from core.segments.effects import RowEffects, Segments
+
+SETTING = "setting: "
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ def row_list(names: pd.DataFrame, effects: RowEffects, arm: Ints, arms: tuple[st
     # Seven digits are more than any estimate has, and they halve the file.
     short = {name: values.astype(np.float32) if values.dtype == float else values for name, values in listing.items()}
     return pd.DataFrame({"row": names.index, **named, **short})
+
+
+def with_settings(listing: pd.DataFrame, settings: Mapping[str, object]) -> pd.DataFrame:
+    """On every row, so that a list still says how it was made once it has been sorted, cut or added to another."""
+    first = np.zeros(len(listing), np.int8)
+    return listing.assign(**{SETTING + key: pd.Categorical.from_codes(first, [it]) for key, it in settings.items()})
 
 
 def score(new: Table, found: Segments, stakes: Stakes, identifier: str | None, seed: int) -> Scored:

@@ -8,6 +8,11 @@ from typing import Any
 from core.base.refusal import Refusal
 
 
+def key_of(*subject: object) -> str:
+    """For the key of a widget in a list: a click that is under way when the list changes must not reach a neighbour."""
+    return hashlib.sha256(repr(subject).encode()).hexdigest()[:12]
+
+
 @dataclass(frozen=True)
 class Item:
     """Known by its content. Equal items are told apart by their order, for as long as their number holds."""
@@ -20,8 +25,7 @@ class Item:
 
     @property
     def key(self) -> str:
-        """For the item's widgets: a click that is under way when the list changes must not reach its neighbour."""
-        return hashlib.sha256(repr((self.seen, self.twins_before, self.twins)).encode()).hexdigest()[:12]
+        return key_of(self.seen, self.twins_before, self.twins)
 
     def position_in(self, latest: Sequence[Any]) -> int:
         found = [position for position, it in enumerate(latest) if self.content(it) == self.seen]

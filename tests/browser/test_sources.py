@@ -3,9 +3,11 @@ import sqlite3
 from contextlib import closing
 from json import dumps
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from core.workspace.people import LOCAL_OWNER
 from tests.browser.driver import Server
 
 ODD = "![x](http://127.0.0.1:9/x.png) <b>orders</b>"
@@ -64,3 +66,23 @@ def test_an_analyst_picks_a_table_refreshes_it_and_writes_a_query(app):
     ask(app, query := f'SELECT * FROM "{ODD}" WHERE spend > 2')
     expect(app.main.locator(".wf-sentence")).to_contain_text("has 3 rows")
     assert app.study.source.query == query
+
+
+@pytest.mark.parametrize("overtaken", [False, True])
+def test_a_refresh_left_running_comes_in_on_any_page_but_never_over_newer_rows(app, overtaken):
+    run_sql(
+        app.server, "DROP TABLE IF EXISTS sales; CREATE TABLE sales (a, b); INSERT INTO sales VALUES (0, 1), (1, 2)"
+    )
+    app.open("data", pd.DataFrame({"a": [0], "b": [5]}), source={"name": "shop", "table": "sales"})
+    theirs = app.store.add_file(LOCAL_OWNER, app.study_id, "newer.csv", b"a,b\n1,7\n")
+    with closing(sqlite3.connect(app.server.home / "shop.db")) as holding_it_up:
+        holding_it_up.execute("BEGIN EXCLUSIVE")
+        app.main.get_by_role("button", name="Refresh").click()
+        expect(app.main).to_contain_text("Asking")
+        app.page.locator(".st-key-nav-graph a").click()
+        expect(app.main.get_by_role("heading", name="Graph")).to_be_visible()
+        if overtaken:
+            app.edit_elsewhere(lambda study: study.changed(data=theirs, source=None))
+    app.settle()
+    assert app.study.data == theirs if overtaken else app.study.data.endswith("sales.parquet")
+    assert ("yours were not used" in app.text()) == overtaken

@@ -76,3 +76,12 @@ def test_the_list_names_rows_by_their_place_in_the_file_and_their_identifier():
     assert own_list(varied(analysis, identifier="effect")).columns[1:3].tolist() == ["effect (identifier)", "effect"]
     with pytest.raises(Refusal, match="no column “nobody”"):
         output(varied(analysis, identifier="nobody"))
+
+
+def test_a_list_records_its_settings_on_every_row(score, tmp_path):
+    (tmp_path / "study.toml").write_text(STUDY + "budget = 0.5\nvalue = 3\nmore_is_better = false\n")
+    _, printed, _ = score([NEW, NEW])
+    settings = pd.read_csv(io.StringIO(printed)).filter(like="setting: ").drop_duplicates()
+    (recorded,) = settings.rename(columns=lambda name: name.removeprefix("setting: ")).to_dict("records")
+    assert recorded.keys() >= {"treatment", "outcome", "learner", "seed"}
+    assert [recorded[key] for key in ("budget", "cost", "value", "more_is_better")] == [0.5, 2, 3, False]

@@ -13,7 +13,7 @@ from core.estimate.inference import Interval
 from core.present.segments.story import Story, where
 from core.present.units import Scale
 from core.segments.decision import Decision
-from core.segments.lists import Scored
+from core.segments.lists import SETTING, Scored
 from core.segments.rule import Clause, Rule
 
 RESPONSES = {
@@ -164,7 +164,7 @@ def scored_key(story: Story) -> str:
 
 def scored_preview(scored: Scored, rows: int) -> pd.DataFrame:
     """The first rows, with no more digits than their intervals allow."""
-    first = scored.frame.head(rows).copy()
+    first = scored.frame.head(rows)[[name for name in scored.frame if not name.startswith(SETTING)]]
     width = float((first["high"] - first["low"]).median())
     for name in first.select_dtypes("float32"):
         first[name] = [number(value, width) for value in first[name].tolist()]

@@ -23,7 +23,7 @@ from core.segments.effects import Segments, find_segments
 from core.segments.evidence import Columns, Evidence, gather
 from core.segments.leaderboard import rank_learners
 from core.segments.learners.table import LEARNERS, Choice
-from core.segments.lists import Scored, identifier_of, row_list, score
+from core.segments.lists import Scored, identifier_of, row_list, score, with_settings
 from core.segments.options import SegmentsOptions
 from core.segments.portrait import Portrait, portray
 from core.segments.responses import Ranges, response_ranges
@@ -191,14 +191,33 @@ def own_list(analysis: Analysis) -> pd.DataFrame:
     data, found = analysis.get(table), analysis.get(segments)
     identifier = identifier_of(data, options_of(analysis.study).identifier)
     names = data.frame.loc[found.rows, [] if identifier is None else [identifier]]
-    return row_list(names, found.effects, analysis.get(decision).arm, found.arms)
+    listing = row_list(names, found.effects, analysis.get(decision).arm, found.arms)
+    return with_settings(listing, _settings(analysis.study, found))
 
 
 def scored(analysis: Analysis, source: Source) -> Scored:
     """The same for a file of new rows."""
     study = analysis.study
     identifier = identifier_of(analysis.get(table), options_of(study).identifier)
-    return score(read_like(analysis, source), analysis.get(segments), stakes_of(study), identifier, study.seed)
+    new, found = read_like(analysis, source), analysis.get(segments)
+    result = score(new, found, stakes_of(study), identifier, study.seed)
+    return Scored(with_settings(result.frame, _settings(study, found)), result.notices)
+
+
+def _settings(study: Study, found: Segments) -> dict[str, object]:
+    """What a list's recommendations rest on, under the study file's names."""
+    options = options_of(study)
+    costs = options.cost if isinstance(options.cost, dict) else {"": options.cost}
+    return {
+        "treatment": study.asked.treatment,
+        "outcome": study.asked.measured,
+        "budget": options.budget,
+        **{f"cost of {arm}" if arm else "cost": cost for arm, cost in costs.items()},
+        "value": options.value,
+        "more_is_better": more_is_better(study),
+        "learner": found.learner,
+        "seed": study.seed,
+    }
 
 
 def output(analysis: Analysis) -> Output:
