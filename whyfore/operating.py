@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from core.base.disk import draft_name, write_whole
+from core.base.disk import draft_name
 from core.base.refusal import Refusal
 from core.base.words import counted
 from core.workspace import audit
@@ -102,7 +102,7 @@ def _check_writable(home: Path) -> None:
     with _using(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            write_whole(probe := home / draft_name(), Path.touch)
+            (probe := home / draft_name()).touch()
             probe.unlink()
         except OSError as error:
             # On a full disk the pages still show what is saved, and let studies be deleted.
