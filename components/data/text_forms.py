@@ -79,4 +79,4 @@ def _preview(form: Form, kind: type[FromText], keys: Keys) -> None:
                 "value": st.column_config.Column("Value", width=70),
                 "text": st.column_config.Column("Text", width=760),
             }
-            st.dataframe(found.rows, hide_index=True, column_config=columns)
+            layout.excerpt(found.rows, "texts", hide_index=True, column_config=columns)

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from tests.browser.editors import SLOW_LINE
 from tests.segments.worlds import QUESTION, world
 
-QUICK = {"question": QUESTION, "estimate": {"method": "regression"}, "checks": {"run": []}}
-STAKES = {"learner": "linear_dml", "cost": 0.1, "more_is_better": True}
+QUICK = {"question": QUESTION, "better": {"y": "higher"}, "estimate": {"method": "regression"}, "checks": {"run": []}}
+STAKES = {"learner": "linear_dml", "cost": 0.1}
 
 
 def downloaded(app, label):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.workspace.people import LOCAL_OWNER
-from tests.browser.driver import Server
+from tests.browser.driver import App, Server
 
 ODD = "![x](http://127.0.0.1:9/x.png) <b>orders</b>"
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
@@ -22,7 +22,7 @@ def run_sql(server, script):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    server = Server(home, sources=dumps({"shop": f"sqlite:///{home}/shop.db"})).start()
+    server = Server(home, sources=dumps({"shop": f"sqlite:///{home}/shop.db"}), jobs_at_once=1).start()
     yield server
     server.stop()
 
@@ -75,14 +75,21 @@ def test_a_refresh_left_running_comes_in_on_any_page_but_never_over_newer_rows(a
     )
     app.open("data", pd.DataFrame({"a": [0], "b": [5]}), source={"name": "shop", "table": "sales"})
     theirs = app.store.add_file(LOCAL_OWNER, app.study_id, "newer.csv", b"a,b\n1,7\n")
-    with closing(sqlite3.connect(app.server.home / "shop.db")) as holding_it_up:
-        holding_it_up.execute("BEGIN EXCLUSIVE")
-        app.main.get_by_role("button", name="Refresh").click()
-        expect(app.main).to_contain_text("Asking")
-        app.page.locator(".st-key-nav-graph a").click()
-        expect(app.main.get_by_role("heading", name="Graph")).to_be_visible()
-        if overtaken:
-            app.edit_elsewhere(lambda study: study.changed(data=theirs, source=None))
+    # Another tab takes the server's one turn, so the refresh has to wait.
+    other = App(app.server, app.page.context.new_page())
+    other.visit()
+    other.click("Read from a database")
+    with other.rerun():
+        other.main.get_by_text("A query", exact=True).click()
+    ask(other, ENDLESS)
+    expect(other.main.get_by_role("button", name="Cancel")).to_be_visible()
+    app.main.get_by_role("button", name="Refresh").click()
+    expect(app.main.get_by_role("button", name="Cancel")).to_be_visible()
+    app.page.locator(".st-key-nav-graph a").click()
+    expect(app.main.get_by_role("heading", name="Graph", exact=True)).to_be_visible()
+    if overtaken:
+        app.edit_elsewhere(lambda study: study.changed(data=theirs, source=None))
+    other.main.get_by_role("button", name="Cancel").click()
     app.settle()
     assert app.study.data == theirs if overtaken else app.study.data.endswith("sales.parquet")
     assert ("yours were not used" in app.text()) == overtaken
