@@ -66,7 +66,7 @@ def _step(open_study: OpenStudy, profile: Profile | None, position: int, item: I
 
 
 def _buttons(open_study: OpenStudy, position: int, item: Item) -> None:
-    def button(label: str, action: Callable[[], object], *, possible: bool = True, **look: Any) -> None:
+    def button(label: str, action: Callable[[], None], *, possible: bool = True, **look: Any) -> None:
         disabled = open_study.read_only or not possible
         st.button(label, key=f"data-{label}-{item.key}", type="tertiary", on_click=action, disabled=disabled, **look)
 

@@ -24,7 +24,7 @@ def ask(open_study: OpenStudy, as_read: Profile, prepared: Profile | None) -> No
         if not steps:
             return as_read.columns
         found = _quietly(open_study.viewed_as(before_step(study, steps)))
-        return found and found.columns
+        return found.columns if found else None
 
     found = lacks(study, columns_after) if prepared is None else lacks_at_end(study, prepared.columns)
     if not found:

@@ -41,6 +41,7 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             sheet = book.add_worksheet(name if name and name.lower() not in taken else None)
             # Left to itself, the writer makes formulas and links of text that looks like them.
             sheet.add_write_handler(str, _write_text)
+            sheet.add_write_handler(pd.Timestamp, _write_early_date)
             sheet.write_row(0, 0, [str(name) for name in frame], bold)
             sheet.freeze_panes(1, 0)
             for position, (_, column) in enumerate(frame.items()):
@@ -55,6 +56,11 @@ def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> in
     if len(units := text.encode("utf-16-le", "replace")) > 2 * _EXCEL_CELL:
         text = units[: 2 * (_EXCEL_CELL - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
     return sheet.write_string(row, column, text, *style)
+
+
+def _write_early_date(sheet: Any, row: int, column: int, date: pd.Timestamp, *style: Any) -> int | None:
+    """Excel's calendar begins in 1900. None leaves a later date to the writer."""
+    return sheet.write_string(row, column, str(date), *style) if date.year < 1900 else None
 
 
 def _defused(column: pd.Series) -> pd.Series:

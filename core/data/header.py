@@ -43,10 +43,16 @@ def find_header(file: str, top: Sequence[Row], given: int | None, merges: Sequen
         raise Refusal(f"{quoted(file)} has no row {given}.", "Choose the row that holds the column names.")
     figures = _figure_columns(rows[given or 0 :])
     number = given if given is not None else _likeliest(rows, figures) + 1
-    if given == 0 or (given is None and _is_data(rows[number - 1], figures)):
+    is_lower = number > 1 and _is_lower_header(rows[number - 2], rows[number - 1], figures)
+    if given == 0 or (given is None and not is_lower and _is_data(rows[number - 1], figures)):
         skipped = max(number - 1, 0)
         return Header(0, [""] * max(map(len, rows)), skipped, _above(rows[:skipped]))
-    if given is None and number < len(rows) and _is_lower_header(rows[number - 1], rows[number], figures):
+    if (
+        given is None
+        and not is_lower
+        and number < len(rows)
+        and _is_lower_header(rows[number - 1], rows[number], figures)
+    ):
         number += 1
     names = [tidy(cell) for cell in rows[number - 1]]
     remarks = _above(rows[: number - 1])
@@ -56,6 +62,10 @@ def find_header(file: str, top: Sequence[Row], given: int | None, merges: Sequen
         if (grouped := _grouped(over, names, spans)) is not None:
             text = f"Rows {number - 1} and {number} were read as one header."
             names, remarks = grouped, (*_above(rows[: number - 2]), Remark(text, left_out=False))
+            if number < len(rows) and any(third := rows[number]) and not any(map(all, zip(names, third, strict=False))):
+                # pandas writes the index's name in a row of its own.
+                names = [name or tidy(_cell(third, position)) for position, name in enumerate(names)]
+                return Header(number, names, number + 1, remarks)
         elif sum(map(bool, over)) > 1:
             # A name that has no group above it stands in the upper row.
             names = [name or _cell(over, position) for position, name in enumerate(names)]
@@ -121,7 +131,9 @@ def _is_lower_header(upper: Row, lower: Row, figures: list[int]) -> bool:
     above, below = ([_cell(row, position) for position in figures] for row in (upper, lower))
     if len(set(above) - {""}) == len(above) or not any(below):
         return False
-    are_years = _cell(lower, 0) in ("", upper[0]) and all(_YEAR.fullmatch(cell) for cell in below if cell)
+    are_years = (_cell(lower, 0) in ("", _cell(upper, 0)) or not _cell(upper, 0)) and all(
+        _YEAR.fullmatch(cell) for cell in below if cell
+    )
     are_words = all(_is_word(cell) and not is_gap(cell) for cell in below if cell)
     grouped = _grouped(upper, lower, {})
     return (

@@ -84,7 +84,8 @@ def _may_count_days(cells: Cells, saved: datetime | None) -> bool:
     if cells.numbers is None or not len(known := cells.numbers[~np.isnan(cells.numbers)]):
         return False
     are_years = known.min() >= 1000 and known.max() < 3000
-    return not are_years and np.median(known) <= ((saved or datetime.now()) - datetime(1960, 1, 1)).days + 3650
+    latest = ((saved or datetime.now()) - datetime(1960, 1, 1)).days + 3650
+    return not are_years and float(np.median(known)) <= latest
 
 
 def _unanswered(labels: Mapping[Any, str]) -> dict[Any, str]:

@@ -165,12 +165,33 @@ GROUPED = ["shop", "Before spend", "Before visits", "After spend", "After visits
         (",Before,Before,After,After,\nshop,spend,visits,spend,visits,note\n", GROUPED),
         ("shop,A,,B,,note\n,2023,2024,2023,2024,\n", ["shop", "A 2023", "A 2024", "B 2023", "B 2024", "note"]),
         (",2023,,,2024,\nshop,Q1,Q2,Q3,Q1,note\n", ["shop", "2023 Q1", "2023 Q2", "2023 Q3", "2024 Q1", "note"]),
+        (",A,,B,,\nshop,2023,2024,2023,2024,note\n", ["shop", "A 2023", "A 2024", "B 2023", "B 2024", "note"]),
         ("Sales,,,,,\nshop,a,b,a,c,note\n", ["shop", "a", "b", "a (2)", "c", "note"]),
     ],
 )
 def test_upper_names_tell_columns_apart(read, top, names):
     table = read(top + BODY)
     assert (list(table.frame), table.frame.index.tolist()) == (names, list(range(6)))
+
+
+def test_a_header_of_two_rows_as_pandas_writes_it(read):
+    columns = pd.MultiIndex.from_product([["Before", "After"], ["spend", "visits"]])
+    frame, book = (
+        pd.DataFrame(np.arange(24).reshape(6, 4) * 1.5, pd.Index(list("abcdef"), name="shop"), columns),
+        io.BytesIO(),
+    )
+    frame.to_excel(book)
+    for table in (read(frame.to_csv()), read(book.getvalue(), "a.xlsx")):
+        assert (list(table.frame), table.frame["After spend"].tolist()) == (
+            GROUPED[:5],
+            frame["After", "spend"].tolist(),
+        )
+
+
+def test_a_date_before_excel_s_calendar_is_exported_as_text():
+    book = export.to_excel({"Data": pd.DataFrame({"born": pd.to_datetime(["1850-01-01", "2024-01-01"])})})
+    cells = [cell.value for cell in openpyxl.load_workbook(io.BytesIO(book)).active["A"]]
+    assert cells[1:] == ["1850-01-01 00:00:00", pd.Timestamp(2024, 1, 1)]
 
 
 def test_merged_cells_say_how_far_a_group_runs(read):

@@ -77,8 +77,8 @@ def _check(step: Preparation, columns: Collection[str], replaced: Preparation | 
             remedy = suggestion(name, columns, 'Put a label in "quotes", and a name with spaces in `backticks`.')
             raise Refusal(f"The data have no column {quoted(name)}.", remedy)
     # In a study file, a formula may overwrite a column.
-    if (name := made_by(step)) in columns and not (replaced and made_by(replaced) == name):
-        raise Refusal(f"There is already a column called {quoted(name)}.", "Choose another name.")
+    if (made := made_by(step) or "") in columns and not (replaced and made_by(replaced) == made):
+        raise Refusal(f"There is already a column called {quoted(made)}.", "Choose another name.")
 
 
 def _check_unused(names: Collection[str], later: Sequence[Preparation], first: int, verb: str = "makes") -> None:
