@@ -82,6 +82,9 @@ class Estimate:
     design: Design | None = None
     # For a duration, each compared arm's risk over time: the columns time, risk, low, high and arm.
     survival: pd.DataFrame | None = None
+    # For an elasticity: the columns that got a level for each value, and the one by which errors are clustered.
+    within: tuple[str, ...] = ()
+    cluster: str | None = None
 
     @property
     def instrumented(self) -> bool:

@@ -20,7 +20,8 @@ def run(case: Case, work: Work) -> Evidence:
     known = np.isfinite(later)
     if known.mean() < 0.25:
         return Evidence("skipped", f"Too few rows are followed by a price for the same “{question.unit}”.")
-    own, ahead = (slope.interval() for slope in slopes(case.sample.take(known).checked(), later[known, None]))
+    found = slopes(case.sample.take(known).checked(), later[known, None], case.estimate.method, case.seed)
+    own, ahead = (slope.interval() for slope in found)
     status = graded(False, ahead.p_value < SURE and abs(ahead.value) > NEGLIGIBLE * abs(own.value))
     amount = f"{case.shown(ahead.value)} ({case.figures.span(ahead.low, ahead.high)})"
     sentence = (

@@ -3,35 +3,33 @@
 The sample's treatment is that log, and its parts are the codes of the unit and the period.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Floats
 from core.base.methods import MethodTable
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.refusal import Refusal
-from core.base.words import listed
+from core.base.work import Work
 from core.data.options import Kind as ColumnKind
 from core.data.table import Table
 from core.estimate.inference import Quantity
 from core.estimate.kinds.kind import Kind
 from core.estimate.kinds.poisson import Within
-from core.estimate.least_squares import LeastSquares, least_squares
+from core.estimate.kinds.price_model import PriceModel
+from core.estimate.kinds.price_rows import arranged
+from core.estimate.least_squares import LeastSquares
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, first_of, needs_no_text
 from core.estimate.methods import auto, iv
 from core.estimate.recode import as_amounts
 from core.estimate.sample import Sample
 from core.identify.question import Question
-from core.learn.encoding import DENSE_LEVELS, textbook_columns
-from core.learn.independence import bends
 
-FEWEST_CLUSTERS, FEWEST_STRETCHES = 3, 12
-ROWS_A_BEND, MOST_SLICES = 20, 15
+MOST_SLICES = 15
 
 
 def log_price(column: pd.Series, kind: ColumnKind, question: Question) -> tuple[Floats, tuple[str, ...]]:
@@ -53,21 +51,7 @@ def restate(sample: Sample, table: Table) -> Sample:
     sales = as_amounts(frame[question.outcome], "an amount sold")
     notices = (*sample.notices, *_notices(sample, table))
     sample = replace(sample, outcome=sales, outcome_kind="number", outcome_level=None, parts=parts, notices=notices)
-    unit = question.unit
-    if question.cluster is None and unit and parts[unit].max() + 1 >= FEWEST_CLUSTERS:
-        return replace(sample, question=question.changed(cluster=unit), clusters=parts[unit].to_numpy())
-    return sample if question.cluster else replace(sample, clusters=_stretches(sample, table))
-
-
-def _stretches(sample: Sample, table: Table) -> Ints | None:
-    """Runs of neighbouring dates, if the rows are a series: one week's demand is much like the next's."""
-    name = next((name for name, kind in table.kinds.items() if kind == "date"), None)
-    if name is None:
-        return None
-    period, periods = pd.factorize(table.frame[name].loc[sample.rows], sort=True, use_na_sentinel=False)
-    if len(periods) < 2 * FEWEST_STRETCHES or len(period) >= FEWEST_CLUSTERS * len(periods):
-        return None
-    return period * max(FEWEST_STRETCHES, math.isqrt(len(periods))) // len(periods)
+    return arranged(sample, table)
 
 
 def _notices(sample: Sample, table: Table) -> Iterator[Notice]:
@@ -90,52 +74,26 @@ def _notices(sample: Sample, table: Table) -> Iterator[Notice]:
         )
 
 
-def _model(sample: Sample) -> tuple[Within, Floats]:
-    """Large categories are absorbed as the unit is. Numbers may bend, if there are rows enough."""
-    covariates = sample.covariates
-    large = [name for name, it in covariates.select_dtypes("category").items() if it.nunique() > DENSE_LEVELS]
-    groupings = [*(it for _, it in sample.parts.items()), *(covariates[name] for name in large)]
-    within = Within([pd.factorize(it, use_na_sentinel=False)[0] for it in groupings], len(sample), sample.clusters)
-    columns = textbook_columns(covariates.drop(columns=large)).values
-    curves = bends(columns)[0] if columns.size else columns
-    return within, np.column_stack([columns, curves]) if ROWS_A_BEND * curves.shape[1] <= len(sample) else columns
-
-
-def _free(sample: Sample, within: Within, controls: Floats, columns: Floats) -> Floats:
-    """What the levels and the adjusted columns leave of these."""
-    left = within.residuals(np.column_stack([columns, controls]), sample.weights)
-    own, others = left[:, : columns.shape[1]], left[:, columns.shape[1] :]
-    if not others.any():
-        return own
-    return np.column_stack([least_squares(others, column, sample.weights).residuals for column in own.T])
-
-
-def slopes(sample: Sample, columns: Floats) -> list[Quantity]:
+def slopes(sample: Sample, columns: Floats, method: str, seed: int) -> list[Quantity]:
     """Of the log of expected sales, for the log price and then for each of these columns."""
-    fit = _fitted(sample, *_model(sample), columns)
+    learns = method == "flexible_elasticity"
+    model = PriceModel.learnt(sample, columns[:, :0], seed, Work()) if learns else PriceModel.textbook(sample)
+    fit = model.poisson(columns)
     return [fit.coefficient(at) for at in range(1 + columns.shape[1])]
 
 
-def _fitted(sample: Sample, within: Within, controls: Floats, columns: Floats) -> LeastSquares:
-    question, price = sample.question, sample.treatment[:, None]
-    if _free(sample, within, controls, price).var() < 1e-10 * price.var():
-        held = listed([*question.within, *sample.covariates])
-        raise Refusal(
-            f"“{question.treatment}” never differs between rows that are alike in {held}, so its effect cannot be "
-            "told from theirs.",
-            "If all products change price together, or there is only one, do without the period (“time”), and adjust "
-            "for the season instead. If no product ever changes price, these data cannot answer.",
-        )
-    fit = within.poisson(np.column_stack([price, columns, controls]), sample.outcome, sample.weights)
-    if not fit.whitening[0].any():
-        cause = f"“{question.treatment}” varies too little among the rows with any “{question.outcome}”."
-        raise Refusal(cause, "Add rows, or adjust for fewer columns.")
-    return fit
-
-
 def run(sample: Sample, context: Context) -> Finding:
-    fit = _fitted(sample, *_model(sample), np.empty((len(sample), 0)))
-    return Finding(fit.coefficient(0), figures=_figures(sample), curve=lambda: _demand(sample, fit))
+    return _by_price(PriceModel.textbook(sample))
+
+
+def run_flexible(sample: Sample, context: Context) -> Finding:
+    return _by_price(PriceModel.learnt(sample, np.empty((len(sample), 0)), context.seed, context.work))
+
+
+def _by_price(model: PriceModel) -> Finding:
+    sample, fit = model.sample, model.poisson()
+    slope = model.widened(fit.coefficient(0))
+    return Finding(slope, figures=_figures(sample), curve=lambda: _demand(sample, fit), notices=model.notices)
 
 
 def _demand(sample: Sample, fit: LeastSquares) -> pd.DataFrame:
@@ -160,25 +118,29 @@ def _figures(sample: Sample) -> dict[str, float]:
 
 
 def run_instrumented(sample: Sample, context: Context) -> Finding:
+    model = PriceModel.textbook(sample)
+    return _by_instruments(model, _instrument_columns(sample, model.within))
+
+
+def run_flexibly_instrumented(sample: Sample, context: Context) -> Finding:
+    columns = _instrument_columns(sample, PriceModel.textbook(sample).within)
+    return _by_instruments(PriceModel.learnt(sample, columns, context.seed, context.work), columns)
+
+
+def _by_instruments(model: PriceModel, columns: Floats) -> Finding:
     """A control function: holding fixed the part of the price that the instruments do not explain.
 
     With the price itself in the regression, an instrument's whole effect on sales is its own slope plus the price's
     slope times its pull on the price. That effect over that pull is the elasticity.
     """
-    within, controls = _model(sample)
-    free = _free(sample, within, controls, _instrument_columns(sample, within))
-    instruments = iv.orthonormal(sample, free * np.sqrt(sample.weights)[:, None])
-    on_price, *own = map(_fitted(sample, within, controls, instruments).coefficient, range(1 + instruments.shape[1]))
-    first = within.linear(np.column_stack([instruments, controls]), sample.treatment, sample.weights)
+    sample = model.sample
+    instruments = iv.orthonormal(sample, model.free(columns) * np.sqrt(sample.weights)[:, None])
+    on_price, *own = map(model.poisson(instruments).coefficient, range(1 + instruments.shape[1]))
+    first = model.within.linear(np.column_stack([instruments, model.controls]), sample.treatment, sample.weights)
     pulls = [first.coefficient(at) for at in range(instruments.shape[1])]
-    effects = [slope + on_price * pull for slope, pull in zip(own, pulls, strict=True)]
-    above, below = (
-        sum((it * pull.value for it, pull in zip(each, pulls, strict=True)), pulls[0] * 0) for each in (effects, pulls)
-    )
-    elasticity = above / below
-    left = [effect - pull * elasticity.value for effect, pull in zip(effects, pulls, strict=True)]
-    finding = iv.judged(sample, elasticity, left, pulls)
-    return replace(finding, figures={**finding.figures, **_figures(sample)})
+    effects = [model.widened(slope + on_price * pull) for slope, pull in zip(own, pulls, strict=True)]
+    found = iv.judged_together(sample, effects, pulls)
+    return replace(found, figures={**found.figures, **_figures(sample)}, notices=(*found.notices, *model.notices))
 
 
 def _instrument_columns(sample: Sample, within: Within) -> Floats:
@@ -198,10 +160,13 @@ def naive(sample: Sample) -> Finding:
 
 
 def choose(sample: Sample, method: str) -> tuple[str, str]:
-    if method != "iv" and sample.estimand.strategy == "instrument":
-        return "iv", "Prices may have followed demand, so only the changes that the instrument brought about are used."
+    learns = auto.can_learn(sample) if method == "auto" else method.startswith("flexible")
+    learning = " It learns curves and interactions in the other columns." * learns
+    if method not in ("iv", "flexible_iv") and sample.estimand.strategy == "instrument":
+        reason = "Prices may have followed demand, so only the changes that the instrument brought about are used."
+        return "flexible_iv" if learns else "iv", reason + learning
     reason = "It compares percentages, and keeps the rows with no sales, which a logarithm would lose."
-    return ("elasticity", reason) if method == "auto" else (method, "")
+    return ("flexible_elasticity" if learns else "elasticity", reason + learning) if method == "auto" else (method, "")
 
 
 def _needs_a_route(sample: Sample) -> str | None:
@@ -223,10 +188,26 @@ METHODS = MethodTable(
         reference="Santos Silva and Tenreyro (2006), The log of gravity.",
     ),
     Estimator(
+        "flexible_elasticity",
+        "Poisson regression, with curves",
+        "As Poisson regression, and learns curves, interactions, codes and seasons in the adjusted columns.",
+        run_flexible,
+        _OBSTACLE,
+        reference="Santos Silva and Tenreyro (2006), The log of gravity.",
+    ),
+    Estimator(
         "iv",
         "Poisson regression with an instrument",
         "When prices responded to demand: uses only the changes in price that an instrument brought about.",
         run_instrumented,
+        iv.METHOD.obstacle,
+        reference="Wooldridge (2015), Control function methods in applied econometrics.",
+    ),
+    Estimator(
+        "flexible_iv",
+        "Poisson regression with an instrument and curves",
+        "Uses only the changes in price that an instrument brought about, and learns curves in the adjusted columns.",
+        run_flexibly_instrumented,
         iv.METHOD.obstacle,
         reference="Wooldridge (2015), Control function methods in applied econometrics.",
     ),

@@ -92,7 +92,7 @@ class ElasticityAnswer(Answer):
     def population(self) -> str:
         if self.estimate.instrumented:
             return f"going by the changes that {listed(self.study.asked.instruments) or 'the instrument'} brought about"
-        within = self.study.asked.within
+        within = self.estimate.within
         return f"within each {listed(within)}" if within else "at prices like those in the data"
 
     @property
@@ -118,7 +118,7 @@ class ElasticityAnswer(Answer):
         asked, zeros = self.study.asked, self.estimate.figures.get("zeros")
         kept = f" “{asked.outcome}” is 0 in {percent(zeros)} of all rows." if isinstance(zeros, float) and zeros else ""
         clustered = self.estimate.quantity is not None and self.estimate.quantity.clusters is not None
-        alike = f"rows of one “{asked.cluster or asked.unit}”" if asked.cluster or asked.unit else "neighbouring dates"
+        alike = f"rows of one “{named}”" if (named := self.estimate.cluster) else "neighbouring or related rows"
         errors = f" The interval allows for {alike} being alike." * clustered
         sizes = f" Each “{asked.unit}” counts in proportion to its “{asked.outcome}”." if asked.unit else ""
         return f"{super().method}{kept}{sizes}{errors}"

@@ -15,6 +15,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Interval
+from core.estimate.kinds.price_questions import ask_if_a_series, ask_if_products_are_mixed
 from core.estimate.options import EstimateOptions
 from core.estimate.outcome_parts import overlooked_part
 from core.estimate.result import Estimate
@@ -71,9 +72,18 @@ def about_assignment(rows: Sample, data: Table, repeated: list[Unit], work: Work
     return True
 
 
+@step(DOING, lambda study: (sample, table, study.asked.time is None and not study.reading.independent_rows))
+def about_prices(rows: Sample, data: Table, may_be_a_series: bool, work: Work) -> bool:
+    ask_if_products_are_mixed(rows, data)
+    if may_be_a_series:
+        ask_if_a_series(rows, data)
+    return True
+
+
 def about_rows(study: Study) -> tuple[object, ...]:
     """What is asked once the rows are chosen."""
-    return (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
+    prices = (about_prices,) * bool(study.question and study.question.elasticity)
+    return prices + (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
 
 
 @step("Fitting the models", lambda study: (sample.on(_about_everyone(study)), study.seed, study.estimate.learn_rows))

@@ -7,6 +7,7 @@ from typing import Any
 from core.data.options import Kind as ColumnKind
 from core.data.profile import ColumnProfile
 from core.estimate.kinds.average import is_time_word, may_be_time_followed, may_mean_no_event, words_of
+from core.estimate.kinds.price_rows import FEWEST_STRETCHES
 from core.identify.assumed import LISTS
 from core.identify.question import OF_OUTCOME, Kind, Question
 from core.study.asking.events import EVENT_WORDS
@@ -18,7 +19,8 @@ from core.study.study import Study
 Columns = Mapping[str, ColumnProfile]
 
 _PRICE = r"\b(price|fare|fee|tariff)s?\b"
-_UNIT = r"\b(product|sku|item|article|brand|store|shop|market|route|id)s?\b"
+# The likeliest first.
+_UNITS = (r"\b(product|sku|item|article|route)s?\b", r"\bbrands?\b", r"\b(store|shop|market|id)s?\b")
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"
 
 
@@ -108,12 +110,12 @@ def likely_period(kinds: Mapping[str, ColumnKind]) -> str | None:
 
 
 def _likely_panel(free: list[ColumnProfile]) -> dict[str, str | None]:
-    unit = next(
-        (it.name for it in free if _says(it.name, _UNIT) and it.distinct > 1 and not _says(it.name, _PRICE)), None
-    )
+    names = [it.name for it in free if it.distinct > 1 and not _says(it.name, _PRICE)]
+    unit = next((name for words in _UNITS for name in names if _says(name, words)), None)
     time = likely_period({it.name: it.kind for it in free})
-    # With one product, a level for each period would leave nothing to compare.
-    return {"unit": unit, "time": time if unit and time != unit else None}
+    # With one product, a level for each period would leave nothing to compare, and only dates make a series.
+    is_date = any(it.name == time and it.kind == "date" and it.distinct >= FEWEST_STRETCHES for it in free)
+    return {"unit": unit, "time": time if (unit or is_date) and time != unit else None}
 
 
 def _says(name: str, pattern: str) -> bool:

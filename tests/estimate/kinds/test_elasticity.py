@@ -1,9 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 
-from benchmarks.designs import echoing
+from benchmarks import slopes
 from benchmarks.outcome_worlds import WORLDS
 from benchmarks.outcomes import estimated
 from core.base.refusal import Refusal
@@ -30,7 +31,7 @@ def by_statsmodels(frame, terms, groups=None):
 @pytest.mark.parametrize(("unit", "time"), [("product", "week"), ("product", None), (None, "week"), (None, None)])
 def test_it_is_poisson_regression_with_a_term_for_each_level(unit, time):
     frame = PANEL.frame(1).query("index % 7 > 0").assign(w=lambda it: 1 + it.index % 3)
-    found = estimated(frame, {**PANEL.question, "unit": unit, "time": time, "weights": "w"})
+    found = estimated(frame, {**PANEL.question, "unit": unit, "time": time, "weights": "w"}, "elasticity")
     theirs = by_statsmodels(frame, "".join(f" + C({name})" for name in (unit, time) if name), unit)
     assert found.effect == approx(theirs.params.logged, abs=1e-5)
     # Ours regain the noise that the fit absorbed, so they are a little wider.
@@ -94,7 +95,7 @@ def test_two_prices_are_read_as_numbers_and_free_ones_are_left_out():
     [
         ("price = 1 + week", "auto", "never differs"),
         ("price = 1 + product", "auto", "never differs"),
-        ("sold = sold - 1", "auto", "is negative"),
+        ("sold = sold - 10.5", "auto", "is negative"),
         ("sold = sold", "regression", "no method for an elasticity called"),
     ],
 )
@@ -109,17 +110,31 @@ def test_segments_say_why_they_do_not_apply(name):
     assert "segments" not in found and "no_segments" in [warning["code"] for warning in found["warnings"]]
 
 
-def weekly(seed, weeks=156):
-    price, demand = 0.15 * echoing(np.random.default_rng(seed), 2, weeks, memory=0.7)
-    dates = pd.date_range("2022-01-03", periods=weeks, freq="7D")
-    return pd.DataFrame({"date": dates, "price": np.exp(price), "sold": 500 * np.exp(demand - 1.5 * price)})
+@pytest.mark.parametrize(
+    "make",
+    [
+        slopes.price_beside_an_interaction,
+        slopes.price_by_numbered_store,
+        slopes.price_by_season,
+        slopes.price_by_product_and_store,
+        slopes.price_with_an_instrument,
+    ],
+)
+def test_the_default_learns_what_the_textbook_regression_misses(make):
+    world = make(np.random.default_rng(0))
+    found, textbook = world.answer(), world.answer("elasticity")
+    assert found.value == approx(-1.5, abs=3 * found.se) and found.high < textbook.low
 
 
-def test_one_products_weeks_are_not_counted_as_independent():
-    question = {"treatment": "price", "outcome": "sold", "elasticity": True}
-    frame = weekly(0).sample(frac=1, random_state=0)
-    dated, undated = (run(it, question=question)["estimate"] for it in (frame, frame.drop(columns="date")))
-    by_quarter = run(frame.assign(run=frame.index // 13), question={**question, "cluster": "run"})["estimate"]
-    assert dated["effect"] == approx(undated["effect"]) and dated["se"] == approx(by_quarter["se"])
-    assert not run(frame, question=question)["warnings"]
-    assert dated["high"] - dated["low"] > 1.3 * (undated["high"] - undated["low"])
+def test_rare_sales_get_the_answer_of_the_right_model():
+    world = slopes.price_of_rare_sales(np.random.default_rng(0))
+    told = replace(world, columns={**world.columns, "both": world.columns["heat"] * world.columns["holiday"]})
+    right = told.answer("elasticity")
+    assert world.answer().value == approx(right.value, abs=right.se / 2)
+
+
+def test_blanks_in_a_confounder_leave_no_bias():
+    world = slopes.price_beside_an_interaction(np.random.default_rng(1))
+    heat = np.where(np.arange(1500) % 3 == 0, np.nan, world.columns["heat"])
+    found = replace(world, columns={**world.columns, "heat": heat}).answer()
+    assert found.low < -1.5 < found.high < -1.3
