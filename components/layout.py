@@ -10,6 +10,7 @@ import streamlit as st
 from components.text import plain
 from core.base.notice import Notice
 from core.base.refusal import Refusal
+from core.present.labels import on_page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,8 @@ def answer(sentence: str, *details: str, tone: Tone = "neutral", verdict: str = 
     label = (
         f'<p class="wf-verdict"><span aria-hidden="true">{_MARKS[tone]}</span>{escape(verdict)}</p>' if verdict else ""
     )
-    below = "".join(f'<p class="wf-detail">{escape(detail)}</p>' for detail in details if detail)
+    sentence, *smaller = on_page(sentence, *details)
+    below = "".join(f'<p class="wf-detail">{escape(detail)}</p>' for detail in smaller if detail)
     st.html(
         f'<section class="wf-answer wf-{tone}">{label}<p class="wf-sentence">{escape(sentence)}</p>{below}</section>'
     )
@@ -66,13 +68,14 @@ def drawing(svg: str, alt: str = "The causal graph", width: Literal["content", "
 def notices(found: Iterable[Notice]) -> None:
     for notice in sorted(dict.fromkeys(found), key=lambda notice: not notice.serious):
         if notice.serious:
-            st.warning(plain(notice.text), icon=":material/warning:")
+            st.warning(plain(*on_page(notice.text)), icon=":material/warning:")
         else:
-            st.caption(plain(notice.text))
+            st.caption(plain(*on_page(notice.text)))
 
 
 def refusal(refused: Refusal) -> None:
-    st.error(f"**{plain(refused.cause)}** {plain(refused.remedy)}", icon=":material/block:")
+    cause, remedy = on_page(refused.cause, refused.remedy)
+    st.error(f"**{plain(cause)}** {plain(remedy)}", icon=":material/block:")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The study that this browser tab has open."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -191,10 +191,10 @@ def attempt(action: Callable[[], object], shown_as: str = "refused_edit") -> boo
     return True
 
 
-def enter(saved: Saved, page: str, remember: Mapping[str, object] | None = None) -> None:
+def enter(saved: Saved, page: str) -> None:
     """Makes it this tab's study, forgetting what the widgets held for the last one, and goes to one of its pages."""
     widgets.forget_the_rest()
-    st.session_state.update({**(remember or {}), "study_id": saved.id})
+    st.session_state["study_id"] = saved.id
     st.switch_page(f"pages/{page}.py")
 
 
@@ -214,8 +214,10 @@ def opened() -> OpenStudy:
 
 
 def _load() -> OpenStudy | None:
-    """This tab's study; in a new tab, the one in the address, or else the user's own that was last edited."""
-    study_id = st.session_state.get("study_id") or st.query_params.get("study")
+    """The study in the address, which Back may change; or else this tab's, or the user's own that was last edited."""
+    study_id = st.query_params.get("study") or st.session_state.get("study_id")
+    if st.session_state.get("study_id", study_id) != study_id:
+        widgets.forget_the_rest()
     if not (found := [store().load(visitor(), study_id)] if study_id else store().recent(visitor(), 1)):
         return None
     (saved,) = found

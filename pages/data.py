@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import layout, routes, session
+from components import address, layout, routes, session
 from components.data import columns, file, groups, preparing, question, stand_ins
 from components.sources import refresh
 from core.present.data.columns import overview
@@ -45,7 +45,7 @@ if as_read is None and not file.is_being_read(open_study):
     raise layout.PageEnded
 
 # The tabs stay while the file is read again, so that the open one is not forgotten.
-tab = dict(zip(TABS, st.tabs(TABS, key="data-tab", on_change="rerun"), strict=True))
+tab = dict(zip(TABS, address.tabs(TABS, "data-tab"), strict=True))
 shown = next(name for name in TABS if tab[name].open)
 if as_read is None:
     raise layout.PageEnded

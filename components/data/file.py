@@ -10,6 +10,7 @@ from components.services import jobs
 from components.session import OpenStudy
 from components.sources import refresh
 from components.text import plain
+from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.data import formats, limits
@@ -167,7 +168,7 @@ def replacement(open_study: OpenStudy) -> None:
     uploader(open_study, "replacement", label, list(formats.ENDINGS), swap)
     st.caption(
         f"Up to {limits.ROWS:,} rows, {limits.COLUMNS:,} columns, {limits.CELLS // 10**6} million cells and "
-        f"{limits.BYTES / 1e9:g} GB unpacked."
+        f"{exact(limits.BYTES / 1e9)} GB unpacked."
     )
     refresh.other_rows(open_study)
 

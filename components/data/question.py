@@ -25,7 +25,7 @@ from core.study.steps.designs import with_design
 from core.study.steps.kind_edits import as_kind, is_price
 from core.study.study import Study
 
-# An entrance on the Start page leaves one of these keys in the session, as “data-kind”.
+# What the Start page's entrances ask about.
 _ENTRANCES: dict[str, Kind] = {"duration": "duration", "price": "elasticity"}
 _LABELS = {
     "": ("Treatment: what was done?", "Outcome: what might it have changed?"),
@@ -89,7 +89,7 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
     chosen = {role: getattr(question, role) if question else half.get(role) for role in ("treatment", "outcome")}
     chosen["treatment"] = chosen["treatment"] or _launched(open_study.study)
 
-    entrance = st.session_state.get("data-kind", "")
+    entrance = (open_study.study.app and open_study.study.app.entrance) or ""
     kind = question.kind if question else _ENTRANCES.get(entrance, "average")
 
     def asking(study: Study, treatment: ColumnProfile, outcome: str) -> Study:

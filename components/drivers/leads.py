@@ -11,7 +11,7 @@ from core.drivers.result import Ranking
 from core.present.drivers import figures, words
 from core.study.known import truth_in_words
 from core.study.steps import data
-from core.study.steps.drivers import is_ready, ranking, study_of
+from core.study.steps.drivers import is_marked, ranking, study_of
 
 
 def show(open_study: OpenStudy, found: Ranking) -> None:
@@ -24,7 +24,7 @@ def show(open_study: OpenStudy, found: Ranking) -> None:
         for position, driver in enumerate(found.drivers):
             leading = position == 0 and driver.standing == "lead"
             if st.button(plain(driver.name), key=f"study-{position}", type="primary" if leading else "secondary"):
-                branch(open_study, study_of(study, found, driver))
+                branch(open_study, study_of(study, found, driver).changed_in("app", lead_of=open_study.saved.id))
     st.caption(plain(f"These are leads, not findings. {words.ASSUMED}"))
     layout.notices([*(open_study.built(lambda analysis: data.output(analysis).notices) or ()), *found.notices])
     if truth := truth_in_words(study):
@@ -39,7 +39,7 @@ def checks_instead() -> None:
     open_study = session.opened()
     if open_study.study.drivers is None or open_study.study.question:
         return
-    if not is_ready(open_study.study):
+    if not is_marked(open_study.study):
         layout.needs("First say what you want to move, and what could be changed.", "drivers", "Say so")
     if found := open_study.result(ranking):
         _checks(found)

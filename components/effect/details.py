@@ -15,6 +15,7 @@ from core.present.designs.charts import Exhibit
 from core.present.estimate.answer import Answer
 from core.present.estimate.charts import arms_chart, comparison_chart, dose_chart
 from core.present.estimate.terms import overlap_table, terms
+from core.present.labels import on_page
 from core.study.steps.alternatives import comparison
 
 _MOST_DETAIL_ROWS = 1000
@@ -86,7 +87,7 @@ def compared_methods(open_study: OpenStudy, answer: Answer) -> None:
         layout.chart(comparison_chart(answer, compared), key)
         for one in compared:
             if one.refusal:
-                st.caption(plain(f"{one.title}: {one.refusal}"))
+                st.caption(plain(*on_page(f"{one.title}: {one.refusal}")))
 
     wanted = st.toggle(
         "Compare methods",

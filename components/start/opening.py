@@ -1,6 +1,5 @@
 """New studies, from a file or from the data of another."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from components.routes import first_page
@@ -9,13 +8,13 @@ from components.session import OpenStudy, enter
 from core.study.study import Study
 
 
-def begin(name: str, content: bytes, remember: Mapping[str, object] | None = None, **sections: Any) -> None:
+def begin(name: str, content: bytes, **sections: Any) -> None:
     title = name.removesuffix(".gz").rpartition(".")[0]
     saved = store().create(
         visitor(), lambda files: Study.of({"title": title, "data": files.add(name, content), **sections})
     )
-    enter(saved, first_page(saved.study), remember)
+    enter(saved, first_page(saved.study))
 
 
-def branch(origin: OpenStudy, study: Study, remember: Mapping[str, object] | None = None) -> None:
-    enter(store().branch(visitor(), origin.saved.id, study), first_page(study), remember)
+def branch(origin: OpenStudy, study: Study) -> None:
+    enter(store().branch(visitor(), origin.saved.id, study), first_page(study))

@@ -1,7 +1,7 @@
 """Starting from a question, in the analyst's own words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -21,9 +21,8 @@ class Entrance:
     gives: str
     needs: str
     example: str
-    # The study's sections that pose the question, or else what the Data page's form is to ask about.
-    sections: Mapping[str, Any] = field(default_factory=dict)
-    kind: str | None = None
+    # The study's sections that pose the question, or say what the Data page's form is to ask about.
+    sections: Mapping[str, Any]
 
 
 ENTRANCES = {
@@ -41,7 +40,7 @@ ENTRANCES = {
         "The effect on buying at all and on the amount, and how much of it rests on a few huge orders.",
         "a row for each customer, what was done to them, and what they spent, with 0 for nothing",
         "shipping",
-        kind="revenue",
+        {"app": {"entrance": "revenue"}},
     ),
     "duration": Entrance(
         "Does it delay churn or readmission?",
@@ -49,7 +48,7 @@ ENTRANCES = {
         "The risk by a date of your choice and the time gained, allowing for those who were followed less long.",
         "a row for each person, what was done, how long they were followed, and whether the event happened",
         "readmission",
-        kind="duration",
+        {"app": {"entrance": "duration"}},
     ),
     "price": Entrance(
         "What does price do to sales?",
@@ -57,7 +56,7 @@ ENTRANCES = {
         "The percent of sales that one percent on the price costs, within products and periods.",
         "a row for each product and period, its price, and the number sold, with 0 for none",
         "prices",
-        kind="price",
+        {"app": {"entrance": "price"}},
     ),
     "drivers": Entrance(
         "What drives this number?",
@@ -84,18 +83,15 @@ def show() -> None:
 
 
 def _enter(entrance: Entrance) -> None:
-    remember = {"data-kind": entrance.kind} if entrance.kind else {}
     st.markdown(entrance.gives)
     st.caption(f"Your file needs {entrance.needs}.")
     with st.container(key="drop-for-question"), layout.refusals():
         if upload := st.file_uploader("Drop your data here", type=list(ENDINGS), label_visibility="collapsed"):
-            opening.begin(upload.name, upload.getvalue(), remember, **entrance.sections)
+            opening.begin(upload.name, upload.getvalue(), **entrance.sections)
     with st.container(horizontal=True), layout.refusals():
         if st.button("Open an example with a known answer", key="question-example"):
             gallery.open_example(entrance.example)
         open_study = session.current()
         data = open_study and open_study.study.data
         if open_study and data and st.button(plain(f"Use “{file_name(data)}” again"), key="question-same-data"):
-            opening.branch(
-                open_study, same_data(open_study.study, title=entrance.question, **entrance.sections), remember
-            )
+            opening.branch(open_study, same_data(open_study.study, title=entrance.question, **entrance.sections))

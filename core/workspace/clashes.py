@@ -39,7 +39,7 @@ def refuse_overwriting(
         if alone.get(key) == mine.get(key):
             typed = f" Yours was: {mine[key]}" if isinstance(mine.get(key), str) and key != "graph" else ""
             raise Clash(
-                f"{by} changed “{key.replace('.', ': ', 1)}” just before you, so your change was not saved.",
+                f"{by} changed the key “{key}” just before you, so your change was not saved.",
                 f"Look at theirs, and make yours again if you still want it.{typed}",
             )
 

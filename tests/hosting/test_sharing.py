@@ -116,7 +116,7 @@ def test_undo_never_takes_back_what_another_did(store, saved):
 
 def test_an_edit_from_a_stale_page_merges_unless_it_would_overwrite(store, saved):
     store.edit("ed", saved.id, lambda study: noting("Ed's note")(next_seed(study)))
-    with pytest.raises(Refusal, match=r"ed changed “report: notes”.*Yours was: Ann's note"):
+    with pytest.raises(Refusal, match=r"ed changed the key “report.notes”.*Yours was: Ann's note"):
         store.edit("ann", saved.id, noting("Ann's note"), seen=saved.study)
     merged = store.edit("ann", saved.id, lambda study: next_seed(study).changed(title="Ours"), seen=saved.study).study
     assert (merged.title, merged.seed, merged.report.notes) == ("Ours", 2, "Ed's note")

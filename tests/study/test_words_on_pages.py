@@ -80,6 +80,11 @@ def test_stored_values_are_shown_in_words():
     assert value_label("question.outcome", "ipw") == "ipw"
 
 
+def test_no_sentence_formats_a_number_so_that_it_may_get_an_exponent():
+    files = [file for folder in ("core", "components", "pages") for file in (ROOT / folder).rglob("*.py")]
+    assert [file.name for file in files if re.search(r":[,+]?g\}", file.read_text("utf-8"))] == [], "Use `exact`."
+
+
 @pytest.mark.parametrize(
     ("after", "words", "of_the_graph"),
     [
