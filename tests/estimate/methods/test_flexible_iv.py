@@ -53,7 +53,7 @@ def test_an_instrument_that_a_covariate_settles_is_refused():
 def test_without_covariates_or_with_few_rows_it_is_two_stage_least_squares():
     world = drawn(slopes.instrument_a_number)
     bare = replace(world, keys={**world.keys, "confounders": []})
-    few = replace(world, columns={name: values[:30] for name, values in world.columns.items()})
+    few = replace(world, columns={name: values[:25] for name, values in world.columns.items()})
     assert [estimate_effect(it.sample()).method for it in (bare, few)] == ["iv", "iv"]
 
 
