@@ -1,4 +1,4 @@
-# This image has the compiler that EconML needs on ARM, for which it has no wheel.
+# On ARM, EconML has no wheel. Its source needs this image's compiler, and Python 3.12 or later.
 FROM python:3.12 AS build
 
 RUN python -m pip install --no-cache-dir uv && python -m venv /opt/whyfore
