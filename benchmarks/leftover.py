@@ -57,13 +57,23 @@ def shaped(random: Random, shape: Callable[..., Any], method: str = "regression"
     return driven(random, shape(*columns[:2]), method, **{f"x{at}": column for at, column in enumerate(columns)})
 
 
-def curved_instrument(random: Random, bend: float = 1) -> Made:
+def priced_by_shop(random: Random, method: str = "elasticity") -> Made:
+    """Sales rise 1% for each 1% of `t`."""
+    shop, x = random.integers(50, size=ROWS), random.normal(size=ROWS)
+    pull = random.normal(size=50)[shop]
+    t = np.exp(0.1 * pull + 0.05 * x + 0.1 * random.normal(size=ROWS))
+    frame = pd.DataFrame({"shop": shop, "x": x, "t": t, "y": random.poisson(30 * t * np.exp(0.3 * pull + 0.2 * x))})
+    question = {"treatment": "t", "outcome": "y", "confounders": ["shop", "x"], "elasticity": True}
+    return frame, {"question": question, "estimate": {"method": method}}
+
+
+def curved_instrument(random: Random, bend: float = 1, method: str = "iv") -> Made:
     x, hidden = random.normal(size=(2, ROWS))
     z = coin(random, 1.5 * bend * (np.abs(x) - 0.8) + 0.3 * x)
     t = coin(random, 3 * z + hidden - 1.5)
     frame = pd.DataFrame({"x": x, "z": z, "t": t, "y": t + 3 * np.abs(x) + hidden + random.normal(size=ROWS)})
     question = {"treatment": "t", "outcome": "y", "confounders": ["x"], "instruments": ["z"]}
-    return frame, {"question": question, "estimate": {"method": "iv"}}
+    return frame, {"question": question, "estimate": {"method": method}}
 
 
 def one_sided(random: Random, method: str, moves: str) -> Made:
@@ -101,6 +111,7 @@ MISSED: dict[str, Callable[[Random], Made]] = {
     "a curve": lambda random: shaped(random, lambda a, b: np.abs(a) - 0.8),
     "a ripple": lambda random: shaped(random, lambda a, b: np.sin(25 * a)),
     "a product": lambda random: shaped(random, lambda a, b: 0.7 * a * b),
+    "a price, in numbered shops": priced_by_shop,
     "a curve beside an instrument": curved_instrument,
 }
 HARMLESS: dict[str, Callable[[Random], Made]] = {
@@ -114,6 +125,8 @@ HARMLESS: dict[str, Callable[[Random], Made]] = {
     "60 columns": lambda random: shaped(random, lambda a, b: 0.5 * (a - b), count=60),
     "the treated, among many unlike them": among_many_unlike,
     "60 rows": few_rows,
+    "the default, for a price in numbered shops": lambda random: priced_by_shop(random, "auto"),
+    "the default, for a curve beside an instrument": lambda random: curved_instrument(random, 1, "auto"),
     "a straight instrument": lambda random: curved_instrument(random, 0),
 }
 

@@ -1,50 +1,28 @@
-"""What the study's own method leaves unexplained, in a form that is the same for every method."""
-
-from dataclasses import dataclass, replace
+"""The residuals of the study's own method. Most are rebuilt here, so that an estimate need not carry them."""
 
 import numpy as np
 
-from core.base.arrays import Flags, Floats, Ints
+from core.base.arrays import Floats
 from core.checks.case import WEIGHTS_ALONE, Case
 from core.estimate.least_squares import least_squares
 from core.estimate.population import tilt
+from core.estimate.residuals import Residuals
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
 from core.learn.encoding import textbook_columns
 
 
-@dataclass(frozen=True)
-class Residuals:
-    """The estimate errs by the weighted mean of `loading * outcome`, over that of `loading * treatment`.
-
-    It is unbiased if either the loading (the Riesz representer) or the outcome's residual averages 0 among alike rows.
-    """
-
-    loading: Floats
-    treatment: Floats
-    outcome: Floats
-    weights: Floats
-
-    def take(self, rows: Ints | Flags) -> "Residuals":
-        return Residuals(self.loading[rows], self.treatment[rows], self.outcome[rows], self.weights[rows])
-
-    def net_of_effect(self) -> "Residuals":
-        weighted = self.weights * self.loading
-        return replace(
-            self, outcome=self.outcome - self.treatment * (weighted @ self.outcome / (weighted @ self.treatment))
-        )
-
-
 def has_residuals(case: Case) -> bool:
-    weighs = case.estimate.row_weights is not None
-    return (
-        weighs or case.is_flexible or case.estimate.method in ("regression", "standardisation") or case.method == "iv"
-    )
+    estimate = case.estimate
+    by_lines = estimate.method in ("regression", "standardisation", "iv") and not case.question.elasticity
+    return by_lines or case.is_flexible or estimate.row_weights is not None or estimate.residuals is not None
 
 
 def residuals_of(case: Case) -> Residuals:
     """For the rows of `case.sample`. One that has no part in the comparison has a weight of 0."""
     sample = case.sample
+    if case.estimate.residuals is not None:
+        return case.estimate.residuals
     if case.is_flexible and sample.is_dose:
         dose, outcome = residuals(case.whole, case.fits())
         return Residuals(dose, dose, outcome, case.fits().weights).take(case.used)

@@ -101,6 +101,7 @@ def estimate_effect(
         left_out=used.left_out,
         adjusted=() if name in ("difference", auto.NO_EFFECT) else (*used.question.within, *used.covariates),
         survival=views.survival,
+        residuals=finding.residuals,
         within=used.question.within,
         cluster=used.question.cluster,
     )

@@ -11,6 +11,7 @@ from core.base.notice import Notice
 from core.base.work import Work
 from core.estimate.fits import Fits
 from core.estimate.inference import Interval, Quantity
+from core.estimate.residuals import Residuals
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import is_text
 
@@ -43,6 +44,8 @@ class Finding:
     notices: tuple[Notice, ...] = ()
     # The library that computed it, if not Whyfore itself.
     library: str | None = None
+    # For the checks, from a method whose models they cannot rebuild.
+    residuals: Residuals | None = None
 
     @property
     def interval(self) -> Interval:

@@ -8,6 +8,7 @@ import pandas as pd
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.estimate.inference import Interval, Quantity
+from core.estimate.residuals import Residuals
 from core.estimate.sample import OutcomeKind
 from core.identify.question import Population
 
@@ -82,6 +83,8 @@ class Estimate:
     design: Design | None = None
     # For a duration, each compared arm's risk over time: the columns time, risk, low, high and arm.
     survival: pd.DataFrame | None = None
+    # Aligned with `rows`. Only from a method whose models the checks cannot rebuild.
+    residuals: Residuals | None = None
     # For an elasticity: the columns that got a level for each value, and the one by which errors are clustered.
     within: tuple[str, ...] = ()
     cluster: str | None = None

@@ -60,6 +60,8 @@ def states(saved: Saved, jobs: Sequence[StepJob]) -> dict[str, State]:
     found = {page: _state(analysis, saved.results, step, jobs) for page, step in steps.items()}
     if found["data"] == "done" and _lacks_columns(analysis):
         found["data"] = "to do"
+    if any(_has_failure(analysis, step) for step in (checks.quick_checks, checks.checks)):
+        found["checks"] = "failed"
     return {"graph": _graph_state(saved), **found}
 
 
@@ -84,15 +86,15 @@ def _state(analysis: Analysis, results: DiskResults, step: Step[Any], jobs: Sequ
     except Refusal:
         fingerprint = ""
     if fingerprint in results:
-        return "failed" if step is checks.checks and _has_failure(results, fingerprint) else "done"
+        return "done"
     for job in jobs:
         if job.fingerprint == fingerprint and (job.running or job.refusal):
             return "running" if job.running else "question" if isinstance(job.refusal, Unsettled) else "refused"
     return "out of date" if results.ever_held(step.name) else "to do"
 
 
-def _has_failure(results: DiskResults, fingerprint: str) -> bool:
+def _has_failure(analysis: Analysis, step: Step[Any]) -> bool:
     try:
-        return bool(results[fingerprint].having("fail"))
-    except KeyError:
+        return bool(analysis.results[analysis.fingerprint(step)].having("fail"))
+    except (KeyError, Refusal):
         return False

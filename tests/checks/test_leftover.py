@@ -26,6 +26,17 @@ def test_a_pattern_that_biases_nothing_passes(name):
     assert examined(HARMLESS[name](random()))["status"] == "pass"
 
 
+def test_it_sees_what_the_models_beside_an_instrument_miss():
+    generator = random()
+    x, hidden = generator.normal(size=(2, 3000))
+    ripple = np.sin(60 * x)
+    z = ripple + generator.normal(size=3000)
+    t = z + hidden + generator.normal(size=3000)
+    frame = pd.DataFrame({"x": x, "z": z, "t": t, "y": t + 3 * ripple + hidden + generator.normal(size=3000)})
+    found = evidence(adjusted(frame, "auto", ["x"], instruments=["z"]), "leftover")
+    assert (found.status, found.figures["effect"]) == ("fail", approx(1, abs=0.4))
+
+
 def test_the_moved_effect_is_that_of_a_regression_with_a_term_for_each_code():
     frame, study = codes(random())
     as_category = run(frame, **study, columns={"branch": "category"})

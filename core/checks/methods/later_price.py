@@ -64,4 +64,5 @@ CHECK = Check(
     _obstacle,
     misses="Prices that respond to demand within one period, or to a forecast of it.",
     quick=True,
+    scope="assumptions",
 )

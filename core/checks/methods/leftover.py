@@ -13,12 +13,13 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.words import counted
 from core.base.work import Work
-from core.checks.case import Case, except_for, needs_adjusting
+from core.checks.case import Case, needs_adjusting
 from core.checks.likeness import Likeness, likenesses
 from core.checks.pictures import Intervals
-from core.checks.residuals import Residuals, has_residuals, residuals_of
+from core.checks.residuals import has_residuals, residuals_of
 from core.checks.result import WORST_FIRST, Check, Evidence, Status, graded
 from core.estimate.inference import Interval, unit_totals
+from core.estimate.residuals import Residuals
 
 MOST_ROWS = 25_000
 # Groups that leave less of the treatment's variation inside them allow no comparison.
@@ -131,12 +132,12 @@ def _words(case: Case, worst: Shift, tried: int) -> tuple[str, str]:
 
 
 def _obstacle(case: Case) -> str | None:
-    if obstacle := case.method != "iv" and needs_adjusting(case):
+    if not case.estimate.instrumented and (obstacle := needs_adjusting(case)):
         return obstacle
     if case.sample.estimand.randomised:
         return "The treatment was randomised, so the adjusted columns serve only to narrow the interval."
-    if not case.estimate.adjusted:
-        return "No column is adjusted for."
+    if not (case.estimate.adjusted and case.sample.covariates.shape[1]):
+        return "No confounder is adjusted for, so there is none to search."
     return None if has_residuals(case) else "This method leaves no residuals to search."
 
 
@@ -145,7 +146,7 @@ CHECK = Check(
     "Confounding left over",
     "A pattern in the adjusted columns that the method missed: codes, days, curves, or two columns acting together.",
     run,
-    except_for(_obstacle, elasticity="It adds influences up, and an elasticity multiplies them."),
+    _obstacle,
     misses="Anything that was not measured, and many small patterns that add up.",
     quick=True,
 )

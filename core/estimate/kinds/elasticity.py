@@ -26,6 +26,7 @@ from core.estimate.least_squares import LeastSquares
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, first_of, needs_no_text
 from core.estimate.methods import auto, iv
 from core.estimate.recode import as_amounts
+from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
 from core.identify.question import Question
 
@@ -92,15 +93,29 @@ def run_flexible(sample: Sample, context: Context) -> Finding:
 
 def _by_price(model: PriceModel) -> Finding:
     sample, fit = model.sample, model.poisson()
-    slope = model.widened(fit.coefficient(0))
-    return Finding(slope, figures=_figures(sample), curve=lambda: _demand(sample, fit), notices=model.notices)
+    slope, free = model.widened(fit.coefficient(0)), _free_price(fit)
+    return Finding(
+        slope,
+        figures=_figures(sample),
+        curve=lambda: _demand(sample, fit),
+        notices=model.notices,
+        residuals=Residuals(free, free, fit.residuals, fit.root**2),
+    )
+
+
+def _free_price(fit: LeastSquares) -> Floats:
+    """What the levels and the controls leave of the log price. 0 in a level that never sold."""
+    loadings = fit.whitening[0]
+    return np.divide(
+        fit.basis @ loadings, fit.root * (loadings @ loadings), out=np.zeros(len(fit.root)), where=fit.root > 0
+    )
 
 
 def _demand(sample: Sample, fit: LeastSquares) -> pd.DataFrame:
     """For slices of the rows: how far the price is from its usual level, and how far sales are from theirs."""
-    expected, loadings = fit.root**2, fit.whitening[0]
+    expected = fit.root**2
     sold = expected > 0
-    free = (fit.basis @ loadings)[sold] / fit.root[sold] / (loadings @ loadings)
+    free = _free_price(fit)[sold]
     expected, sales = expected[sold] / expected.sum(), (sample.weights * sample.outcome)[sold]
     order, count = np.argsort(free), int(np.clip(sold.sum() // 20, 3, MOST_SLICES))
     slices = np.empty(len(free), np.intp)

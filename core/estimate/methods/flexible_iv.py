@@ -20,6 +20,7 @@ from core.estimate.method import Context, Estimator, Finding
 from core.estimate.methods import aipw, iv
 from core.estimate.methods.parts.dose_effect import LEAST_FREE_VARIATION
 from core.estimate.overlap import overlap_notice
+from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
 from core.identify.estimand import Estimand
@@ -52,7 +53,8 @@ class ReducedForm:
         # Where some rows had no chance of one value, an average over everybody would be extrapolated.
         self.averages = not self.restated.is_dose and overlap_notice(self.restated, self.fits.treatment) is None
         work.report(0.8, "Learning how the instrument moves the treatment")
-        self.pulls = self.effects(sample.treatment, self.learnt(sample.treatment))
+        self.of_treatment = self.learnt(sample.treatment)
+        self.pulls = self.effects(sample.treatment, self.of_treatment)
         if sum(pull.value**2 for pull in self.pulls) < 1e-20 * sample.treatment.var() / len(sample):
             raise iv.unmoved(sample)
 
@@ -77,7 +79,7 @@ class ReducedForm:
 
         found = iv.judged_together(sample, effects, self.pulls)
         found = iv.with_means(sample, found, iv.pooled(effects, self.pulls), control)
-        return replace(found, notices=(*found.notices, *self._notices()))
+        return replace(found, notices=(*found.notices, *self._notices()), residuals=self._residuals(outcome, fits))
 
     def while_untreated(self, outcome: Floats) -> Floats:
         """Centred, so that the outcome's level adds no noise."""
@@ -85,6 +87,11 @@ class ReducedForm:
 
     def _left(self, values: Floats, fits: Fits) -> Floats:
         return residuals(self.restated.with_outcome(values), fits)[1]
+
+    def _residuals(self, outcome: Floats, fits: Fits) -> Residuals:
+        treatment = self._left(self.sample.treatment, self.of_treatment)
+        moved = treatment - least_squares(self.design[:, 1:], treatment, fits.weights).residuals
+        return Residuals(moved, treatment, self._left(outcome, fits), fits.weights)
 
     def _notices(self) -> tuple[Notice, ...]:
         text = (

@@ -1,0 +1,27 @@
+"""What a method leaves unexplained, in a form that is the same for every method."""
+
+from dataclasses import dataclass, replace
+
+from core.base.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """The estimate errs by the weighted mean of `loading * outcome`, over that of `loading * treatment`.
+
+    It is unbiased if either the loading (the Riesz representer) or the outcome's residual averages 0 among alike rows.
+    """
+
+    loading: Floats
+    treatment: Floats
+    outcome: Floats
+    weights: Floats
+
+    def take(self, rows: Ints | Flags) -> "Residuals":
+        return Residuals(self.loading[rows], self.treatment[rows], self.outcome[rows], self.weights[rows])
+
+    def net_of_effect(self) -> "Residuals":
+        weighted = self.weights * self.loading
+        return replace(
+            self, outcome=self.outcome - self.treatment * (weighted @ self.outcome / (weighted @ self.treatment))
+        )
