@@ -13,7 +13,7 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.data.redundant import redundant_columns
 from core.data.table import Table
-from core.estimate.copies import with_copies_together
+from core.estimate.copies import without_copies
 from core.estimate.kinds.table import KINDS
 from core.estimate.missing import gaps_notice, response_weights
 from core.estimate.recode import doses_of, recode_outcome
@@ -93,7 +93,7 @@ def build_sample(
         *(Notice("set_aside", f"“{name}” is set aside: it is {why}.", False) for name, why in set_aside.items()),
         *_reading_notices(used, frame),
     )
-    used = with_copies_together(replace(used, notices=notices, response_weights=response_weights(with_lost)))
+    used = without_copies(replace(used, notices=notices, response_weights=response_weights(with_lost)), frame)
     return kind.restate(settle(used), table)
 
 

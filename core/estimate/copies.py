@@ -21,19 +21,38 @@ ODDS = 4
 FEWEST_ORIGINALS = 20
 
 
-def with_copies_together(sample: Sample) -> Sample:
-    """Makes a cluster of each row and its copies."""
-    if sample.clusters is not None or sample.question.copies is False or (original := _originals(sample)) is None:
+def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
+    """Keeps one row of each kind, weighted by its count unless the analyst says that each counts once.
+
+    `named` has the columns that the analysis uses, for these rows and perhaps others.
+    """
+    said = sample.question.copies
+    if sample.clusters is not None or said is False or (found := _originals(sample, named)) is None:
         return sample
-    count = int(original.max()) + 1
-    seen = f"{counted(len(sample) - count, 'row')} repeat another in “{sample.question.outcome}” and every column used."
-    if sample.question.copies is None and _may_be_price_lists(sample):
-        replies = {"Separate cases that agree": False, "Copies, as a join makes": True}
+    original, all_found = found
+    first = np.unique(original, return_index=True)[1]
+    once = sample.take(first)
+    weighted = replace(sample, weights=np.bincount(original, sample.weights)[original]).take(first)
+    copies = len(sample) - len(first)
+    seen = f"{counted(copies, 'row')} repeat another in “{sample.question.outcome}” and every other column used."
+    if said is None and (_may_be_price_lists(sample) or (all_found and _differ(once, weighted))):
+        replies = {"Copies, as a join makes": True, "Separate cases that agree": False}
         raise Unsettled(
-            seen, "What are they?", [Reply(label, {"question": {"copies": said}}) for label, said in replies.items()]
+            seen, "What are they?", [Reply(label, {"question": {"copies": key}}) for label, key in replies.items()]
         )
-    text = f"{seen} They are taken for copies, as a join makes, so the interval rests on {count:,} different rows."
-    return replace(sample, clusters=original, notices=(*sample.notices, Notice("copies", text, False)))
+    text = f"{seen} They are taken for copies, as a join makes, so the answer rests on {len(first):,} different rows."
+    return replace(
+        once if said and all_found else weighted,
+        left_out={**sample.left_out, "a copy above it": copies},
+        notices=(*sample.notices, Notice("copies", text, False)),
+    )
+
+
+def _differ(once: Sample, weighted: Sample) -> bool:
+    """Whether the number of copies goes with the outcome, as when customers are joined to their orders."""
+    high = once.treatment > once.treatment.mean()
+    gaps = [weighted.mean(once.outcome, side) - once.mean(once.outcome, side) for side in (high, ~high)]
+    return any(gap.se > 1e-9 * once.outcome.std() and gap.interval().p_value < 0.0005 for gap in gaps)
 
 
 def _may_be_price_lists(sample: Sample) -> bool:
@@ -44,16 +63,17 @@ def _may_be_price_lists(sample: Sample) -> bool:
     return 1.25 * len(described.drop_duplicates()) < len(described.assign(outcome_=sample.outcome).drop_duplicates())
 
 
-def _originals(sample: Sample) -> Ints | None:
+def _originals(sample: Sample, named: pd.DataFrame) -> tuple[Ints, bool] | None:
+    """A number that copies share, and whether they could be told in every row."""
     outcome = _codes(sample.outcome)
     if _repeats(outcome) < FEW * len(sample):
         return None
     described = np.zeros(len(sample), np.intp)
-    for frame in (sample.covariates, sample.instruments, sample.mediators, sample.others):
-        for _, column in frame.items():
-            described = _joined(described, _codes(column))
-            if _repeats(described) < FEW * len(sample):
-                return None
+    rows = named.index.get_indexer(pd.Index(sample.rows))
+    for name in named.columns.difference([sample.question.treatment, sample.question.outcome]):
+        described = _joined(described, _codes(named[name])[rows])
+        if _repeats(described) < FEW * len(sample):
+            return None
     treatment = _codes(sample.treatment)
     # An outcome that many rows share, such as 0, may hide the copies among the others.
     for rows in (np.ones(len(sample), bool), np.bincount(outcome)[outcome] < len(sample) / FEWEST_ORIGINALS):
@@ -63,7 +83,7 @@ def _originals(sample: Sample) -> Ints | None:
         if _pairs(whole) > ODDS * _pairs_by_chance(described[rows], treatment[rows], sample.outcome[rows]):
             own = len(sample) + np.arange(len(sample))
             own[rows] = whole
-            return _codes(own)
+            return _codes(own), bool(rows.all())
     return None
 
 

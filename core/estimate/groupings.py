@@ -26,7 +26,7 @@ LEAST_COMPANY = 0.2
 LEAST_WITHIN = 0.1
 # For a category. It is low, because a needless correction costs a little precision and a missed one is a bias.
 LEAST_LIKENESS = 1.5
-FEWEST_CLUSTERS = 10
+FEWEST_CLUSTERS, CLUSTERS_IN_LEVEL = 10, 5
 MOST_CROSSED, MOST_FOUND = 4, 5
 _GLANCE = 20_000
 
@@ -58,6 +58,11 @@ class Grouping:
 
     def lies_within(self, other: "Grouping") -> bool:
         return len(self.crossed(other).sizes) == len(self.sizes)
+
+    def spans(self, clusters: Ints) -> bool:
+        """Whether most rows' levels hold several clusters to compare."""
+        cells = np.unique(self.level.astype(np.intp) * (clusters.max() + 1) + clusters)
+        return bool(np.median(np.bincount(cells // (clusters.max() + 1))[self.level]) >= CLUSTERS_IN_LEVEL)
 
     def as_clusters(self) -> Notice:
         text = (
@@ -155,11 +160,27 @@ def large_categories(groupings: list[Grouping], given: Floats, outcome: Floats) 
     ]
 
 
-def confounding(groupings: list[Grouping], treatment: Floats, outcome: Floats) -> list[Grouping]:
-    """Those along which the residuals of the treatment and the outcome are still alike, the clearest first."""
+def whole_clusters(clusters: Ints | None, treatment: Floats) -> Ints | None:
+    """The clusters, if each got one treatment."""
+    if clusters is None:
+        return None
+    return clusters if np.allclose(Grouping("", frozenset(), clusters).demeaned(treatment), 0) else None
+
+
+def confounding(
+    groupings: list[Grouping], treatment: Floats, outcome: Floats, units: Ints | None = None
+) -> list[Grouping]:
+    """Those along which the residuals of the treatment and the outcome are still alike, the clearest first.
+
+    `units` each got one treatment. Their rows are alike by nature, and cannot be compared with each other.
+    """
     from scipy.special import ndtri
 
+    def allows_comparing(grouping: Grouping) -> bool:
+        return grouping.is_usable and (units is None or grouping.spans(units))
+
     found: list[Grouping] = []
+    groupings = list(filter(allows_comparing, groupings))
     while groupings and len(found) < MOST_FOUND:
         one, other = _standardised(treatment), _standardised(outcome)
         ranked = sorted(((_evidence(each, one, other), each) for each in groupings), key=lambda pair: -pair[0])
@@ -167,7 +188,7 @@ def confounding(groupings: list[Grouping], treatment: Floats, outcome: Floats) -
         for _, each in ranked:
             leading.setdefault(each.columns, each)
         cells = [first.crossed(second) for first, second in combinations([*leading.values()][:MOST_CROSSED], 2)]
-        cells = [each for each in cells if each.is_usable and not any(done.lies_within(each) for done in found)]
+        cells = [each for each in cells if allows_comparing(each) and not any(done.lies_within(each) for done in found)]
         ranked += [(_evidence(each, one, other), each) for each in cells]
         evidence, best = max(ranked, key=lambda pair: pair[0])
         if evidence < -ndtri(FALSE_FIND / 2 / len(ranked)):

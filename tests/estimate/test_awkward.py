@@ -41,6 +41,7 @@ def confounded(push, rng, **columns):
         "average many_weak blanks_everywhere",
         "average postcodes blanks_by_treatment",
         "average valley one_huge_value",
+        "revenue postcodes copied_rows",
     ],
 )
 def test_the_default_is_right_on_an_awkward_table(traits):
@@ -136,6 +137,14 @@ def test_amounts_that_may_be_price_lists_or_copies_are_asked_about():
         answer(frame)
     assert answer(frame, copies=False).se == pytest.approx(2 * frame.y.std() / np.sqrt(2000), rel=0.05)
     assert answer(frame, copies=True).se == pytest.approx(2 * frame.y.std() / np.sqrt(200), rel=0.15)
+
+
+def test_copies_whose_number_goes_with_the_outcome_are_asked_about_and_count_once():
+    frame = table("average line", 400).frame
+    joined = frame.loc[frame.index.repeat(1 + 5 * (frame.y > 1))]
+    with pytest.raises(Unsettled, match="repeat another"):
+        answer(joined, "score")
+    assert answer(joined, "score", copies=True).effect == pytest.approx(answer(frame, "score").effect)
 
 
 def test_fifty_rows_and_a_curve():

@@ -126,7 +126,7 @@ def _obstacle(case: Case) -> str | None:
     sample = case.sample
     cannot = {
         "follow this route to the answer": case.estimate.method in ("frontdoor", "formula"),
-        "use sampling weights": sample.question.weights is not None,
+        "use sampling weights": bool(np.ptp(sample.weights)),
         "single out the rows that could go either way": sample.population == "overlap",
         "compare several levels of a treatment here": len(sample.arms) > 2,
         "adjust for free text": any(is_text(column) for _, column in sample.covariates.items()),

@@ -98,7 +98,7 @@ def _differences(sample: Sample, estimate: Estimate) -> Iterator[str]:
         yield "Columns of free text are left out here, so whatever they confound is not adjusted for."
     if sample.response_weights is not None:
         yield "Whyfore reweights rows to make up for missing outcomes; this notebook does not."
-    if sample.question.weights:
+    if sample.question.weights or sample.weights.min() < sample.weights.max():
         yield "DoWhy ignores the sampling weights. EconML uses them."
     if sample.clusters is not None:
         yield "Both libraries treat rows as independent, so their intervals ignore the clusters and may be too narrow."
