@@ -45,6 +45,8 @@ class Fits:
     # Groups that each got one treatment, where the study names no clusters.
     assigned: Grouping | None = None
     blanks: Blanks | None = None
+    # Where a text is adjusted for: what each row's expected outcome may still lack.
+    unread: Floats | None = None
 
     def clusters_of(self, sample: Sample) -> Ints | None:
         """Within which the errors of its scores go together."""
@@ -155,7 +157,8 @@ def _unshrunk(sample: Sample, features: Features, fits: Fits, work: Work) -> Fit
         given, expected = sample.in_arm[:, 1:].astype(float), fits.outcome[sample.in_arm]
     left = sample.outcome - expected
     if terms is None:
-        added = unshrinking(features, given, sample.outcome, left, fits.folds, fits.weights, work)
+        added, unread = unshrinking(features, given, sample.outcome, left, fits.folds, fits.weights, work)
+        fits = replace(fits, unread=unread)
     else:
         added = left_in_series(terms, given / (given.std(axis=0) + 1e-300), left, fits.folds, fits.weights)
     outcome = fits.outcome + added[:, None]

@@ -73,6 +73,8 @@ class Quantity:
     parts: tuple[tuple[float, float], ...] = ()
     # Empty unless a group inside it has few events. Each comes with how much this estimate moves with that group.
     unseen: Mapping[Unseen, float] = field(default_factory=dict)
+    # How far it might move, up or down, if an adjustment that is known to be partial were whole.
+    leeway: float = 0.0
 
     # Makes NumPy scalars leave `scalar * quantity` to this class.
     __array_ufunc__ = None
@@ -110,7 +112,8 @@ class Quantity:
             unseen |= {row: unseen.get(row, 0) + other_slope * own for row, own in other.unseen.items()}
             influence = influence + other_slope * other.influence
             parts += [(other_slope * se, freedom) for se, freedom in other.parts]
-        return Quantity(value, influence, self.clusters, tuple(parts), unseen)
+        leeway = slope * self.leeway + other_slope * (other.leeway if isinstance(other, Quantity) else 0)
+        return Quantity(value, influence, self.clusters, tuple(parts), unseen, leeway)
 
     @property
     def se(self) -> float:
@@ -133,7 +136,15 @@ class Quantity:
         return float(min(observed, designed))
 
     def interval(self, tail: float = TAIL) -> Interval:
-        """`tail` is the chance that the truth lies beyond each end."""
+        """`tail` is the chance that the truth lies beyond each end. One end also allows for the leeway."""
+        near = self._by_chance(tail)
+        if not self.leeway:
+            return near
+        far = (self + self.leeway)._by_chance(tail)
+        p_value = max(near.p_value, far.p_value) if near.value * far.value > 0 else 1.0
+        return replace(near, low=min(near.low, far.low), high=max(near.high, far.high), p_value=p_value)
+
+    def _by_chance(self, tail: float) -> Interval:
         if not self.unseen:
             return Interval.around(self.value, self.se, self.freedom(), tail)
         above, below = _Skewed.of([self]), _Skewed.of([-self])
@@ -206,18 +217,21 @@ def share_of(gap: Quantity, base: Quantity, difference: Interval) -> Interval | 
     share = gap / base
     if gap.unseen:
         both, step = _Skewed.of([gap, base]), math.sqrt(covariance([share])[0, 0])
-        # That of `difference`, which may be a simultaneous interval.
-        tail = min(both.below(difference.low, (1, 0)), both.below(-difference.high, (-1, 0)))
-        low = _crossing(lambda at: both.below(0, (1, -at)) - tail, share.value, step)
-        high = _crossing(lambda at: tail - both.below(0, (-1, at)), share.value, step)
+        # The tails of `difference`, which may be a simultaneous interval.
+        under, over = both.below(difference.low, (1, 0)), both.below(-difference.high, (-1, 0))
+        low = _crossing(lambda at: both.below(0, (1, -at)) - under, share.value, step)
+        high = _crossing(lambda at: over - both.below(0, (-1, at)), share.value, step)
         return Interval(share.value, share.se, low, high, difference.p_value) if high - low < math.inf else None
-    reach = ((difference.high - difference.value) / difference.se) ** 2 if difference.se else 0.0
     (_, shared), (_, of_base) = covariance([gap, base]).tolist()
-    if (square := base.value**2 - reach * of_base) <= 0:
-        return None
-    middle = gap.value * base.value - reach * shared
-    half = math.sqrt(max(middle**2 - square * (gap.value**2 - reach * difference.se**2), 0))
-    return Interval(share.value, share.se, (middle - half) / square, (middle + half) / square, difference.p_value)
+    ends = []
+    for side, end in ((-1, difference.low), (1, difference.high)):
+        reach = ((end - difference.value) / difference.se) ** 2 if difference.se else 0.0
+        if (square := base.value**2 - reach * of_base) <= 0:
+            return None
+        middle = gap.value * base.value - reach * shared
+        half = math.sqrt(max(middle**2 - square * (gap.value**2 - reach * difference.se**2), 0))
+        ends.append((middle + side * half) / square)
+    return Interval(share.value, share.se, ends[0], ends[1], difference.p_value)
 
 
 def mean(values: Floats, weights: Floats, clusters: Ints | None = None) -> Quantity:

@@ -65,4 +65,4 @@ def _carried_over(sample: Sample, fits: Fits, values: Floats) -> Fits:
         expected = np.clip(expected, *np.quantile(expected[own], [0.005, 0.995]))
         design = with_intercept(expected, expected**2)
         predicted[:, at] += design @ least_squares(design, rest, fits.weights * own).coefficients
-    return replace(fits, outcome=predicted)
+    return replace(fits, outcome=predicted, unread=None if fits.unread is None else slope * fits.unread)

@@ -22,10 +22,18 @@ from core.estimate.scores import bounded_propensity
 def run(sample: Sample, context: Context) -> Finding:
     fits = context.fits()
     sample = replace(sample, clusters=fits.clusters_of(sample))
-    found = dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
+    found = _from_fits(sample, fits, context)
+    if fits.unread is not None:
+        further = _from_fits(sample, replace(fits, outcome=fits.outcome + fits.unread[:, None]), context).means
+        means = [replace(near, leeway=far.value - near.value) for near, far in zip(found.means, further, strict=True)]
+        found = replace(found, effect=contrast_of(means), means=means)
     means = [fits.widened(each) for each in found.means]
     effect = fits.widened(found.effect) if isinstance(found.effect, Quantity) else found.effect
     return replace(found, effect=effect, means=means, notices=(*found.notices, *fits.notices))
+
+
+def _from_fits(sample: Sample, fits: Fits, context: Context) -> Finding:
+    return dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
 
 
 def _for_arms(sample: Sample, fits: Fits) -> Finding:

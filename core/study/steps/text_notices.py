@@ -24,9 +24,9 @@ def word_notices(sample: Sample, as_written: pd.Series) -> Iterator[Notice]:
         return
     yield Notice(
         "text_in_part",
-        f"This answer rests on the free text in {quoted(name)}, and may be under-adjusted. Where a combination of its "
-        "traits confounds, such as a topic together with a mood, a third or more of the bias can remain, and the "
-        "interval does not show it. Make a column for each trait that you suspect, and adjust for those too.",
+        f"This answer rests on the free text in {quoted(name)}, which can be read only in part. So the interval is "
+        "stretched on the side to which a closer reading moves the answer. To narrow it, add rows, or make a column "
+        "for each trait that you suspect and adjust for those too.",
     )
     if not sample.is_dose and sample.population != "overlap":
         yield from _giveaway(sample, as_written)
