@@ -28,7 +28,7 @@ LEAST_GAIN = 0.02
 # As a multiple of the slope at the mean score.
 STEEPEST = 3
 # What even the second fit misses, as a multiple of what it finds: 1 at this many rows, and less with more.
-ROWS_TO_FIND_HALF, LEAST_MISSED, MOST_MISSED = 1000, 0.5, 2
+ROWS_TO_FIND_HALF, LEAST_MISSED, MOST_MISSED = 1250, 0.5, 2.5
 
 
 def unshrinking(

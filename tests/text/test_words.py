@@ -81,6 +81,14 @@ def test_words_remove_confounding_that_is_put_in_many_ways():
     assert np.mean([it["effect"] for it in found]) == pytest.approx(EFFECT, abs=0.13)
 
 
+def test_the_interval_holds_where_two_traits_confound_only_together():
+    written = reviews(3000, 3)
+    found = run(confounded(written["review"], written["food"] * written["upset"], 3), question=ASKED)["estimate"]
+    assert found["naive_high"] < found["low"] < EFFECT < found["high"] < found["low"] + 0.5
+    # It is stretched away from the plain comparison only.
+    assert found["effect"] - found["low"] < 2 * found["se"] < found["high"] - found["effect"]
+
+
 @pytest.mark.parametrize(("rows", "warned"), [(300, True), (2000, False)])
 def test_words_too_rare_to_learn_from_are_warned_of(rows, warned):
     assert ("rare_words" in [it["code"] for it in run(vouchers(rows), question=ASKED)["warnings"]]) == warned
