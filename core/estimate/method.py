@@ -22,6 +22,8 @@ class Context:
     work: Work
     # The default's held-out models for the sample in hand. Nothing is fitted unless this is called.
     fits: Callable[[], Fits]
+    # For a dose: what its slope may vary with, where that was learnt for a related outcome.
+    modifiers: Callable[[], tuple[list[Floats], list[Floats]]] | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from core.estimate.fits import Fits, refit_outcome
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
 from core.estimate.methods.flexible_iv import ReducedForm
+from core.estimate.methods.parts.dose_effect import slope_modifiers
 from core.estimate.methods.table import METHODS
 from core.estimate.sample import Sample
 from core.learn.logistic import with_intercept
@@ -30,10 +31,11 @@ def on_another(method: Estimator, sample: Sample, context: Context, values: Floa
 def on_related(name: str, sample: Sample, context: Context, seen: Floats) -> Callable[[Floats], Finding]:
     """For outcomes close to the sample's own, whose predictions need only be rescaled and mended."""
 
+    modifiers = cache(lambda: slope_modifiers(sample, context.fits(), context))
+
     def run(other: Sample) -> Finding:
-        return METHODS[name].run(
-            other, replace(context, fits=lambda: _carried_over(sample, context.fits(), other.outcome))
-        )
+        fits = cache(lambda: _carried_over(sample, context.fits(), other.outcome))
+        return METHODS[name].run(other, replace(context, fits=fits, modifiers=modifiers))
 
     answer = _by_instrument(sample.plain(), context) if name == "flexible_iv" else run
 

@@ -175,13 +175,18 @@ def naive(sample: Sample) -> Finding:
 
 
 def choose(sample: Sample, method: str) -> tuple[str, str]:
-    learns = auto.can_learn(sample) if method == "auto" else method.startswith("flexible")
+    learns = _has_more_to_learn(sample) if method == "auto" else method.startswith("flexible")
     learning = " It learns curves and interactions in the other columns." * learns
     if method not in ("iv", "flexible_iv") and sample.estimand.strategy == "instrument":
         reason = "Prices may have followed demand, so only the changes that the instrument brought about are used."
         return "flexible_iv" if learns else "iv", reason + learning
     reason = "It compares percentages, and keeps the rows with no sales, which a logarithm would lose."
     return ("flexible_elasticity" if learns else "elasticity", reason + learning) if method == "auto" else (method, "")
+
+
+def _has_more_to_learn(sample: Sample) -> bool:
+    """One term says all that there is to say of a lone yes/no column."""
+    return auto.can_learn(sample) and sample.covariates.nunique(dropna=False).tolist() != [2]
 
 
 def _needs_a_route(sample: Sample) -> str | None:

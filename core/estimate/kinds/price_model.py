@@ -23,7 +23,7 @@ from core.learn.encoding import encode, large_categories_in, textbook_columns
 from core.learn.independence import bends
 from core.learn.predict import held_out
 
-ROWS_A_BEND = 20
+ROWS_A_BEND, ROWS_TO_FIND_LEVELS = 20, 20_000
 # One sale where next to none was expected must not decide what is learnt.
 MOST_LOG_RATIO = 10
 
@@ -54,7 +54,7 @@ class PriceModel:
         Predictions are made after the levels are absorbed. One that knew a row's level would, inside that level,
         give away the row's own sales.
         """
-        fits = fit_models(cls.textbook(sample)._restated(instruments), seed, work.part(0, 0.8))
+        fits = fit_models(cls.textbook(sample)._restated(instruments), seed, work.part(0, 0.8), ROWS_TO_FIND_LEVELS)
         sample = replace(sample, weights=fits.weights, clusters=fits.clusters_of(sample))
         sample = sample.with_covariates(fits.as_fitted(sample).covariates[list(sample.covariates)])
         model = replace(cls.textbook(sample, list(fits.levels.codes.values()) if fits.levels else ()), fits=fits)

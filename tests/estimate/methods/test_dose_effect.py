@@ -48,3 +48,13 @@ def test_the_unit_and_origin_of_the_dose_do_not_matter():
     world = drawn(slopes.dose_slope_by_a_number)
     moved = slopes.World({**world.columns, "t": 1e4 + world.columns["t"] / 500}, 500)
     assert moved.answer().value / 500 == approx(world.answer().value, abs=0.01)
+
+
+def test_a_durations_curves_at_two_doses_end_at_the_answer():
+    columns = drawn(slopes.dose_two_compared).columns
+    days = np.random.default_rng(5).exponential(30 * np.exp(0.4 * columns["t"]))
+    columns = {**columns, "y": np.minimum(days, 120), "left": 1.0 * (days < 120)}
+    keys = {"confounders": ["x"], "event": "left", "horizon": 60, "control": 1.5, "treated": 2.5}
+    found = estimate_effect(slopes.World(columns, 0, keys).sample())
+    control, treated = found.survival.groupby("arm", sort=False).risk.last()
+    assert found.high < 0 and treated - control == approx(found.effect)

@@ -7,6 +7,7 @@ effect of Hirshberg and Wager (2021) on a small basis; the choice of basis is ou
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class _Model:
 def dose_effect(sample: Sample, fits: Fits, context: Context) -> Finding:
     """Always one bend and the main modifiers; the finer terms, which cost precision, only if the data show them."""
     notices = _variation_notices(sample, fits)
-    main, finer = _modifiers(sample, fits, context)
+    main, finer = context.modifiers() if context.modifiers else slope_modifiers(sample, fits, context)
     knots = fits.knots[[0, len(fits.knots) // 2, -1]] if len(fits.knots) > 3 else fits.knots
     plain, rich = _Model.fit(sample, fits, knots, main), _Model.fit(sample, fits, fits.knots, [*main, *finer])
     model = rich if _are_needed([*rich.curve[len(plain.curve) :], *rich.tilts[len(plain.tilts) :]]) else plain
@@ -114,16 +115,14 @@ def _bends_from(learnt: Floats, knots: Floats) -> Floats:
     return np.linalg.lstsq(basis, wanted[:, 1:])[0] if len(knots) >= 3 else np.empty((basis.shape[1], 0))
 
 
-def _modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[Floats], list[Floats]]:
+def slope_modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[Floats], list[Floats]]:
     """What the slope may vary with: the dose's variance, the expected dose, and the slope learnt from other rows."""
     if sample.estimand.randomised or sample.covariates.shape[1] == 0 or len(sample) < FEWEST_FOR_MODIFIERS:
         return [], []
-    features = features_of(sample, fits)
-    features = features.with_sparse(fits.levels.indicators()) if fits.levels else features
+    predict = partial(held_out, features_of(sample, fits), clusters=fits.clusters_of(sample), seed=context.seed)
 
     def learnt(target: Floats, weights: Floats) -> Floats:
-        settings = {"clusters": sample.clusters, "seed": context.seed, "most_rows": MOST_LEARNT_FROM}
-        return held_out(features, target, fits.folds, weights, work=context.work.part(1, 1), **settings).values
+        return predict(target, fits.folds, weights, work=context.work.part(1, 1), most_rows=MOST_LEARNT_FROM).values
 
     dose, outcome = (values / (values.std() or 1) for values in residuals(sample, fits))
     # Sizes have lighter tails than squares, and so are learnt better.
