@@ -24,7 +24,7 @@ _SETTLED = """async () => {
     const isBusy = () => !window.whyfore
         || document.querySelector('[class*="st-key-job-"][class*="-running"], [data-stale="true"]');
     do {
-        while (isBusy()) await new Promise(requestAnimationFrame);
+        while (isBusy()) await new Promise((resume) => setTimeout(resume, 25));
         await window.whyfore.caughtUp();
     } while (isBusy());
     return true;

@@ -42,6 +42,8 @@ def editors(browser, team):
         def opened(name, path, number):
             context = browser.new_context(viewport={"width": 1280, "height": 720}, extra_http_headers={"X-User": name})
             stack.callback(context.close)
+            # Drawing the report's charts anew for each edit would take most of the time.
+            context.route("**/report-charts.js", lambda route: route.fulfill(body=""))
             context.add_init_script(SLOW_LINE % (2 * SEED + number))
             app = App(team, context.new_page())
             app.visit(path)
