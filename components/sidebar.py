@@ -8,7 +8,7 @@ from streamlit.navigation.page import Page
 
 from components import address, sharing, undoing
 from components.services import jobs, store, visitor
-from components.session import OpenStudy, attempt
+from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Refusal
 from core.workspace.jobs import StepJob
@@ -69,22 +69,8 @@ def _ranking_link(open_study: OpenStudy) -> None:
 def _history(open_study: OpenStudy) -> None:
     saved = open_study.saved
     with st.container(horizontal=True, key="history", gap="xsmall"):
-        st.button(
-            "Undo",
-            icon=":material/undo:",
-            type="tertiary",
-            disabled=not saved.can_undo,
-            on_click=attempt,
-            args=(undoing.undo,),
-        )
-        st.button(
-            "Redo",
-            icon=":material/redo:",
-            type="tertiary",
-            disabled=not saved.can_redo,
-            on_click=attempt,
-            args=(undoing.redo,),
-        )
+        st.button("Undo", icon=":material/undo:", type="tertiary", disabled=not saved.can_undo, on_click=undoing.undo)
+        st.button("Redo", icon=":material/redo:", type="tertiary", disabled=not saved.can_redo, on_click=undoing.redo)
         if saved.pinned is None:
             about = "Keep this state and its results, to play freely and come back in one click."
             st.button("Pin", icon=":material/keep:", type="tertiary", help=about, on_click=open_study.pin, args=(True,))

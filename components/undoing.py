@@ -12,12 +12,12 @@ from core.workspace.store import Saved
 _LAST = "last-undone"
 
 
-def undo(*, graph_only: bool = False) -> None:
-    _move(-1, graph_only)
+def undo() -> None:
+    session.attempt(lambda: move(-1))
 
 
-def redo(*, graph_only: bool = False) -> None:
-    _move(1, graph_only)
+def redo() -> None:
+    session.attempt(lambda: move(1))
 
 
 def news(saved: Saved) -> str | None:
@@ -26,8 +26,8 @@ def news(saved: Saved) -> str | None:
     return words if edited == saved.edited else None
 
 
-def _move(by: int, graph_only: bool) -> None:
-    """With `graph_only`, an edit that the canvas does not show is refused: it would go unseen."""
+def move(by: int, *, graph_only: bool = False) -> None:
+    """Back by -1, on by 1. With `graph_only`, an edit that the canvas does not show is refused: it would go unseen."""
     open_study = session.current()
     if open_study is None or (other := store().neighbour(visitor(), open_study.saved.id, by)) is None:
         return

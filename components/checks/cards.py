@@ -109,7 +109,7 @@ def _folded_evidence(open_study: OpenStudy, result: Result, scale: Scale) -> Non
 
 def finding(result: Result) -> None:
     evidence, status = result.evidence, result.status
-    advice = f'<p class="wf-advice">{escape(*on_page(evidence.advice))}</p>' if evidence.advice else ""
+    advice = f'<p class="wf-advice">{escape(on_page(evidence.advice)[0])}</p>' if evidence.advice else ""
     st.html(
         f'<div class="wf-check wf-{status}"><div class="wf-check-title"><h2>{escape(result.title)}</h2>'
         f"<span>{_MARKS[status]} {STATUS_WORDS[status]}</span></div><p>{escape(evidence.sentence)}</p>{advice}</div>"

@@ -43,8 +43,8 @@ def _receive(message: BrowserEdit) -> None:
             st.session_state[_REFUSED] = refused
             return study
 
-    if move := {"undo": undoing.undo, "redo": undoing.redo}.get(message["do"]):
-        attempt(partial(move, graph_only=True), _REFUSED)
+    if by := {"undo": -1, "redo": 1}.get(message["do"]):
+        attempt(partial(undoing.move, by, graph_only=True), _REFUSED)
     else:
         opened().edit(change)
 

@@ -173,10 +173,9 @@ def _cutoff(table: Table, question: Question) -> Cutoff:
     # A rule of "more than" puts the rows at the cutoff itself on the lower side.
     above = distance > 0 if len(np.unique(treatment == (distance > 0))) == 1 else distance >= 0
     if min(len(np.unique(distance[side])) for side in (above, ~above)) < 5:
-        cause = f"“{name}” needs at least five different values on each side of {exact(question.cutoff)}."
-        raise Refusal(
-            cause, f"Check the cutoff: the column runs from {exact(np.nanmin(running))} to {exact(np.nanmax(running))}."
-        )
+        cause = f"“{name}” needs at least five different values on each side of {exact(question.cutoff or 0)}."
+        low, high = float(np.nanmin(running)), float(np.nanmax(running))
+        raise Refusal(cause, f"Check the cutoff: the column runs from {exact(low)} to {exact(high)}.")
     outcome, covariates = _outcome(table, question)[0][kept], table.use(question.design_covariates)[kept]
     return Cutoff(about, distance, above, treatment, outcome, covariates, clusters[kept] if question.cluster else None)
 

@@ -116,8 +116,8 @@ def _slim_chances(sample: Sample, followed: Floats) -> Iterator[Notice]:
         yield Notice(
             "follow_up",
             f"{percent(share)} of the rows{'' if sample.is_dose else ' in one group'} had almost no chance of being "
-            f"followed until {exact(sample.question.horizon)}, so their risk is extrapolated from other rows, and the "
-            "interval may be too narrow. Choose an earlier horizon.",
+            f"followed until {exact(sample.question.horizon or 0)}, so their risk is extrapolated from other rows, "
+            "and the interval may be too narrow. Choose an earlier horizon.",
         )
 
 

@@ -98,7 +98,7 @@ def _reach(asked: Question) -> str:
     if asked.denominator:
         return f"in “{asked.outcome}” per “{asked.denominator}”"
     if asked.running:
-        return f"for rows whose “{asked.running}” is near {exact(asked.cutoff)}; further away it may differ"
+        return f"for rows whose “{asked.running}” is near {exact(asked.cutoff or 0)}; further away it may differ"
     if asked.time and (asked.unit or asked.start is None):
         return f"a period for each treated “{asked.unit}”" if asked.unit else "a period"
     return "for each row treated"
