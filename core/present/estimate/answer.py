@@ -85,7 +85,7 @@ class Answer:
         asked = self.study.asked
         if asked.running:
             moved = " and the cutoff decides the treatment" if "first_stage" in self.estimate.figures else ""
-            return f"where “{asked.running}” is {exact(asked.cutoff)}{moved}"
+            return f"where “{asked.running}” is {exact(asked.cutoff or 0)}{moved}"
         if self.estimate.method == "two_groups":
             return f"among those who got it, from “{asked.time}” {asked.start} on"
         if asked.unit is None:
