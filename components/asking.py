@@ -20,8 +20,12 @@ def show(unsettled: Unsettled, answer: Callable[[Reply], object], *, disabled: b
     if key in (shown := st.session_state.setdefault("questions_shown", set())):
         return
     shown.add(key)
+
+    def save(reply: Reply) -> None:
+        answer(reply)
+
     waiting = "Somebody who may edit the study has to answer this." if disabled else ""
     layout.answer(unsettled.question, unsettled.seen, waiting, verdict="The answer depends on this")
     with st.container(horizontal=True, key=key):
         for position, reply in enumerate(unsettled.replies):
-            st.button(plain(reply.label), key=f"{key}-{position}", on_click=answer, args=(reply,), disabled=disabled)
+            st.button(plain(reply.label), key=f"{key}-{position}", on_click=save, args=(reply,), disabled=disabled)

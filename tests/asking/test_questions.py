@@ -274,3 +274,10 @@ def test_no_example_meets_a_question(example):
         assert all(aim_of_metric(study, metric).said for metric in metrics_of(study))
     if study.question and obstacle(study) is None:
         assert aim_of_question(study).is_plain
+
+
+def test_a_stored_direction_is_not_carried_over_to_another_counted_word():
+    question = {"treatment": "t", "outcome": "status", "confounders": []}
+    analysis = analyse(churn(), question=question, scorecard={"better": "lower"})
+    old = study_of({key: value for key, value in analysis.study.stored().items() if key != "unconfirmed"})
+    assert aim_of_question(replied(analysis.of(old), "Churned").study).said is None

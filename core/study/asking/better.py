@@ -56,8 +56,8 @@ class Aim:
 def aim_for(study: Study, column: str, in_section: Better | None = None) -> Aim:
     """`in_section` is what a section's own key says, which [better] overrules."""
     name = study.called(column)
-    # Stored studies used to hold “higher” whether or not anybody had said so.
-    trusted = None if in_section == "higher" and column in study.unconfirmed else in_section
+    # Stored studies used to hold “higher” whether or not anybody had said so, and may have counted the other word.
+    trusted = None if column in study.unconfirmed and (in_section == "higher" or name != column) else in_section
     return Aim(name, study.better.get(name, trusted), is_worded=name != column)
 
 
@@ -67,7 +67,7 @@ def aim_of_metric(study: Study, metric: Metric) -> Aim:
 
 def aim_of_question(study: Study) -> Aim:
     asked, more = study.asked, study.segments and study.segments.more_is_better
-    in_section: Better | None = study.scorecard and study.scorecard.better
+    in_section = study.scorecard.better if study.scorecard else None
     if more is not None:
         in_section = "higher" if more else "lower"
     if asked.event:

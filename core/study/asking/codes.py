@@ -62,7 +62,9 @@ def ask_about_codes(
 
 def _question(place: Place, suspects: Mapping[float, int], rest: Floats, called_real: Sequence[float]) -> Unsettled:
     codes, shown = [int(code) if code.is_integer() else code for code in suspects], list(map(exact, suspects))
-    low, high = (exact(end) if end.is_integer() else number(end) for end in (np.nanmin(rest), np.nanmax(rest)))
+    low, high = (
+        exact(end) if end.is_integer() else number(end) for end in map(float, (np.nanmin(rest), np.nanmax(rest)))
+    )
     marking = {"step": "mark_missing", "column": place.called, "values": codes}
     return Unsettled(
         f"“{place.column}” is {joined(shown, 'or')} in {counted(sum(suspects.values()), 'row')}, and otherwise runs "

@@ -75,7 +75,8 @@ def about_drivers(codes: Reads, outcomes: Reads, work: Work) -> bool:
 
 
 def _model_reads(study: Study) -> Reads:
-    return code_reads(study, [*(graph_of(study) or Graph()).measured, study.question and study.question.weights])
+    weights = study.question.weights if study.question else None
+    return code_reads(study, [*(graph_of(study) or Graph()).measured, weights])
 
 
 @step(DOING, lambda study: (_model_reads(study),))
@@ -83,6 +84,6 @@ def about_model(codes: Reads, work: Work) -> bool:
     return ask_about_codes(*codes)
 
 
-@step(DOING, lambda study: (code_reads(study, study.discover and study.discover.columns),))
+@step(DOING, lambda study: (code_reads(study, study.discover.columns if study.discover else None),))
 def about_search(codes: Reads, work: Work) -> bool:
     return ask_about_codes(*codes)
