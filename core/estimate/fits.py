@@ -12,7 +12,7 @@ from core.base.notice import Notice
 from core.base.work import Work
 from core.estimate.blanks import Blanks, mend_blanks
 from core.estimate.dose import dose_basis, knots_for
-from core.estimate.groupings import Grouping, assigned_by, confounding, groupings_of, large_categories
+from core.estimate.groupings import Grouping, assigned_by, confounding, groupings_of, large_categories, whole_clusters
 from core.estimate.inference import Quantity
 from core.estimate.least_squares import least_squares
 from core.estimate.levels import Levels
@@ -84,7 +84,8 @@ def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_ro
     known = large_categories(groupings, given, sample.outcome)
     fits = _fit(sample, replace(start, levels=Levels.of(known)), seed, work.part(0.1, 0.7), learn_rows)
     groupings = [each for each in groupings if not any(large.lies_within(each) for large in known)]
-    if not (missed := confounding(groupings, *_residuals(sample, fits, given, known))):
+    units = whole_clusters(sample.clusters, sample.treatment)
+    if not (missed := confounding(groupings, *_residuals(sample, fits, given, known), units)):
         return fits
     known = [large for large in known if not any(each.lies_within(large) for each in missed)]
     return _fit(sample, replace(start, levels=Levels.of([*known, *missed])), seed, work.part(0.7, 1), learn_rows)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.awkward import judge
-from benchmarks.awkward_tables import table_with
+from benchmarks.awkward import MISS, judge
+from benchmarks.awkward_tables import random_table, table_with
 from core.base.unsettled import Unsettled
 from core.study.steps.estimate import estimate, fits
 from tests.support import analyse, run
@@ -46,6 +46,11 @@ def confounded(push, rng, **columns):
 )
 def test_the_default_is_right_on_an_awkward_table(traits):
     assert abs(judge(table(traits)).score) < 3
+
+
+@pytest.mark.parametrize("draw", range(8))
+def test_a_random_table_is_answered_without_a_silent_miss(draw):
+    assert abs(judge(random_table(np.random.default_rng([5, draw]))).score) < MISS
 
 
 def test_a_number_that_is_a_quantity_is_not_taken_for_a_code():
