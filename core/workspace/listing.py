@@ -2,6 +2,7 @@
 
 import unicodedata
 from itertools import islice
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -16,12 +17,16 @@ def newest(connection: sa.Connection, which: sa.ColumnElement[bool], most: int, 
     ids = sa.select(studies.c.id).where(which).order_by(studies.c.edited.desc())
     if not (words := _folded(search).split()):
         return list(connection.scalars(ids.limit(most)))
-    # Matched here, since SQLite and PostgreSQL fold case differently, and neither folds accents.
-    texts = (revisions.c.body[path].as_string() for path in (("data",), ("title",), *_COLUMNS_NAMED))
+    # Matched here: the databases fold case differently, and PostgreSQL cannot look into every JSON that it stores.
     shown = (revisions.c.study == studies.c.id) & (revisions.c.number == studies.c.position)
-    rows = connection.execute(ids.add_columns(*texts).join(revisions, shown)).all()
-    about = ((id_, _folded(" ".join(filter(None, [file_name(data or ""), *names])))) for id_, data, *names in rows)
-    return list(islice((id_ for id_, text in about if all(word in text for word in words)), most))
+    with connection.execute(ids.add_columns(revisions.c.body).join(revisions, shown)) as rows:
+        about = ((study_id, _searched_text(body)) for study_id, body in rows)
+        return list(islice((study_id for study_id, text in about if all(word in text for word in words)), most))
+
+
+def _searched_text(body: dict[str, Any]) -> str:
+    columns = ((body.get(section) or {}).get(key) for section, key in _COLUMNS_NAMED)
+    return _folded(" ".join(filter(None, [file_name(body.get("data") or ""), body.get("title"), *columns])))
 
 
 def _folded(text: str) -> str:

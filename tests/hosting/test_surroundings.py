@@ -83,7 +83,7 @@ def test_an_sql_ascii_database_keeps_studies_and_serves_as_a_source(postgres, tm
     run(postgres.url("postgres"), "CREATE DATABASE plain ENCODING SQL_ASCII TEMPLATE template0 LOCALE 'C'")
     store = Store(tmp_path, url := postgres.url("plain"))
     store.create("zoë", lambda files: Study(title="Größe 日本"))
-    assert store.recent("zoë", 1)[0].study.title == "Größe 日本"
+    assert [store.recent("zoë", 1, search)[0].study.title for search in ("", "日本")] == ["Größe 日本"] * 2
     run(url, r"CREATE TABLE new AS SELECT E'Zo\xc3\xab' AS name; CREATE TABLE old AS SELECT E'Zo\xeb' AS name")
     with pytest.raises(Refusal, match="client_encoding"):
         fetched(url, table="old")
