@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from difflib import get_close_matches
 
 from core.base.refusal import Refusal
@@ -39,7 +40,11 @@ def colleagues(settings: Settings, typed: str, owners: Collection[str]) -> list[
 
 def former_owners(typed: str, owners: Collection[str]) -> list[str]:
     """They need not be let in any more, and a name that owns studies counts however it is spelt."""
-    names = [user_name(typed)] if user_name(typed) in owners else names_in(typed)
+    with suppress(Refusal):
+        if (whole := user_name(typed)) in owners:
+            return [whole]
+    if not (names := names_in(typed)):
+        raise Refusal("Nobody was named.", "Give the name or e-mail address that they sign in by.")
     for name in set(names) - set(owners):
         _check_address(name, must_be_one=False)
         _check_domain(name, set(map(domain_of, owners)), "they own no study")

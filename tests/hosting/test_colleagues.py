@@ -61,7 +61,8 @@ def test_studies_are_not_given_to_nobody(transfer, settings, giver, taker, words
 def test_a_list_of_leavers_and_a_mistaken_owner_can_be_transferred(transfer):
     store, transfer = transfer
     store.create("@example.com", lambda files: Study())
-    for givers in (f"Ann <{ANN}>; {BOB}", "@example.com"):
+    many = "; ".join(f"Leaver {number} <leaver{number}@example.com>" for number in range(20))
+    for givers in (f"Ann <{ANN}>; {many}", f"{BOB}\n{CY}", "@example.com"):
         assert transfer(givers, "Cy <cy@example.org>").exit_code == 0
     assert store.owners() == {"cy@example.org"}
 
