@@ -20,7 +20,7 @@ class Session:
 
     # Only where we can hold a typed query to reading.
     takes_queries = False
-    own_schemas: tuple[str, ...] = ("information_schema", "INFORMATION_SCHEMA", "sys")
+    own_schemas: tuple[str, ...] = ("information_schema", "INFORMATION_SCHEMA", "pg_catalog", "sys")
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
