@@ -7,7 +7,7 @@ from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.data.account import Remark
 from core.data.lineage import sources_of
-from core.data.options import OneRowEach, Preparation
+from core.data.options import Join, OneRowEach, Preparation
 from core.data.summaries import SAME_IN_EACH_ROW
 
 
@@ -27,6 +27,9 @@ def check_sums(steps: Sequence[Preparation], position: int, remarks: Sequence[Re
     if not summed or not isinstance(step, OneRowEach):
         return
     describing = sources_of(later, uses.describing, filters=True) - sources_of(later, uses.measured)
+    for at, keyed in enumerate(later):
+        if isinstance(keyed, Join | OneRowEach):
+            describing |= sources_of(later[:at], [keyed.key if isinstance(keyed, Join) else keyed.unit])
     if doubtful := [name for name in summed if name in describing]:
         keep = Reply("Keep the one value", {"prepare": {position: {"summaries": dict.fromkeys(doubtful, "mean")}}})
         raise Unsettled(

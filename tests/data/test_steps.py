@@ -84,6 +84,18 @@ def test_a_number_that_all_of_a_unit_s_rows_share_is_added_up_only_as_an_outcome
     assert [len(it.frame) for it in replies(LOG, step, {"step": "filter", "keep": "fee > 8"})] == [1, 2]
 
 
+def test_a_number_that_a_later_step_takes_as_its_key_is_not_added_up_unasked():
+    log, step = LOG.assign(shop=[1, 1, 1, 2, 2, 3]), {**EACH, "numbers": "sum"}
+    by_shop = {"step": "one_row_each", "unit": "shop"}
+    assert values(replies(log, step, by_shop)[0], "shop") == [1, 2, 3]
+    join = {"step": "join", "file": "shops.csv", "key": "branch", "file_key": "shop"}
+    analysis = analyse(log, prepare=[step, {"step": "rename", "column": "shop", "to": "branch"}, join])
+    pd.DataFrame({"shop": range(5), "area": range(0, 50, 10)}).to_csv(analysis.files.folder / "shops.csv", index=False)
+    with pytest.raises(Unsettled, match="agree on “shop”") as asked:
+        analysis.get(data.table)
+    assert values(analysis.of(analysis.study.replied(asked.value.replies[0])).get(data.table), "area") == [10, 20, 30]
+
+
 @pytest.mark.parametrize(
     ("keys", "name", "expected"),
     [
