@@ -12,6 +12,7 @@ from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
 from core.estimate.fits import Fits, fit_models
+from core.estimate.groupings import confounding, groupings_of
 from core.estimate.inference import Quantity
 from core.estimate.kinds.poisson import Within
 from core.estimate.least_squares import LeastSquares, least_squares
@@ -23,7 +24,7 @@ from core.learn.encoding import encode, large_categories_in, textbook_columns
 from core.learn.independence import bends
 from core.learn.predict import held_out
 
-ROWS_A_BEND, ROWS_TO_FIND_LEVELS = 20, 20_000
+ROWS_A_BEND, ROWS_A_LEVEL, ROWS_TO_FIND_LEVELS = 20, 10, 20_000
 # One sale where next to none was expected must not decide what is learnt.
 MOST_LOG_RATIO = 10
 
@@ -54,10 +55,17 @@ class PriceModel:
         Predictions are made after the levels are absorbed. One that knew a row's level would, inside that level,
         give away the row's own sales.
         """
-        fits = fit_models(cls.textbook(sample)._restated(instruments), seed, work.part(0, 0.8), ROWS_TO_FIND_LEVELS)
+        # A column with blanks is not absorbed yet, so that the default sees what its blanks hide.
+        gappy = [name for name in large_categories_in(sample.covariates) if sample.covariates[name].hasnans]
+        filled = sample.with_covariates(sample.covariates.drop(columns=gappy))
+        levels = cls.textbook(filled)._roomy_levels(instruments)
+        restated = replace(cls.textbook(filled, levels), sample=sample)._restated(instruments)
+        fits = fit_models(restated, seed, work.part(0, 0.8), ROWS_TO_FIND_LEVELS)
         sample = replace(sample, weights=fits.weights, clusters=fits.clusters_of(sample))
         sample = sample.with_covariates(fits.as_fitted(sample).covariates[list(sample.covariates)])
-        model = replace(cls.textbook(sample, list(fits.levels.codes.values()) if fits.levels else ()), fits=fits)
+        model = replace(
+            cls.textbook(sample, [*levels, *(fits.levels.codes.values() if fits.levels else ())]), fits=fits
+        )
         rest = sample.covariates.drop(columns=large_categories_in(sample.covariates))
         if rest.shape[1] == 0:
             return model
@@ -66,8 +74,8 @@ class PriceModel:
         features = encode(rest)
         learnt = work.part(0.8, 1).map(lambda it: held_out(features, it, fits.folds, weights, seed=seed), targets)
         columns = np.column_stack([prediction.values for prediction in learnt])
-        free = (model._split(it, weights)[0] for it in (np.column_stack(targets), columns))
-        useful = still_predict(*free, weights)
+        left, free = (model._split(it, weights)[0] for it in (np.column_stack(targets), columns))
+        useful = still_predict(left, free, weights)
         return replace(model, controls=np.column_stack([model.controls, columns[:, useful]]))
 
     @property
@@ -124,6 +132,17 @@ class PriceModel:
         left = np.log((sold + pad) / (expected + pad)) * (expected + pad) / expected
         left = np.clip(left, -MOST_LOG_RATIO, MOST_LOG_RATIO)
         return left + self.controls @ fit.coefficients[1:], float(fit.coefficients[0]), weights
+
+    def _roomy_levels(self, instruments: Floats) -> list[Ints]:
+        """Groupings that confound this regression, and have rows enough for a level each to cost next to nothing.
+
+        Trees would learn most of such a code, and so hide the rest of it from the default's own search.
+        """
+        restated = self._restated(instruments)
+        given, sales = self.free(np.column_stack([restated.treatment, restated.outcome])).T
+        sales = least_squares(given[:, None], sales, self.sample.weights).residuals
+        found = confounding(groupings_of(restated.covariates.dropna(axis=1)), given, sales)
+        return [each.level for each in found if ROWS_A_LEVEL * len(each.sizes) <= len(sales)]
 
     def _restated(self, instruments: Floats) -> Sample:
         """Log sales against the log price, or against the instruments' pull on it.

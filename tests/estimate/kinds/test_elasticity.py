@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -138,3 +139,11 @@ def test_blanks_in_a_confounder_leave_no_bias():
     heat = np.where(np.arange(1500) % 3 == 0, np.nan, world.columns["heat"])
     found = replace(world, columns={**world.columns, "heat": heat}).answer()
     assert found.low < -1.5 < found.high < -1.3
+
+
+@pytest.mark.parametrize("named", [float, "s{}".format], ids=["numbers", "words"])
+def test_blanks_in_a_store_leave_no_bias(named):
+    world = slopes.price_by_numbered_store(np.random.default_rng(1))
+    stores = pd.Series(map(named, world.columns["store"])).where(np.arange(2000) % 4 > 0)
+    found = replace(world, columns={**world.columns, "store": stores}).answer()
+    assert found.value == approx(-1.5, abs=3 * found.se) and found.se < 0.15

@@ -68,7 +68,7 @@ class _Model:
         slope = self.curve[0] + self._averaged(self.tilts, self.modifiers)
         # Rows whose slope is steep may also have had the larger doses, which no one dose for all would repeat.
         matched = self._averaged(self.tilts, [values * self.sample.treatment for values in self.modifiers])
-        centre = np.average(self.sample.treatment, weights=self.weights)
+        centre = float(np.average(self.sample.treatment, weights=self.weights))
         shift = self._averaged(self.tilts, self.modifiers) * centre - matched
         return Response(self.sample, [slope, *self.curve[1:]], self.knots, self.weights, shift)
 
