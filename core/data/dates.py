@@ -175,7 +175,8 @@ def _first_years(years: Floats) -> tuple[float, float, Century | None]:
     stretch = np.diff(years, prepend=years[-1] - 100)
     past = np.argmax(np.where(years <= years[years >= 35][0], stretch, 0))
     future = np.argmax(np.where((years >= 50) | (years == years[0]), stretch, 0))
-    is_past = stretch[past] > stretch[future] or (years[0] >= 30 and years[-1] >= 50)
+    # Loans and leases end up to about 2060, so only a later year shows that all are past.
+    is_past = stretch[past] > stretch[future] or (years[0] >= 30 and years[-1] > 60)
     return 1900 + years[past], (1900 if future else 2000) + years[future], "past" if is_past else None
 
 

@@ -144,7 +144,7 @@ def test_two_digit_years_lie_together(column, first, last):
     assert [day.year for day in values(years_of(column, years))] == years
 
 
-@pytest.mark.parametrize("years", [range(35, 46), range(20, 58)])
+@pytest.mark.parametrize("years", [range(35, 46), range(20, 58), range(31, 58)])
 def test_years_that_fit_either_century_wait_for_an_answer(column, years):
     with pytest.raises(Refusal, match=f"25 March 19{years[0]} or 25 March 20{years[0]}.*century"):
         values(years_of(column, years))
