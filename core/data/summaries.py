@@ -79,7 +79,7 @@ def summarised(
         if summary:
             summed_up.setdefault(summary, []).append(name)
     if step.order_by is None and not step.in_file_order and {usual, *chosen.values()} & ends.keys() and summed_up:
-        _check_order(frame, units, key)
+        _check_order(frame, units, key, [name for name, doubt in table.doubts.items() if doubt.key == "dates"])
     single = with_rows(table, pd.DataFrame(columns, index=index), wanted)
     if step.count is not None:
         single = with_column(single, step.count, np.bincount(units).astype(float), wanted.get(step.count, "number"))
@@ -108,17 +108,18 @@ def _ends(units: Ints, times: pd.Series | None) -> dict[Summary, Ints]:
     return {"first": first.to_numpy(), "last": last.fillna(first).to_numpy(int)}
 
 
-def _check_order(frame: pd.DataFrame, units: Ints, key: str) -> None:
-    """The file's order will do unless it has dates, and is in the order of none of them."""
+def _check_order(frame: pd.DataFrame, units: Ints, key: str, unread: list[str]) -> None:
+    """The file's order will do unless it has dates, and follows none of them. `unread` dates read two ways."""
     dates = [str(name) for name, column in frame.items() if column.dtype.kind == "M"]
     groups = {name: frame[name].groupby(units) for name in dates}
     moving = [name for name in dates if (groups[name].min() < groups[name].max()).any()]
-    if moving and all((frame[name] < groups[name].cummax()).any() for name in moving):
+    if (orders := moving + unread) and all((frame[name] < groups[name].cummax()).any() for name in moving):
+        are_not = "may not be" if unread else "are not"
         raise Unsettled(
-            f"The rows of one {quoted(key)} are not in the order of {listed(moving, last='or')}.",
+            f"The rows of one {quoted(key)} {are_not} in the order of {listed(orders, last='or')}.",
             "Which row comes first, and which last?",
             [
-                *(Reply(f"By {quoted(name)}", {"order_by": name}) for name in moving),
+                *(Reply(f"By {quoted(name)}", {"order_by": name}) for name in orders),
                 Reply("As in the file", {"in_file_order": True}),
             ],
         )

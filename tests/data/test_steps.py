@@ -75,6 +75,16 @@ def test_first_and_last_ask_for_the_order_only_if_the_dates_are_not_in_it():
     assert values(table_of(LOG.sort_values("day"), {**EACH, "numbers": "last"}), "items")[0] == 1
 
 
+def test_first_and_last_do_not_pass_over_dates_that_read_two_ways():
+    log = LOG.assign(day=["01/03/2024", "01/01/2024", "01/02/2024", "01/01/2024", None, "01/01/2024"])
+    step = {**EACH, "numbers": "last"}
+    with pytest.raises(Unsettled, match="“day”"):
+        table_of(log, step)
+    with pytest.raises(Refusal, match="two ways"):
+        table_of(log, {**step, "order_by": "day"})
+    assert values(table_of(log, {**step, "order_by": "day"}, reading={"dates": "day_first"}), "items")[0] == 1
+
+
 def test_a_number_that_all_of_a_unit_s_rows_share_is_added_up_only_as_an_outcome():
     step, question = {**EACH, "numbers": "sum"}, {"treatment": "member", "outcome": "fee", "confounders": []}
     assert values(table_of(LOG, step, question=question), "fee") == [30, 14, 5]
