@@ -125,8 +125,6 @@ HARMLESS: dict[str, Callable[[Random], Made]] = {
     "60 columns": lambda random: shaped(random, lambda a, b: 0.5 * (a - b), count=60),
     "the treated, among many unlike them": among_many_unlike,
     "60 rows": few_rows,
-    "the default, for a price in numbered shops": lambda random: priced_by_shop(random, "auto"),
-    "the default, for a curve beside an instrument": lambda random: curved_instrument(random, 1, "auto"),
     "a straight instrument": lambda random: curved_instrument(random, 0),
 }
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from benchmarks.leftover import HARMLESS, MISSED, codes, driven, examined, month_ends
+from benchmarks.leftover import HARMLESS, MISSED, codes, curved_instrument, driven, examined, month_ends, priced_by_shop
 from core.checks.methods import leftover
 from core.present.summary import summary
 from core.study.steps.checks import checks, remedied
@@ -24,6 +24,20 @@ def test_a_missed_pattern_fails_and_the_moved_effect_is_near_the_truth(name):
 @pytest.mark.parametrize("name", HARMLESS)
 def test_a_pattern_that_biases_nothing_passes(name):
     assert examined(HARMLESS[name](random()))["status"] == "pass"
+
+
+@pytest.mark.parametrize("make", [codes, priced_by_shop, curved_instrument])
+def test_the_default_learns_those_patterns_and_passes(make):
+    assert examined(make(random(), method="auto"))["status"] == "pass"
+
+
+@pytest.mark.parametrize("method", ["auto", "regression", "ipw"])
+def test_blanks_in_every_kind_of_column_and_rows_without_weight_are_no_obstacle(method):
+    frame, generator = confounded(400), random(1)
+    moments = pd.Timestamp("2025-01-01", tz="UTC") + pd.to_timedelta(generator.integers(9000, size=400), "h")
+    more = {"when": moments, "flag": generator.choice(["yes", "no"], 400), "kind": generator.choice(list("abc"), 400)}
+    frame = frame.join(pd.DataFrame(more).mask(generator.uniform(size=(400, 3)) < 0.1)).assign(w=frame.index % 3)
+    assert evidence(adjusted(frame, method, ["x", "z", *more], weights="w"), "leftover").status == "pass"
 
 
 def test_it_sees_what_the_models_beside_an_instrument_miss():

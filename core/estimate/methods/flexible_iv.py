@@ -43,7 +43,7 @@ class ReducedForm:
         self.sample = replace(sample, weights=self.fits.weights, clusters=self.fits.clusters_of(sample))
         free = residuals(self.restated, self.fits)[0][:, None] / self.restated.treatment.std()
         if columns.shape[1] > 1:
-            each = work.part(0.6, 0.8).map(lambda column: self._left(column, self.learnt(column)), columns.T)
+            each = work.part(0.6, 0.8).here().map(lambda column: self._left(column, self.learnt(column)), columns.T)
             free = np.column_stack(each)
         self.free_share = float(free.var(axis=0).max())
         if self.free_share < NO_FREE_VARIATION:
