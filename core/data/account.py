@@ -1,7 +1,7 @@
 """The account that a table keeps of how it was read and prepared."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from core.data.options import Century, DateOrder, Mark
 
@@ -48,6 +48,11 @@ class Doubt:
     examples: tuple[tuple[str, str, str], ...]
     # The join that brought the column. None for one of the study's own file.
     step: int | None = None
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The values that `key` may take, in the order of the examples' readings."""
+        return get_args({"decimal": Mark, "dates": DateOrder, "century": Century}[self.key])
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from core.base.arrays import Ints
 from core.base.numbers import percent
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted, listed, quoted
 from core.data import limits
 from core.data.account import Remark
@@ -26,8 +27,8 @@ from core.data.table import Table
 def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> Table:
     """Every row of the table is kept, once. Rows without a match get gaps."""
     file, file_key = other.layout.file, step.file_key or step.key
-    if refusal := other.refusal_of(file_key):
-        raise Refusal(f"In {quoted(file)}: {refusal.cause}", refusal.remedy)
+    for name in filter(None, [file_key, step.order_by]):
+        _check_readable(other, name)
     limits.check_shape(file, len(table.frame), len(table.kinds) + len(other.kinds) - 1)
     if step.count in table.kinds:
         raise Refusal(f"There is already a column called {quoted(step.count)}.", "Give the count another name.")
@@ -58,6 +59,17 @@ def join(table: Table, other: Table, step: Join, wanted: Mapping[str, Kind]) -> 
         *(replace(remark, columns=names) for remark in remarks),
         *(replace(r, text=f"In {quoted(file)}: {r.text}", columns=r.columns or names) for r in added.remarks),
     )
+
+
+def _check_readable(other: Table, name: str) -> None:
+    """Pages ask about a doubt once the table is made, which is too late for a column that the join itself needs."""
+    if (refusal := other.refusal_of(name)) is None:
+        return
+    cause = f"In {quoted(other.layout.file)}: {refusal.cause}"
+    if (doubt := other.doubts.get(name)) is None:
+        raise Refusal(cause, refusal.remedy)
+    readings = zip(doubt.examples[0][1:], doubt.answers, strict=True)
+    raise Unsettled(cause, "Which is it?", [Reply(read, {"reading": {doubt.key: answer}}) for read, answer in readings])
 
 
 def _keys(ours: pd.Series, theirs: pd.Series) -> tuple[pd.Index, pd.Index]:

@@ -16,12 +16,6 @@ from core.base.words import quoted
 from core.data.account import Conventions, Doubt, Layout, Remark
 from core.data.options import Kind
 
-_ANSWERS = {
-    "decimal": 'decimal = "." or ","',
-    "dates": 'dates = "day_first" or "month_first"',
-    "century": 'century = "past" or "future"',
-}
-
 
 @dataclass(frozen=True)
 class Table:
@@ -64,9 +58,10 @@ class Table:
         if doubt := self.doubts.get(name):
             written, first, second = doubt.examples[0]
             section = "[reading]" if doubt.step is None else "the join’s [prepare.reading]"
+            answers = '{} = "{}" or "{}"'.format(doubt.key, *doubt.answers)
             return Refusal(
                 f"The column {quoted(name)} can be read two ways: {quoted(written)} may be {first} or {second}.",
-                f"Say which on the Data page ({_ANSWERS[doubt.key]} under {section}).",
+                f"Say which on the Data page ({answers} under {section}).",
             )
         return Refusal(*self.obstacles[name]) if name in self.obstacles else None
 

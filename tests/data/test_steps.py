@@ -122,6 +122,16 @@ def test_a_join_sums_up_in_the_same_way(keys, name, expected):
     assert values(analysis.get(data.table), name) == expected
 
 
+def test_a_join_asks_how_to_read_the_dates_that_it_orders_by():
+    step = {"step": "join", "file": "log.csv", "key": "id", "repeated": "last", "order_by": "day"}
+    analysis = analyse(pd.DataFrame({"id": [1, 2], "x": list("ab")}), prepare=[step])
+    (analysis.files.folder / "log.csv").write_text("id,day,items\n1,01/03/2024,7\n1,02/01/2024,8\n2,02/01/2024,9\n")
+    with pytest.raises(Unsettled, match="“day” can be read two ways") as asked:
+        analysis.get(data.table)
+    tables = [analysis.of(analysis.study.replied(reply)).get(data.table) for reply in asked.value.replies]
+    assert [values(table, "items") for table in tables] == [[7, 9], [8, 9]]
+
+
 @pytest.mark.parametrize(
     ("keep", "rows"),
     [
