@@ -67,6 +67,8 @@ class _Tab:
     # The CSS class of the box that holds unsent text, and whether the study has moved on from what it showed.
     typing_in: str | None = None
     is_behind: bool = False
+    # The last message, if it was a fragment's and was widened to the page.
+    widened: WidgetStates | None = None
 
     def news(self, message: WidgetStates) -> list[WidgetState]:
         return [state for state in message.widgets if state.trigger_value or self.reported.get(state.id) != state]
@@ -172,6 +174,7 @@ class _SessionState(SafeSessionState):
 
     def on_script_will_rerun(self, fresh_widget_states: WidgetStates | None, **replayed: Any) -> None:
         if fresh_widget_states is not None:
+            self._drop_repeated_clicks(fresh_widget_states)
             self._widen_to_page(fresh_widget_states)
             _tab(self._state).hear(fresh_widget_states)
         # Streamlit would abandon a callback for a newer message, and never call it again.
@@ -196,9 +199,20 @@ class _SessionState(SafeSessionState):
         """What is done just as a fragment sends something is sent for that fragment alone, and would go unseen."""
         run = get_script_run_ctx()
         if run and run.fragment_ids_this_run and any(map(self._changes_page, _tab(self._state).news(message))):
+            _tab(self._state).widened = message
             raise RerunException(
                 RerunData(run.query_string, message, run.page_script_hash, context_info=run.context_info)
             )
+
+    def _drop_repeated_clicks(self, message: WidgetStates) -> None:
+        """A click that a fragment's timer carried off early comes again in a message of its own."""
+        tab, known = _tab(self._state), self._state._new_widget_state.widget_metadata
+        if tab.widened is None or tab.widened is message:
+            return
+        early, tab.widened = {state.id for state in tab.widened.widgets if state.trigger_value}, None
+        for state in message.widgets:
+            if state.id in early and state.id in known and known[state.id].callback:
+                state.trigger_value = False
 
     def _changes_page(self, state: WidgetState) -> bool:
         metadata = self._state._new_widget_state.widget_metadata.get(state.id)

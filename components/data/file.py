@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from components import layout
 from components.services import jobs
 from components.session import OpenStudy
 from components.sources import refresh
@@ -125,7 +126,8 @@ def settings(open_study: OpenStudy, profile: Profile | None) -> None:
     if found.top:
         top = pd.DataFrame(found.top, index=range(1, len(found.top) + 1)).fillna("")
         st.caption("The top of the file, as it is written")
-        st.dataframe(top.rename(columns=lambda position: chr(ord("A") + position)), height=min(38 + 35 * len(top), 248))
+        lettered = top.rename(columns=lambda position: chr(ord("A") + position))
+        layout.excerpt(lettered, "top", height=min(38 + 35 * len(top), 248))
     if ending == ".sas7bdat":
         uploader(
             open_study,

@@ -100,3 +100,14 @@ def test_an_edit_that_travels_with_a_fragments_message_redraws_the_page(tab):
     message.rerun_script.widget_states.widgets.add(id=tab.widget("button", "Pin").id, trigger_value=True)
     tab._run(message)
     assert tab.widget("button", "Unpin")
+
+
+def test_a_click_that_a_timer_sends_early_counts_once(tab, store, study_id):
+    for unit in ("euros", "francs"):
+        tab.type(UNIT, unit)
+    undo, message = tab.widget("button", "Undo").id, tab._message()
+    message.rerun_script.fragment_id, message.rerun_script.is_auto_rerun = next(iter(tab._timers)), True
+    message.rerun_script.widget_states.widgets.add(id=undo, trigger_value=True)
+    tab._run(message)
+    tab.use(id=undo, trigger_value=True)
+    assert store.load("ann", study_id).study.outcome_unit == "euros"
