@@ -111,3 +111,9 @@ def test_the_curve_of_an_arm_without_events_has_a_band():
     frame["y"] = np.where(frame.left, 1 + np.arange(1100) % 20, 30)
     curve = pd.DataFrame(run(frame, question=RANDOMISED | {"event": "left"})["estimate"]["survival"])
     assert 0.02 < curve.query("arm == '1'").high.iloc[-1] < 0.06
+
+
+def test_an_arm_without_events_has_a_finite_e_value():
+    frame = counted((30, 0), (1500, 150)).assign(x=np.random.default_rng(5).normal(size=1650))
+    found = run(frame, question=RANDOMISED | {"confounders": ["x"]}, checks={"run": ["sensitivity"]})
+    assert 1 < found["checks"]["sensitivity"]["e_value"] < 10

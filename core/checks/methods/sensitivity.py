@@ -173,7 +173,10 @@ def _seen_in_part(case: Case) -> list[str]:
 
 def _e_values(case: Case) -> dict[str, float]:
     estimate = case.estimate
-    ratio = estimate.scales.risk_ratio or estimate.interval.times(_TO_LOG_RATIO / case.sample.outcome.std()).exp()
+    ratio = estimate.scales.risk_ratio
+    # An arm without events has a ratio of 0, which no finite cause would explain.
+    if ratio is None or ratio.value == 0:
+        ratio = estimate.interval.times(_TO_LOG_RATIO / case.sample.outcome.std()).exp()
     nearest = min(max(ratio.low, 1), ratio.high)
     return {"e_value": e_value(ratio.value), "e_value_interval": e_value(nearest)}
 
