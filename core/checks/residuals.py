@@ -59,7 +59,8 @@ def _within_arms(case: Case) -> Floats:
     sample = case.sample
     if case.is_flexible:
         return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
-    design, weights = np.ones((len(sample), 1)), case.estimate.row_weights
+    design: Floats = np.ones((len(sample), 1))
+    weights = case.estimate.row_weights
     if weights is None or case.estimate.method not in WEIGHTS_ALONE:
         design, weights = sample.design(), sample.weights
     left = np.empty(len(sample))
