@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted
@@ -19,6 +19,8 @@ FEW = 0.02
 # Equal rows are copies if they are this many times as common as chance would make them.
 ODDS = 4
 FEWEST_ORIGINALS = 20
+# The share of the rows that makes one outcome a heap.
+HEAP = 0.03
 
 
 def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
@@ -75,16 +77,22 @@ def _originals(sample: Sample, named: pd.DataFrame) -> tuple[Ints, bool] | None:
         if _repeats(described) < FEW * len(sample):
             return None
     treatment = _codes(sample.treatment)
-    # An outcome that many rows share, such as 0, may hide the copies among the others.
-    for rows in (np.ones(len(sample), bool), np.bincount(outcome)[outcome] < len(sample) / FEWEST_ORIGINALS):
+
+    def copies_among(rows: Flags) -> tuple[Ints, bool] | None:
         whole = _joined(_joined(described[rows], treatment[rows]), outcome[rows])
-        if len(whole) - _repeats(whole) < FEWEST_ORIGINALS or _repeats(whole) < FEW * len(sample):
-            continue
-        if _pairs(whole) > ODDS * _pairs_by_chance(described[rows], treatment[rows], sample.outcome[rows]):
-            own = len(sample) + np.arange(len(sample))
-            own[rows] = whole
-            return _codes(own), bool(rows.all())
-    return None
+        if len(whole) - _repeats(whole) < FEWEST_ORIGINALS or _repeats(whole) < FEW * len(whole):
+            return None
+        if _pairs(whole) <= ODDS * _pairs_by_chance(described[rows], treatment[rows], sample.outcome[rows]):
+            return None
+        own = len(sample) + np.arange(len(sample))
+        own[rows] = whole
+        return _codes(own), bool(rows.all())
+
+    # Rows at a heap, such as 0 or a top code, are often equal by nature. Copying would show in the other rows too.
+    every, amounts = np.ones(len(sample), bool), np.bincount(outcome)[outcome] < len(sample) * HEAP
+    if amounts.all() or len(np.unique(outcome[amounts])) < FEWEST_ORIGINALS:
+        return copies_among(every)
+    return (among_amounts := copies_among(amounts)) and (copies_among(every) or among_amounts)
 
 
 def _pairs_by_chance(described: Ints, treatment: Ints, values: Floats) -> float:
