@@ -10,6 +10,7 @@ from components.data import file, forms
 from components.data.form import Form, Keys
 from components.session import OpenStudy
 from components.text import plain
+from core.base.refusal import Refusal
 from core.data.formats import ENDINGS
 from core.data.options import Join, Preparation
 from core.data.profile import Profile
@@ -26,8 +27,6 @@ def steps(open_study: OpenStudy, profile: Profile | None) -> None:
     """Without a profile, a step has failed or is still running, and none can be added."""
     listed = items(open_study.study.prepare, "step")
     refused, refusal = st.session_state.pop(_REFUSED, (None, None))
-    if refusal and all(item.key != refused for item in listed):
-        layout.refusal(refusal)
     # One container, so that a colleague's new step does not move the form and make the browser rebuild it.
     with st.container(key="data-steps"):
         for position, item in enumerate(listed):
@@ -71,8 +70,16 @@ def _buttons(open_study: OpenStudy, position: int, item: Item) -> None:
         st.button(label, key=f"data-{label}-{item.key}", type="tertiary", on_click=action, disabled=disabled, **look)
 
     def edit(change: Callable[..., Study], *more: Any) -> None:
-        if not open_study.edit(lambda study: change(study, item.position_in(study.prepare), *more)):
-            st.session_state[_REFUSED] = item.key, st.session_state.pop("refused_edit")
+        def changed(study: Study) -> Study:
+            at = item.position_in(study.prepare)
+            try:
+                return change(study, at, *more)
+            except Refusal as refusal:
+                # The reason belongs beside the step. That the step is gone is said at the top of the page.
+                st.session_state[_REFUSED] = item.key, refusal
+                return study
+
+        open_study.edit(changed)
 
     def move(by: int) -> None:
         as_read = open_study.peek(data.file_profile)
