@@ -1,12 +1,15 @@
 """Asks which column stands for one that the study uses and the data lack."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 import streamlit as st
 
-from components.data.file import is_being_read
+from components import progress
+from components.services import jobs
 from components.session import OpenStudy
 from components.text import plain
+from core.base.refusal import Refusal
 from core.base.words import counted, quoted
 from core.data.profile import Profile
 from core.study.steps import data
@@ -23,7 +26,7 @@ def ask(open_study: OpenStudy, as_read: Profile, prepared: Profile | None) -> No
     def columns_after(steps: int) -> Collection[str] | None:
         if not steps:
             return as_read.columns
-        found = _quietly(open_study.viewed_as(before_step(study, steps)))
+        found = _before_failure(open_study, steps)
         return found.columns if found else None
 
     found = lacks(study, columns_after) if prepared is None else lacks_at_end(study, prepared.columns)
@@ -36,11 +39,14 @@ def ask(open_study: OpenStudy, as_read: Profile, prepared: Profile | None) -> No
             st.caption(f"After these, {counted(len(found) - _MOST_ASKED, 'more column')}.")
 
 
-def _quietly(open_study: OpenStudy) -> Profile | None:
-    """Started only once the whole table has failed, whose progress or refusal the page already shows."""
-    if not is_being_read(open_study, data.profile):
-        open_study.prefetch(lambda analysis: analysis.get(data.profile))
-    return open_study.peek(data.profile)
+def _before_failure(open_study: OpenStudy, steps: int) -> Profile | None:
+    """The table after so many steps, once the whole has failed. The page already shows that refusal."""
+    before = open_study.viewed_as(before_step(open_study.study, steps))
+    with suppress(Refusal):
+        is_needed = before.peek(data.profile) is None and jobs().start(open_study.saved, data.profile).refusal
+        if is_needed and (job := jobs().start(before.saved, data.profile)).running:
+            progress.show(job, None, may_cancel=False)
+    return before.peek(data.profile)
 
 
 def _stand_in(open_study: OpenStudy, lack: Lack, file_columns: Collection[str]) -> None:
