@@ -20,7 +20,6 @@ from core.data.profile import Profile
 from core.data.workbook import sheet_names
 from core.present.data.columns import changes, readings
 from core.present.data.summary import DELIMITERS, ENCODINGS, layout_sentence
-from core.study.step import Step
 from core.study.steps import data, data_edits
 from core.study.steps.data import Groups
 from core.study.steps.stand_ins import with_names_matched
@@ -94,8 +93,8 @@ def _bound(open_study: OpenStudy, key: str) -> dict[str, Any]:
     )
 
 
-def is_being_read(open_study: OpenStudy, step: Step[Any] = data.file_profile) -> bool:
-    return any(job.running for job in jobs().of_study(open_study.saved.id) if job.step is step)
+def is_being_read(open_study: OpenStudy) -> bool:
+    return any(job.running for job in jobs().of_study(open_study.saved.id) if job.step is data.file_profile)
 
 
 def settings(open_study: OpenStudy, profile: Profile | None) -> None:
