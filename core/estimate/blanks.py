@@ -12,6 +12,7 @@ The rule is ours; `benchmarks.awkward` holds it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from core.base.numbers import percent
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
-from core.estimate.groupings import NEGLIGIBLE_BIAS, confounding, groupings_of
+from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of
 from core.estimate.imputation import impute
 from core.estimate.least_squares import least_squares
 from core.estimate.missing import response_weights
@@ -37,7 +38,7 @@ IMPUTATION_ERROR = 0.2
 TOLERATED_BIAS = 0.4
 # Shares of the rows: what can be spared for any column, and what must remain. A large table can spare more.
 FEW, LEAST_KEPT, PLENTY_OF_ROWS = 0.05, 0.3, 1500
-FEWEST_IN_ARM = 10
+FEWEST_IN_ARM, FEWEST_DONORS = 10, 2
 GLANCE, STEPS = 3000, 200
 
 
@@ -76,13 +77,17 @@ def mend_blanks(sample: Sample, seed: int, work: Work) -> Blanks | None:
         return None
     hidden = sorted(_Survey(sample, seed).hidden(names), key=lambda column: column.bias)
     harmless = np.cumsum([column.bias for column in hidden]) < NEGLIGIBLE_BIAS
+    harmful = sorted(hidden[harmless.sum() :], key=lambda column: -column.risk)
+    if unexplained := [column for column in harmful if column.name not in meant]:
+        groupings = groupings_of(covariates, fewest_levels=2)
+        for column in unexplained:
+            _ask_if_by_design(sample, column, groupings)
+    _ask_if_never_together(harmful)
     kept, required, imputed = np.ones(len(sample), bool), [], []
-    for column in sorted(hidden[harmless.sum() :], key=lambda column: -column.risk):
+    for column in harmful:
         fewer = kept & ~column.blank
-        if column.name not in meant:
-            _ask_if_by_design(sample, column)
         is_wise = column.shift is None and (column.risk > TOLERATED_BIAS or fewer.mean() >= 1 - FEW)
-        if is_wise and _are_enough(sample, fewer):
+        if is_wise and _are_enough(sample, fewer, harmful):
             kept = fewer
             required.append(column.name)
         else:
@@ -161,9 +166,9 @@ class _Survey:
         return np.where(code < 0, np.nan, self.of_outcome.alone(self.values[first], columns)[place])
 
 
-def _ask_if_by_design(sample: Sample, column: _Hidden) -> None:
+def _ask_if_by_design(sample: Sample, column: _Hidden, groupings: Sequence[Grouping]) -> None:
     """Where a whole group is blank, no similar row shows what its blanks stand for."""
-    for grouping in groupings_of(sample.covariates.drop(columns=column.name), fewest_levels=2):
+    for grouping in (each for each in groupings if column.name not in each.columns):
         sizes, blanks = grouping.sizes, np.bincount(grouping.level, column.blank)
         whole = (blanks >= 0.98 * sizes) & (column.blank.mean() ** sizes < 1e-6)
         if blanks[whole].sum() > 0.5 * blanks.sum() and _takes_values(sample, grouping.columns, whole[grouping.level]):
@@ -179,12 +184,30 @@ def _ask_if_by_design(sample: Sample, column: _Hidden) -> None:
             )
 
 
+def _ask_if_never_together(columns: Sequence[_Hidden]) -> None:
+    """No row shows how two such columns go together, so neither can be imputed."""
+    for one, other in combinations(columns, 2):
+        if not (both := ~one.blank & ~other.blank).any():
+            by_chance = len(both) * (1 - one.blank.mean()) * (1 - other.blank.mean())
+            if by_chance >= FEWEST_IN_ARM:
+                names = sorted([one.name, other.name])
+                raise Unsettled(
+                    f"No row has both {listed(names)}. If they are one measure, combine them under Prepare. If both "
+                    "had values that were not recorded, these rows cannot be compared like with like.",
+                    "Does a blank mean that the column does not apply?",
+                    [Reply("Yes, it does not apply", {"question": {"blanks": dict.fromkeys(names, "none")}})],
+                )
+
+
 def _takes_values(sample: Sample, columns: frozenset[str], rows: Flags) -> bool:
     """Columns that are merely blank together explain nothing of each other."""
     return bool(sample.covariates.loc[rows, list(columns)].notna().all(axis=1).mean() > 0.5)
 
 
-def _are_enough(sample: Sample, kept: Flags) -> bool:
+def _are_enough(sample: Sample, kept: Flags, columns: Sequence[_Hidden]) -> bool:
+    """To compare the arms, and to impute the other columns from."""
+    if any((kept & ~column.blank).sum() < FEWEST_DONORS for column in columns):
+        return False
     in_arms = kept.sum() if sample.is_dose else sample.in_arm[kept].sum(axis=0).min()
     return bool(in_arms >= FEWEST_IN_ARM and kept.sum() >= min(LEAST_KEPT * len(kept), PLENTY_OF_ROWS))
 

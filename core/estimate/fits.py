@@ -73,8 +73,11 @@ class Fits:
 def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_rows: int | None = None) -> Fits:
     """Fits a second time if the residuals show that a column groups the rows in a way that the models missed."""
     work = work or Work()
-    groupings = [] if sample.estimand.randomised else groupings_of(sample.covariates)
     blanks = mend_blanks(sample, seed, work.part(0, 0.1))
+    # Imputed levels count. Imputed numbers do not: they repeat their donors', and would pass for codes.
+    categories = (blanks or sample).covariates.select_dtypes("category")
+    grouped = sample.covariates.assign(**{str(name): column for name, column in categories.items()})
+    groupings = [] if sample.estimand.randomised else groupings_of(grouped)
     weights = sample.weights * (1 if sample.response_weights is None else sample.response_weights)
     weights = weights * (blanks.weights if blanks else 1)
     assigned = assigned_by(groupings, sample.treatment) if sample.clusters is None else None

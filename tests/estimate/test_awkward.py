@@ -102,6 +102,25 @@ def test_rows_with_a_blank_keep_an_effect_that_is_clearly_their_own():
     assert answer(frame.assign(y=frame.y + 3 * frame.t * blank), "debt").effect == pytest.approx(2, abs=0.15)
 
 
+def test_the_imputed_levels_of_a_large_category_are_the_ones_compared():
+    rng = np.random.default_rng(1)
+    store = rng.integers(24, size=1500)
+    push = 0.45 * rng.normal(size=24)[store]
+    frame = confounded(push, rng, store=np.where(rng.random(1500) < 0.15, None, np.char.add("s", store.astype(str))))
+    found = analyse(frame, question={"treatment": "t", "outcome": "y", "confounders": ["store"]}).get(fits)
+    assert len(np.unique(found.levels.codes["store"])) == 24
+
+
+def test_two_confounders_that_are_never_known_together_are_asked_about():
+    rng = np.random.default_rng(0)
+    values, known = rng.normal(size=(2, 1500)), rng.integers(5, size=1500) // 2 == np.arange(2)[:, None]
+    one, other = np.where(known, values, np.nan)
+    with pytest.raises(Unsettled, match="No row has both “one” and “other”"):
+        answer(confounded(values.sum(axis=0), rng, one=one, other=other), "one", "other")
+    frame = confounded((values * known).sum(axis=0), rng, one=one, other=other)
+    assert answer(frame, "one", "other", blanks={"one": "none", "other": "none"}).effect == pytest.approx(1, abs=0.2)
+
+
 def test_blanks_of_a_whole_group_are_asked_about():
     rng = np.random.default_rng(0)
     region, score = rng.choice(["north", "south", "west"], 2000), rng.normal(size=2000)
