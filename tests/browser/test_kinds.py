@@ -1,9 +1,11 @@
 """Revenue, a duration, a ratio and a price, each from a file to its answer."""
 
+import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.outcome_worlds import WORLDS
 from benchmarks.outcomes import estimated
+from benchmarks.slopes import price_by_product_and_store
 from tests.browser.test_questions import ask as enter
 
 
@@ -84,3 +86,15 @@ def test_a_price_that_followed_demand_is_routed_to_an_instrument(app):
     app.go("effect")
     expect(app.main.locator(".wf-sentence").first).to_contain_text("A 1% rise in “price” lowers “sold” by 1.")
     expect(app.main.locator(".wf-sentence").first).to_contain_text("changes that “cost” brought about")
+
+
+def test_a_store_that_tells_a_products_rows_apart_is_asked_about(app):
+    frame = price_by_product_and_store(np.random.default_rng(0)).frame.rename(columns={"t": "price", "y": "sold"})
+    enter(app, "What does price do", frame, "data")
+    app.choose("Treatment", "price")
+    app.choose("Outcome", "sold")
+    assert app.study.asked.within == ("product", "week")
+    app.go("effect")
+    expect(app.main).to_contain_text("Should prices be compared only within the same “store”?")
+    app.click("within each")
+    expect(app.main.locator(".wf-sentence").first).to_contain_text("A 1% rise in “price” lowers “sold” by 1.")
