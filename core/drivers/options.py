@@ -1,5 +1,9 @@
 """The study's [drivers] section."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from core.base.options import Options
 
 
@@ -12,6 +16,9 @@ class DriversOptions(Options):
     background: tuple[str, ...] = ()
     cluster: str | None = None
     weights: str | None = None
+    # As in a question, for every driver.
+    blanks: dict[str, Literal["none", "unknown"]] = Field(default_factory=dict)
+    copies: bool | None = None
 
     @property
     def changeable(self) -> tuple[str, ...]:

@@ -48,6 +48,8 @@ def question_about(name: str, options: DriversOptions, table: Table) -> Question
         later=tuple(other for tier in options.tiers[place + 1 :] for other in tier),
         cluster=options.cluster,
         weights=options.weights,
+        blanks=options.blanks,
+        copies=options.copies,
     )
 
 

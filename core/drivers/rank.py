@@ -10,6 +10,7 @@ import numpy as np
 from core.base.arrays import Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, Unsettled
 from core.base.work import Work
 from core.checks.case import Case
 from core.checks.methods import overlap, sensitivity
@@ -53,6 +54,9 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
     def examine(name: str) -> _Examined | Refusal:
         try:
             return _examined(table, question_about(name, options, table), seed, learn_rows, settle)
+        except Unsettled as asked:
+            replies = [Reply(reply.label, {"drivers": reply.keys["question"]}) for reply in asked.replies]
+            raise Unsettled(asked.seen, asked.question, replies) from None
         except Refusal as refusal:
             return refusal
 

@@ -66,6 +66,8 @@ LABELS = {
     "scorecard.split": "Intended share",
     "scorecard.split_unknown": "Uneven on purpose",
     "scorecard.worthwhile": "Smallest lift worth having",
+    "drivers.blanks": "What blanks mean",
+    "drivers.copies": "Whether equal rows are copies",
     "drivers.tiers": "What could be changed",
     "discover.compare": "Compare with",
     "discover.around_question": "Only those around the treatment and the outcome",

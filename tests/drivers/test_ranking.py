@@ -4,6 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.base.work import Cancelled, Work
 from core.drivers import rank
 from core.present.report.build import build_report, report_workbook
@@ -190,3 +191,13 @@ def test_a_straight_effect_is_seldom_read_as_a_curve_when_the_background_bends()
         return any(warning["code"] == "curved" for warning in output["warnings"])
 
     assert sum(map(seems_curved, range(12))) <= 2
+
+
+def test_blanks_of_a_whole_group_are_asked_about_once_for_all_drivers():
+    frame = customers(1200).assign(region=np.tile(["north", "south", "west"], 400))
+    frame.loc[frame.region == "west", "age"] = np.nan
+    analysis = analyse(frame, drivers={"outcome": "usage", "background": ["age", "region"], "tiers": [["badge"]]})
+    with pytest.raises(Unsettled, match="“age” is blank") as asked:
+        analysis.get(ranking)
+    (badge,) = analysis.of(analysis.study.replied(asked.value.replies[1])).get(ranking).drivers
+    assert badge.standing == "unclear"
