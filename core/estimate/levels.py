@@ -36,7 +36,7 @@ class Levels:
 
     def weighted(self, weights: Floats) -> Floats:
         """A row that is alone in its level has nothing to be compared with, so it counts for next to nothing."""
-        compared = weights > 1e-4 * weights.mean()
+        compared = is_compared(weights)
         alone = np.any([np.bincount(level, compared)[level] <= 1 for level in self.codes.values()], axis=0)
         weights = np.where(alone, 1e-6 * weights, weights)
         return weights / weights.mean()
@@ -93,6 +93,11 @@ class Levels:
             _of_others((within + own) @ net, level, weights) for own, level in zip(fitted, groupings, strict=True)
         ]
         return slopes, np.sum(shifts, axis=0)
+
+
+def is_compared(weights: Floats) -> Flags:
+    """A row that has no like to be compared with keeps its place, with next to no weight."""
+    return weights > 1e-4 * weights.mean()
 
 
 def _largest(level: Ints) -> pd.Categorical:

@@ -1,7 +1,7 @@
 """The rows, columns and scores on which every learner is fitted and judged."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Quantity, mean
 from core.estimate.kinds import duration
 from core.estimate.kinds.table import KINDS
+from core.estimate.levels import is_compared
 from core.estimate.overlap import overlap_notice
 from core.estimate.sample import Sample
 from core.estimate.scores import arm_scores, bounded_propensity, residuals
@@ -80,7 +81,7 @@ class Evidence:
         return self.sample.covariates[name]
 
     def mean(self, values: Floats, within: Floats | Flags | float = 1.0) -> Quantity:
-        return mean(values, self.weights * within, self.clusters)
+        return self.fits.widened(mean(values, self.weights * within, self.clusters))
 
     def effect(self, within: Floats | Flags | float = 1.0) -> Quantity:
         """The effect that the question asks about, in a group of rows."""
@@ -89,7 +90,7 @@ class Evidence:
 
     def units(self, within: Flags) -> int:
         """The independent rows or clusters that a group has in the smaller of the two arms compared."""
-        sample = self.sample
+        sample, within = self.sample, within & is_compared(self.weights)
         arms = [within] if sample.is_dose else [within & (sample.treatment == arm) for arm in (0, 1)]
         return min(int(own.sum()) if sample.clusters is None else len(np.unique(sample.clusters[own])) for own in arms)
 
@@ -129,6 +130,7 @@ def gather(
         # Who is lost to follow-up may depend on the new columns too.
         sample = duration.restate(sample, table) if sample.question.event else sample
     fits = fit_models(sample, seed, work) if extra else fitted()
+    sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
     encoder, others = Encoder.fit(frame), encode(rest)
     chosen = encoder.transform(frame)

@@ -87,3 +87,11 @@ def test_long_segment_names_wrap_narrowly_and_lose_nothing():
 def test_harm_says_which_way_is_better(stepped):
     less = varied(stepped[1], more_is_better=False)
     assert Story(less.study, less.get(segments)).harm(less.get(portrait)).startswith("If less")
+
+
+def test_rows_that_lack_a_confounder_get_no_effect_of_their_own():
+    frame = world(lambda rows: 1.0)
+    frame.loc[::3, "a"] = np.nan
+    groups = study_of(frame, subgroups=["a"]).get(subgroups).groups
+    assert groups.value.isna().sum() == 1
+    assert all(covers(group, 1) for group in groups.dropna().itertuples())
