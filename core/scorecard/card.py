@@ -9,6 +9,7 @@ import pandas as pd
 from core.base.arrays import Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.checks.result import Result
 from core.data.table import Table
@@ -126,12 +127,15 @@ def _called(level: str, question: Question) -> str:
 
 def _other(table: Table, primary: Sample, metric: Metric, settle: Settle) -> Measured | str:
     """A metric that cannot be compared gives the reason, and does not hold up the rest."""
-    shared = {key: getattr(primary.question, key) for key in ("treatment", "treated", "control", "cluster", "weights")}
+    keys = ("treatment", "treated", "control", "cluster", "weights", "copies")
+    shared = {key: getattr(primary.question, key) for key in keys}
     asked = Question.of({**shared, "outcome": metric.column, "denominator": metric.denominator})
     estimand = Estimand("backdoor", ordered(metric.baseline), randomised=True)
     try:
         sample = build_sample(table, asked, estimand, settle, primary.seed)
         return _measured(metric, sample, _quickly(sample))
+    except Unsettled:
+        raise
     except Refusal as refusal:
         return refusal.cause
 

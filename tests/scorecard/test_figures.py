@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.estimate.inference import Interval
 from core.scorecard.cell import more_rows
 from tests.scorecard.worlds import QUESTION, cell, experiment, scored
@@ -155,3 +156,13 @@ def test_a_metric_that_never_varies_is_left_off_with_its_reason():
 def test_refusals(question, options, cause):
     with pytest.raises(Refusal, match=cause):
         scored(experiment(300), question, **options)
+
+
+def test_another_metric_that_may_be_copies_is_asked_about_and_then_scored():
+    frame, rng = experiment(), np.random.default_rng(0)
+    arm = pd.factorize(frame[QUESTION["treatment"]])[0]
+    frame["paid"] = (rng.choice(rng.uniform(5, 900, 100), len(frame)) * 0.9**arm).round(2)
+    with pytest.raises(Unsettled, match="repeat another in “paid”"):
+        scored(frame, metrics=[{"column": "paid"}])
+    output = scored(frame, {"copies": False}, metrics=[{"column": "paid"}])
+    assert output["scorecard"]["metrics"][1]["rows"] == len(frame)
