@@ -43,11 +43,24 @@ def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
             seen, "What are they?", [Reply(label, {"question": {"copies": key}}) for label, key in replies.items()]
         )
     text = f"{seen} They are taken for copies, as a join makes, so the answer rests on {len(first):,} different rows."
+    is_once = said and all_found
+    share = 1 / np.bincount(original)[original] if is_once else 1.0
     return replace(
-        once if said and all_found else weighted,
+        once if is_once else weighted,
+        copies=pd.DataFrame({"original": original, "share": share}, sample.rows),
         left_out={**sample.left_out, "a copy above it": copies},
         notices=(*sample.notices, Notice("copies", text, False)),
     )
+
+
+def copied_as(sample: Sample, other: Sample) -> Sample:
+    """The copies found in `other` become clusters. An outcome with few values would not show them by itself."""
+    if other.copies is None:
+        return sample
+    copies = other.copies.reindex(sample.rows)
+    original = np.where(copies["original"].isna(), -1 - sample.rows, copies["original"])
+    weights = sample.weights * copies["share"].fillna(1).to_numpy()
+    return replace(sample, clusters=_codes(original), weights=weights / weights.mean()).checked()
 
 
 def _differ(once: Sample, weighted: Sample) -> bool:

@@ -56,6 +56,8 @@ class Sample:
     # What the question's kind keeps for each row, by position. Its module says what, and what the outcome is.
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     overall_ratio: float = 0.0
+    # Where copied rows were merged, by number in the source: each one's "original", and the "share" that it counts for.
+    copies: pd.DataFrame | None = None
     # For the models that a kind fits in order to restate the sample.
     seed: int = 0
     # A reason, such as "no “age”", and how many rows it cost.

@@ -14,6 +14,7 @@ from core.base.work import Work
 from core.checks.result import Result
 from core.data.table import Table
 from core.estimate.build import Settle, build_sample, cluster_notices
+from core.estimate.copies import copied_as
 from core.estimate.effect import find, resolve
 from core.estimate.inference import Quantity
 from core.estimate.method import Finding, needs_no_text
@@ -129,10 +130,12 @@ def _other(table: Table, primary: Sample, metric: Metric, settle: Settle) -> Mea
     """A metric that cannot be compared gives the reason, and does not hold up the rest."""
     keys = ("treatment", "treated", "control", "cluster", "weights", "copies")
     shared = {key: getattr(primary.question, key) for key in keys}
+    if primary.copies is not None:
+        shared["copies"] = False
     asked = Question.of({**shared, "outcome": metric.column, "denominator": metric.denominator})
     estimand = Estimand("backdoor", ordered(metric.baseline), randomised=True)
     try:
-        sample = build_sample(table, asked, estimand, settle, primary.seed)
+        sample = copied_as(build_sample(table, asked, estimand, settle, primary.seed), primary)
         return _measured(metric, sample, _quickly(sample))
     except Unsettled:
         raise

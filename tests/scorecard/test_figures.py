@@ -166,3 +166,15 @@ def test_another_metric_that_may_be_copies_is_asked_about_and_then_scored():
         scored(frame, metrics=[{"column": "paid"}])
     output = scored(frame, {"copies": False}, metrics=[{"column": "paid"}])
     assert output["scorecard"]["metrics"][1]["rows"] == len(frame)
+
+
+@pytest.mark.parametrize("said", [None, True])
+def test_copies_that_the_primary_metric_shows_do_not_narrow_a_yes_or_no_metric(said):
+    rng = np.random.default_rng(0)
+    frame = experiment().iloc[:900].assign(spend=rng.normal(size=900), bought=rng.integers(2, size=900))
+    once, copied = (
+        cell(scored(rows, {"copies": said}, metrics=[{"column": "bought"}]), "bought")
+        for rows in (frame, frame.loc[frame.index.repeat(4)])
+    )
+    assert copied["effect"] == pytest.approx(once["effect"])
+    assert copied["se"] == pytest.approx(once["se"], rel=0.02)
