@@ -36,7 +36,7 @@ def with_learnt_covariates(sample: Sample, seed: int, work: Work) -> Sample:
     design, weights = sample.design(), sample.weights
     fit = least_squares(design, sample.outcome, weights)
     free = [np.column_stack([retargeted(fit, design, it).residuals for it in each.T]) for each in (columns, learnt)]
-    added = {f"(learnt {at})": learnt[:, at] for at in np.flatnonzero(still_predict(*free, weights))}
+    added = {f"(learnt {at})": learnt[:, at] for at in np.flatnonzero(still_predict(free[0], free[1], weights))}
     return sample.with_covariates(sample.covariates.assign(**added))
 
 
@@ -66,7 +66,8 @@ def _learnt(sample: Sample, columns: Floats, seed: int, work: Work) -> tuple[Flo
 
 def _confounding_levels(sample: Sample, left: Floats, effects: Sequence[int]) -> dict[str, Ints]:
     """Each of these columns of `left` is set against what those before it explain of it."""
-    groupings, found = groupings_of(sample.covariates), {}
+    groupings = groupings_of(sample.covariates)
+    found: dict[str, Ints] = {}
     for at in effects:
         unexplained = least_squares(with_intercept(left[:, :at]), left[:, at], sample.weights).residuals
         found |= {each.name: each.level for each in confounding(groupings, left[:, at] - unexplained, unexplained)}
