@@ -23,7 +23,7 @@ from core.base.numbers import percent
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
-from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of
+from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of, standardised
 from core.estimate.imputation import impute
 from core.estimate.least_squares import least_squares
 from core.estimate.missing import response_weights
@@ -106,7 +106,7 @@ class _Survey:
         treatment = _given(sample)
         self.features = encode(sample.covariates)
         values = np.column_stack([self.features.values, treatment]).astype(np.float32)
-        outcome = sample.outcome if sample.outcome_kind == "binary" else _standardised(sample.outcome)
+        outcome = sample.outcome if sample.outcome_kind == "binary" else standardised(sample.outcome)
         self.of_treatment = Pilot.fit(self.features, treatment, seed)
         self.of_outcome = Pilot.fit(replace(self.features, values=values), outcome, seed)
         self.values, self.outcome_unit = values, float(sample.outcome.std() / outcome.std())
@@ -246,8 +246,4 @@ def _with_imputed(
 
 
 def _given(sample: Sample) -> Floats:
-    return _standardised(sample.treatment) if sample.is_dose else 1.0 * (sample.treatment == TREATED)
-
-
-def _standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / values.std()
+    return standardised(sample.treatment) if sample.is_dose else 1.0 * (sample.treatment == TREATED)

@@ -46,7 +46,7 @@ def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
     is_once = said and all_found
     share = 1 / np.bincount(original)[original] if is_once else 1.0
     return replace(
-        once if is_once else weighted,
+        (once if is_once else weighted).checked(" once copies are merged"),
         copies=pd.DataFrame({"original": original, "share": share}, sample.rows),
         left_out={**sample.left_out, "a copy above it": copies},
         notices=(*sample.notices, Notice("copies", text, False)),

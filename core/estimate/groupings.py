@@ -92,7 +92,7 @@ class Grouping:
 
     def z_score(self, values: Floats) -> float:
         """How far beyond chance the rows of a level resemble each other."""
-        likeness, error = self.likeness(_standardised(values), _standardised(values))
+        likeness, error = self.likeness(standardised(values), standardised(values))
         return likeness / error
 
 
@@ -182,7 +182,7 @@ def confounding(
     found: list[Grouping] = []
     groupings = list(filter(allows_comparing, groupings))
     while groupings and len(found) < MOST_FOUND:
-        one, other = _standardised(treatment), _standardised(outcome)
+        one, other = standardised(treatment), standardised(outcome)
         ranked = sorted(((_evidence(each, one, other), each) for each in groupings), key=lambda pair: -pair[0])
         leading: dict[frozenset[str], Grouping] = {}
         for _, each in ranked:
@@ -209,5 +209,5 @@ def _evidence(grouping: Grouping, treatment: Floats, outcome: Floats) -> float:
     return max(abs(shared) / error, grouping.z_score(outcome))
 
 
-def _standardised(values: Floats) -> Floats:
+def standardised(values: Floats) -> Floats:
     return (values - values.mean()) / (values.std() or 1)

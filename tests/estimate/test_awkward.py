@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.awkward import MISS, judge
 from benchmarks.awkward_tables import random_table, table_with
+from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
 from core.study.steps.estimate import estimate, fits
 from tests.support import analyse, run
@@ -169,6 +170,12 @@ def test_copies_whose_number_goes_with_the_outcome_are_asked_about_and_count_onc
     with pytest.raises(Unsettled, match="repeat another"):
         answer(joined, "score")
     assert answer(joined, "score", copies=True).effect == pytest.approx(answer(frame, "score").effect)
+
+
+def test_copies_of_one_row_do_not_make_a_group():
+    frame = table("average line", 40).frame.assign(t=[1] + [0] * 39)
+    with pytest.raises(Refusal, match="in 1 row once copies are merged"):
+        answer(frame.loc[frame.index.repeat(3)], "score")
 
 
 def test_fifty_rows_and_a_curve():
