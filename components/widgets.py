@@ -140,7 +140,7 @@ def forget_the_rest() -> None:
 
 
 def install() -> None:
-    script_runner.SafeSessionState = _SessionState  # type: ignore[attr-defined]
+    script_runner.SafeSessionState = _SessionState  # type: ignore[misc]
 
 
 def _tab(state: Any) -> _Tab:

@@ -106,7 +106,7 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
     def with_pick(study: Study, role: str, name: str | None) -> Study:
         # The other half may have been chosen since this was drawn.
         other = {it: getattr(study.question, it) for it in chosen} if study.question else chosen | half
-        picked = other | {role: name}
+        picked: dict[str, Any] = other | {role: name}
         if picked["treatment"] in profile.columns and picked["outcome"]:
             return asking(study, profile.columns[picked["treatment"]], picked["outcome"])
         return study.changed_in("question", **picked) if study.question else study

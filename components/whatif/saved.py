@@ -60,6 +60,9 @@ def _name_and_remove(open_study: OpenStudy, item: Item, query: Query) -> None:
         position = item.position_in(study.whatif)
         return study.changed(whatif=(*study.whatif[:position], *new, *study.whatif[position + 1 :]))
 
+    def remove() -> None:
+        open_study.edit(replaced)
+
     with st.container(horizontal=True, vertical_alignment="center"):
         named = open_study.bind(f"name-{item.key}", query.name, lambda s, name: replaced(s, query.changed(name=name)))
         st.text_input("Name", placeholder="Give it a name", label_visibility="collapsed", width=280, **named)
@@ -68,7 +71,6 @@ def _name_and_remove(open_study: OpenStudy, item: Item, query: Query) -> None:
             type="tertiary",
             icon=":material/delete:",
             key=f"remove-{item.key}",
-            on_click=open_study.edit,
-            args=(replaced,),
+            on_click=remove,
             disabled=open_study.read_only,
         )

@@ -117,6 +117,9 @@ def _was_refused(editor):
     assert f"Yours was: {editor.made.pop()[1]}" in editor.app.text()
     editor.app.main.get_by_role("button", name="Dismiss").dispatch_event("click")
     editor.app.settle()
+    # A click outside the panel may close it.
+    if not editor.box("title").count():
+        editor.app.main.get_by_role("button", name="Notes and sections").click()
     return True
 
 

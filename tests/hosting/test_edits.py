@@ -1,6 +1,7 @@
 """Messages that cross on the wire, sent in just the order that does the harm."""
 
 import pytest
+from streamlit.util import calc_hash
 
 from core.data.options import Filter
 from core.study.study import Study
@@ -37,6 +38,14 @@ def study_id(store):
 def tab(server, study_id):
     with Tab(server.url, {"X-User": "ann"}) as tab:
         yield tab.visit("data", study_id).settle()
+
+
+def click_with_timer(tab, button):
+    message = tab._message()
+    sent = message.rerun_script
+    sent.fragment_id, sent.is_auto_rerun, sent.page_script_hash = next(iter(tab._timers)), True, calc_hash("data")
+    sent.widget_states.widgets.add(id=button, trigger_value=True)
+    tab._run(message)
 
 
 def in_euros(study):
@@ -95,19 +104,13 @@ def test_two_who_remove_the_same_step_remove_one(tab, store, study_id):
 
 
 def test_an_edit_that_travels_with_a_fragments_message_redraws_the_page(tab):
-    message = tab._message()
-    message.rerun_script.fragment_id = next(iter(tab._timers))
-    message.rerun_script.widget_states.widgets.add(id=tab.widget("button", "Pin").id, trigger_value=True)
-    tab._run(message)
-    assert tab.widget("button", "Unpin")
+    click_with_timer(tab, tab.widget("button", "Next").id)
+    assert "<h1>Graph</h1>" in tab.text
 
 
 def test_a_click_that_a_timer_sends_early_counts_once(tab, store, study_id):
     for unit in ("euros", "francs"):
         tab.type(UNIT, unit)
-    undo, message = tab.widget("button", "Undo").id, tab._message()
-    message.rerun_script.fragment_id, message.rerun_script.is_auto_rerun = next(iter(tab._timers)), True
-    message.rerun_script.widget_states.widgets.add(id=undo, trigger_value=True)
-    tab._run(message)
+    click_with_timer(tab, undo := tab.widget("button", "Undo").id)
     tab.use(id=undo, trigger_value=True)
     assert store.load("ann", study_id).study.outcome_unit == "euros"
