@@ -147,7 +147,7 @@ class _Survey:
     def _by_levels(self, name: str, known: Flags) -> Floats:
         """The variance of the treatment and of the outcome that the column explains as a code or a date."""
         left = [values[known] for values in self.left]
-        found = confounding(groupings_of(self.sample.covariates.loc[known, [name]]), *left)
+        found = confounding(groupings_of(self.sample.covariates.loc[known, [name]]), left[0], left[1])
         return np.array(
             [values.var() * sum(max(1 - each.share_within(values), 0) for each in found) for values in left]
         )

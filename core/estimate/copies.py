@@ -12,6 +12,7 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted
+from core.estimate.inference import unit_totals
 from core.estimate.sample import Sample
 
 # Below this share of the rows, copies cannot narrow the interval by more than a few percent.
@@ -34,7 +35,7 @@ def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
     original, all_found = found
     first = np.unique(original, return_index=True)[1]
     once = sample.take(first)
-    weighted = replace(sample, weights=np.bincount(original, sample.weights)[original]).take(first)
+    weighted = replace(sample, weights=unit_totals(sample.weights, original)[original]).take(first)
     copies = len(sample) - len(first)
     seen = f"{counted(copies, 'row')} repeat another in “{sample.question.outcome}” and every other column used."
     if said is None and (_may_be_price_lists(sample) or (all_found and _differ(once, weighted))):
@@ -83,7 +84,7 @@ def _originals(sample: Sample, named: pd.DataFrame) -> tuple[Ints, bool] | None:
     outcome = _codes(sample.outcome)
     if _repeats(outcome) < FEW * len(sample):
         return None
-    described = np.zeros(len(sample), np.intp)
+    described: Ints = np.zeros(len(sample), np.intp)
     rows = named.index.get_indexer(pd.Index(sample.rows))
     for name in named.columns.difference([sample.question.treatment, sample.question.outcome]):
         described = _joined(described, _codes(named[name])[rows])

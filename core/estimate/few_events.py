@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from core.base.arrays import Flags, Floats, Ints
-from core.estimate.inference import Quantity, Unseen
+from core.estimate.inference import Quantity, Unseen, unit_totals
 from core.estimate.method import Finding
 from core.estimate.sample import CONTROL, TREATED, Sample
 
@@ -87,7 +87,7 @@ class Events:
         """The weight and the mean of each independent row or cluster."""
         if self.clusters is None:
             return weights, values.astype(float, copy=False)
-        totals, sums = (np.bincount(self.clusters[rows], it) for it in (weights, weights * values))
+        totals, sums = (unit_totals(it, self.clusters[rows]) for it in (weights, weights * values))
         return totals[totals > 0], sums[totals > 0] / totals[totals > 0]
 
 

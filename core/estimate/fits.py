@@ -96,6 +96,8 @@ def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_ro
 
 def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping]) -> tuple[Floats, Floats]:
     """Of the treatment, and of the outcome once the treatment's own effect is taken out."""
+    treatment: Floats
+    outcome: Floats
     if sample.is_dose:
         treatment, outcome = sample.treatment - fits.treatment[:, 0], sample.outcome - fits.outcome[:, 0]
         outcome = least_squares(with_intercept(treatment), outcome, fits.weights).residuals

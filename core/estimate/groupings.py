@@ -14,6 +14,7 @@ import pandas as pd
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.words import counted, quoted
+from core.estimate.inference import unit_totals
 from core.learn.encoding import DENSE_LEVELS, is_text
 
 # The chance of finding a grouping in a table that has none.
@@ -82,7 +83,7 @@ class Grouping:
         """The covariance of two standardised values between different rows of a level, and its standard error."""
 
         def total(values: Floats) -> Floats:
-            return np.bincount(self.level, values)
+            return unit_totals(values, self.level)
 
         partners, both = np.maximum(self.sizes - 1, 1), one * other
         products = total(one) * total(other) - total(both)

@@ -101,7 +101,8 @@ def _targeted(model: _Response, with_lost: Sample, features: Features) -> _Respo
 
 def _held_out(with_lost: Sample, features: Features, target: Floats, weights: Floats) -> Floats:
     arms, clusters, seed = None if with_lost.is_dose else with_lost.arm, with_lost.clusters, with_lost.seed
-    folds = make_folds(len(target), seed, np.isnan(with_lost.outcome) + (0 if arms is None else 2 * arms), clusters)
+    lost = np.isnan(with_lost.outcome).astype(np.intp)
+    folds = make_folds(len(target), seed, lost if arms is None else lost + 2 * arms, clusters)
     return held_out(
         features, target, folds, weights, arms=arms, clusters=clusters, seed=seed, most_rows=LEARN_ROWS
     ).values
