@@ -11,6 +11,7 @@ from components.text import plain
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.present.labels import on_page
+from core.workspace.clashes import Clash
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,6 +76,7 @@ def notices(found: Iterable[Notice]) -> None:
 
 def refusal(refused: Refusal) -> None:
     cause, remedy = on_page(refused.cause, refused.remedy)
+    remedy = refused.remedy if isinstance(refused, Clash) else remedy
     st.error(f"**{plain(cause)}** {plain(remedy)}", icon=":material/block:")
 
 

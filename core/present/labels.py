@@ -84,7 +84,8 @@ LABELS = {
 }
 
 _KEY = re.compile(r"[Tt]he key “([\w.]+)(?:\.[^”]*)?”")
-_BRACKET = re.compile(r" \((?:“(\w+)”|(\w+) =|\[+(\w+))(?:[^()]|\([^()]*\))*\)")
+# A quotation is matched too, so that a bracket within a user's name or formula is passed over.
+_BRACKET = re.compile(r" \((?:“(\w+)”(?!:)|(\w+) =(?!=)|\[+(\w+))(?:[^()]|\([^()]*\))*\)|“[^“”]*”")
 _METHOD_REFUSED = re.compile(r"The ([a-z ]+) “\w+” |There is no ([a-z ]+) called ")
 _CHOICES = r"(?<=Choose one of: )[\w, ]+|(?<=Did you mean )“\w+”"
 

@@ -64,6 +64,18 @@ def test_a_key_in_brackets_is_dropped_and_users_names_are_left_alone():
         assert on_page(text) == [text]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It raises “weight (unit = kg)” by 2.",
+        "No row meets “age > 18 and (time == 1)”.",
+        "Some rows found no match (“unit”: “A1” and “B2”).",
+    ],
+)
+def test_brackets_that_hold_users_text_are_kept(text):
+    assert on_page(text) == [text]
+
+
 def test_every_label_belongs_to_a_key():
     schema = Study.model_json_schema()
     for key in LABELS:
