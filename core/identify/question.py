@@ -129,6 +129,10 @@ class Question(Options):
             return level_name(self.event, self.event_level)
         return f"{self.outcome} per {self.denominator}" if self.denominator else self.outcome
 
+    def measured_at(self, level: Level | None) -> str:
+        """The same, given the one of the outcome's two values that is counted."""
+        return self.measured if self.outcome_parts else level_name(self.outcome, level)
+
     @property
     def rival(self) -> str | None:
         """A name for the competing event."""

@@ -110,7 +110,7 @@ class Study(Options):
     @property
     def measured(self) -> str:
         """A name for what the effect is on, with the level that is counted."""
-        return self.asked.measured if self.asked.outcome_parts else self.called(self.asked.outcome)
+        return self.asked.measured_at(self.counted(self.asked.outcome))
 
     def ordering(self, column: str) -> int | None:
         """The position of the step that gives the column's levels their order."""

@@ -40,6 +40,12 @@ def test_a_failed_quick_check_cannot_be_dodged_by_running_others():
     assert build_report(Findings(analysis)).cover.status == "fail"
 
 
+def test_the_opening_question_names_the_counted_one_of_two_numbers():
+    frame = awkward().assign(stage=lambda rows: 1 + (rows["before"] > 0))
+    analysis = analyse(frame, question=QUESTION | {"outcome": "stage"}, estimate={"method": "regression"})
+    assert build_report(Findings(analysis)).cover.question.endswith("on “stage = 2”?")
+
+
 def test_rows_appear_only_when_asked_for():
     assert SECRET not in text_of(report_of(checks={}, segments={"cost": 1}))
     assert text_of(report_of(report={"rows": 5})).count(SECRET) == 5

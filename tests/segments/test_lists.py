@@ -85,3 +85,8 @@ def test_a_list_records_its_settings_on_every_row(score, tmp_path):
     (recorded,) = settings.rename(columns=lambda name: name.removeprefix("setting: ")).to_dict("records")
     assert recorded.keys() >= {"treatment", "outcome", "learner", "seed"}
     assert [recorded[key] for key in ("budget", "cost", "value", "more_is_better")] == [0.5, 2, 3, False]
+
+
+def test_a_list_names_the_level_that_its_aim_speaks_of():
+    analysis = study_of(world(rows=300).assign(y=lambda rows: 1 + (rows.y > 1)), learner="linear_dml")
+    assert set(own_list(analysis)["setting: outcome"]) == {"y = 2"}

@@ -44,7 +44,7 @@ def chart(study: Study, effects: EffectsUnder) -> go.Figure:
         for group in effects.distinct()
         if (interval := group[0].answer.interval)
     ]
-    return forest(rows, scale_of(study, effects), f"Effect on {study.asked.outcome}")
+    return forest(rows, scale_of(study, effects), f"Effect on {study.measured}")
 
 
 def range_sentence(study: Study, effects: EffectsUnder, graphs: str) -> str:

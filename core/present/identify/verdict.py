@@ -77,7 +77,7 @@ def bounds_text(study: Study, bounds: Bounds) -> str:
     )
     sign = "That leaves its sign open." if bounds.low <= 0 <= bounds.high else "That excludes zero."
     return (
-        f"{basis}, the effect on the chance of “{study.asked.outcome}” lies between {low} and {high} "
+        f"{basis}, the effect on the chance of “{study.measured}” lies between {low} and {high} "
         f"percentage points. {sign} These limits make no allowance for chance."
     )
 

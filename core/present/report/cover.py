@@ -27,7 +27,7 @@ def cover(findings: Findings) -> Cover | None:
     verdict, count = overall(checked), len(findings.warnings)
     warned = f"Read the {counted(count, 'warning') if count > 1 else 'warning'} further on." if count else ""
     usual = Cover(
-        question=question(findings.study),
+        question=question(findings.study, answer.estimate.outcome_level),
         answer=answer.headline,
         detail=answer.detail,
         status=verdict.status,
@@ -40,8 +40,9 @@ def cover(findings: Findings) -> Cover | None:
     return usual if findings.study.scorecard is None else scorecard.on_cover(findings, usual)
 
 
-def question(study: Study) -> str:
-    return f"What is the effect of “{study.asked.treatment}” on “{study.measured}”?"
+def question(study: Study, counted_level: str | None = None) -> str:
+    measured = study.measured if counted_level is None else study.asked.measured_at(counted_level)
+    return f"What is the effect of “{study.asked.treatment}” on “{measured}”?"
 
 
 def unanswered(findings: Findings) -> Cover:

@@ -8,7 +8,6 @@ import numpy as np
 from core.base.numbers import exact, percent
 from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
-from core.identify.question import level_name
 from core.present.estimate.kinds import risk_of
 from core.present.units import Scale, difference_scale
 from core.segments.blend import CONSTANT
@@ -33,8 +32,7 @@ class Story:
 
     @property
     def measured(self) -> str:
-        asked = self.study.asked
-        return asked.measured if asked.event else level_name(asked.outcome, self.found.outcome_level)
+        return self.study.asked.measured_at(self.found.outcome_level)
 
     @property
     def axis(self) -> str:

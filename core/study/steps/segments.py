@@ -210,7 +210,7 @@ def _settings(study: Study, found: Segments) -> dict[str, object]:
     costs = options.cost if isinstance(options.cost, dict) else {"": options.cost}
     return {
         "treatment": study.asked.treatment,
-        "outcome": study.asked.measured,
+        "outcome": study.asked.measured_at(found.outcome_level),
         "budget": options.budget,
         **{f"cost of {arm}" if arm else "cost": cost for arm, cost in costs.items()},
         "value": options.value,
