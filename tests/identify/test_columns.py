@@ -8,7 +8,7 @@ from core.base.refusal import Refusal
 from core.graph.formats.dagitty import read
 from core.present.identify.verdict import verdict_of
 from core.study.steps.identify import canvas_of, ends_of, identification
-from core.study.steps.matching import free_columns, matched_to, unmeasured
+from core.study.steps.matching import asking, free_columns, matched_to, unmeasured
 from core.study.study import Study
 from tests.support import run
 
@@ -66,3 +66,9 @@ def test_no_verdict_rests_on_an_ignored_column(study, named):
 def test_an_ignored_column_is_not_blamed_for_a_hidden_cause():
     study = study_of("x <- b -> y <- x <-> y", "b")
     assert identification(study).estimand is None and verdict_of(study).label == "Cannot be answered"
+
+
+def test_a_graphs_own_question_does_not_inherit_which_way_was_good_for_the_old_outcome():
+    study = study_of(CHAIN, segments={"more_is_better": False})
+    assert asking(study, "a", "y").segments.more_is_better is False
+    assert asking(study, "x", "b").segments.more_is_better is None

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import partial
 
 from core.graph import edits
+from core.study.steps.data_edits import without_section_aims
 from core.study.steps.identify import canvas_of, edited, ends_of, renamed, with_valid_choice
 from core.study.study import Study
 
@@ -33,5 +34,6 @@ def unmeasured(study: Study, name: str) -> Study:
 
 def asking(study: Study, treatment: str, outcome: str) -> Study:
     """Another question of the same graph. The levels that were contrasted belong to the old treatment."""
+    study = study if outcome in ends_of(study)[1:] else without_section_aims(study)
     levels = {} if treatment in ends_of(study)[:1] else {"treated": None, "control": None}
     return with_valid_choice(study.changed_in("question", treatment=treatment, outcome=outcome, **levels))
