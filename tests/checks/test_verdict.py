@@ -47,6 +47,10 @@ def test_a_failure_outlasts_an_edit_that_does_not_bear_on_it():
     assert not edited.has(checks) and [it.status for it in already_run(edited)] == ["fail"]
 
 
+def test_a_refused_choice_of_checks_does_not_withhold_the_answer():
+    assert already_run(analysis_of(adjusted(confounded()), run=["no such check"])) == []
+
+
 def test_no_recommendation_stands_without_the_failed_check():
     frame, study = codes(random())
     analysis = analysis_of((frame, {**study, "segments": {"cost": 0.1}}), run=["placebo"])

@@ -165,9 +165,11 @@ def standing(analysis: Analysis) -> Results:
 def already_run(analysis: Analysis) -> list[Result]:
     """Those of the study's checks that are cached for its present inputs. It starts none."""
     found = []
-    for need in _each(analysis.study, options_of(analysis.study))[0].values():
-        with suppress(KeyError):
-            found.append(analysis.results[analysis.of(need.study).fingerprint(need.step)])
+    # A choice of checks that is refused is the Checks page's to report, and must not withhold the answer.
+    with suppress(Refusal):
+        for need in _each(analysis.study, options_of(analysis.study))[0].values():
+            with suppress(KeyError):
+                found.append(analysis.results[analysis.of(need.study).fingerprint(need.step)])
     return found
 
 
