@@ -11,9 +11,13 @@ open_study, profile = prerequisites.with_columns("drivers")
 if not is_marked(open_study.study):
     with st.container(border=True):
         form.show(open_study, profile)
-    if st.button("Rank the drivers", type="primary", disabled=open_study.read_only or not is_ready(open_study.study)):
-        open_study.edit(lambda study: study.changed_in("app", marking=False))
-        st.rerun()
+    st.button(
+        "Rank the drivers",
+        type="primary",
+        disabled=open_study.read_only or not is_ready(open_study.study),
+        on_click=open_study.edit,
+        args=(lambda study: study.changed_in("app", marking=False),),
+    )
     raise layout.PageEnded
 
 with st.container():

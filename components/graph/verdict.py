@@ -67,15 +67,19 @@ def _question(open_study: OpenStudy) -> None:
     study, roles = open_study.study, ("treatment", "outcome")
     names = identify.canvas_of(study).measured
     half = st.session_state.setdefault("graph-half-question", {})
-    chosen = dict(zip(roles, identify.ends_of(study), strict=False)) or {
-        role: name for role, name in half.items() if name in names
-    }
+
+    def chosen_in(study: Study) -> dict[str, str]:
+        waiting = {role: name for role, name in half.items() if name in names}
+        return dict(zip(roles, identify.ends_of(study), strict=False)) or waiting
 
     def pick(study: Study, name: str, role: str) -> Study:
+        # The other half may have been chosen since this was drawn.
+        picked = {other: it for other, it in chosen_in(study).items() if it != name} | {role: name}
         half.clear()
-        half.update({other: it for other, it in chosen.items() if it != name} | {role: name})
-        return matching.asking(study, **half) if len(half) == 2 else study
+        half.update(picked)
+        return matching.asking(study, **picked) if len(picked) == 2 else study
 
+    chosen = chosen_in(study)
     for role, other, place in zip(roles, roles[::-1], st.columns(2), strict=True):
         options = dict.fromkeys(name for name in (*names, chosen.get(role)) if name and name != chosen.get(other))
         bound = open_study.bind(f"graph-{role}", chosen.get(role), partial(pick, role=role))
