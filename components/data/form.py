@@ -35,6 +35,11 @@ class Form:
         chosen = self.was.get(key) if self.was.get(key) in options else likely
         return st.selectbox(label, options, options.index(chosen) if chosen else None, key=self.key(key), **widget)
 
+    def optional_choice(self, key: str, label: str, names: list[str], without: str) -> str | None:
+        """A menu that starts filled in cannot be emptied, so it offers `without` as a choice."""
+        options = [*names, None] if self.was.get(key) in names else names
+        return self.choice(key, label, options, placeholder=without, format_func=lambda name: name or without)
+
     def column(self, key: str, label: str, *kinds: str) -> str | None:
         names = self.names(*kinds)
         return self.choice(key, label, names, placeholder="Choose a column" if names else "There is no such column")

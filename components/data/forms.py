@@ -125,7 +125,7 @@ def _one_row(form: Form) -> Keys:
 
 
 def _counting(form: Form, times: list[str]) -> Keys:
-    order_by = form.choice("order_by", "First and last go by", times, placeholder="The file’s order")
+    order_by = form.optional_choice("order_by", "First and last go by", times, "The file’s order")
     count = form.new_name("count", "Count the rows in a new column", placeholder="Its name, if you want one")
     return optional(order_by=order_by, count=count, in_file_order=form.was.get("in_file_order") and not order_by)
 
@@ -146,7 +146,7 @@ def _launch(form: Form) -> Keys:
     way = st.radio("When did it begin?", ways, int(bool(form.was.get("starts"))), key=form.key("way"), horizontal=True)
     together = way == ways[0]
     with row():
-        unit = form.column("unit", "Column of units, such as regions or stores")
+        unit = form.optional_choice("unit", "Column of units, such as regions or stores", form.names(), "No units")
         if together:
             units = form.levels("units", "Units that got it", unit, of="unit", others=True)
             keys: Keys = {"unit": unit, "units": units} if unit else {}
