@@ -133,6 +133,9 @@ class OpenStudy:
             except NotReady as missing:
                 if not self._ready(missing.step):
                     return None
+            except Unsettled as question:
+                self.refuse(question)
+                return None
 
     def prefetch(self, build: Callable[[Analysis], object]) -> bool:
         """Whether `build` has all its steps. If not, starts the first that it lacks, whose end reruns the page."""

@@ -16,13 +16,16 @@ DECIDING = TABS[3:]
 
 
 def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
-    with st.container():
-        failed = objection.show(open_study, in_full=st.session_state.get("segments-tab") in DECIDING)
+    above = st.container()
     layout.answer(story.headline(picture), f"{story.extremes(picture)} {story.test}", verdict=story.verdict)
     with st.container():
         layout.notices(notice for notice in story.found.notices if notice.serious)
         if not story.found.by:
             settings.column_picker(open_study)
+    *tabs, new_rows = address.tabs(TABS, "segments-tab")
+    # After the tabs, since only they know which one a reload has opened.
+    with above:
+        failed = objection.show(open_study, in_full=st.session_state["segments-tab"] in DECIDING)
     rows = open_study.analysis.get(evidence)
     parts = (
         lambda: pictures.by_column(open_study, story, rows, picture),
@@ -30,7 +33,6 @@ def show_answer(open_study: OpenStudy, story: Story, picture: Portrait) -> None:
         lambda: pictures.ranking(story, picture),
         lambda: treating.show(open_study, story, failed),
     )
-    *tabs, new_rows = address.tabs(TABS, "segments-tab")
     for tab, draw in zip(tabs, parts, strict=True):
         if tab.open:
             with tab:
