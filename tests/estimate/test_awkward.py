@@ -154,6 +154,13 @@ def test_rows_that_agree_by_chance_are_not_copies(outcome):
         assert "copies" not in codes(answer(frame, *confounders, method="regression"))
 
 
+def test_rows_that_agree_at_zero_and_at_a_top_code_are_not_copies():
+    rng = np.random.default_rng(0)
+    earnings = (rng.normal(10_000, 12_000, (3000, 1)) + rng.normal(0, 1500, (3000, 3))).clip(0, 20_000).round(2)
+    frame = pd.DataFrame(earnings, columns=["before", "earlier", "y"]).assign(t=1 * (rng.random(3000) < 0.02))
+    assert "copies" not in codes(answer(frame, "before", "earlier", method="regression"))
+
+
 def test_amounts_that_may_be_price_lists_or_copies_are_asked_about():
     rng = np.random.default_rng(0)
     t, prices = rng.integers(2, size=2000), rng.uniform(5, 900, 100)
