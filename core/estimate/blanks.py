@@ -20,6 +20,7 @@ import pandas as pd
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.numbers import percent
+from core.base.refusal import Refusal
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
@@ -75,6 +76,7 @@ def mend_blanks(sample: Sample, seed: int, work: Work) -> Blanks | None:
     names = [name for name in names if meant.get(name) != "none"]
     if sample.estimand.randomised or not names:
         return None
+    _refuse_if_unknown_in_an_arm(sample, names)
     hidden = sorted(_Survey(sample, seed).hidden(names), key=lambda column: column.bias)
     harmless = np.cumsum([column.bias for column in hidden]) < NEGLIGIBLE_BIAS
     harmful = sorted(hidden[harmless.sum() :], key=lambda column: -column.risk)
@@ -104,7 +106,7 @@ class _Survey:
     def __init__(self, sample: Sample, seed: int) -> None:
         self.sample, self.rng = sample, np.random.default_rng(seed)
         treatment = _given(sample)
-        self.features = encode(sample.covariates)
+        self.features, self.blanks_in_row = encode(sample.covariates), sample.covariates.isna().sum(axis=1).to_numpy()
         values = np.column_stack([self.features.values, treatment]).astype(np.float32)
         outcome = sample.outcome if sample.outcome_kind == "binary" else standardised(sample.outcome)
         self.of_treatment = Pilot.fit(self.features, treatment, seed)
@@ -154,9 +156,13 @@ class _Survey:
 
     def _hide_nothing(self, blank: Flags, explained: float) -> bool:
         """Rows where a blank means “none” are predicted as well as the rest; rows that hide a value are not."""
-        of_blank, of_known = self.left[1][blank] ** 2, self.left[1][~blank] ** 2
+        # Only rows that have every other column, whose own blanks would blur the comparison.
+        alike = self.blanks_in_row == blank
+        of_blank, of_known = self.left[1][alike & blank] ** 2, self.left[1][alike & ~blank] ** 2
+        if min(len(of_blank), len(of_known)) < 30:
+            return False
         error = np.sqrt(of_blank.var() / len(of_blank) + of_known.var() / len(of_known))
-        return len(of_blank) >= 30 and bool(of_blank.mean() - of_known.mean() + 2 * error < 0.3 * explained)
+        return bool(of_blank.mean() - of_known.mean() + 2 * error < 0.3 * explained)
 
     def _part(self, name: str, columns: Ints) -> Floats:
         """Worked out for a few of the column's values, each of which stands for its neighbours."""
@@ -164,6 +170,18 @@ class _Survey:
         step = code * min(STEPS, code.max() + 1) // (code.max() + 1)
         _, first, place = np.unique(step, return_index=True, return_inverse=True)
         return np.where(code < 0, np.nan, self.of_outcome.alone(self.values[first], columns)[place])
+
+
+def _refuse_if_unknown_in_an_arm(sample: Sample, names: Sequence[str]) -> None:
+    for arm, own in zip(sample.arms[:2], sample.in_arm.T, strict=False):
+        for name in names:
+            blank = sample.covariates[name].isna().to_numpy()
+            if blank[own].all() and blank[~own].mean() ** own.sum() < 0.001:
+                raise Refusal(
+                    f"{quoted(name)} is blank wherever {quoted(sample.question.treatment)} is {quoted(arm)}, so the "
+                    "groups cannot be compared on it.",
+                    "Fill it in for those rows. If it came after the treatment, do not adjust for it.",
+                )
 
 
 def _ask_if_by_design(sample: Sample, column: _Hidden, groupings: Sequence[Grouping]) -> None:

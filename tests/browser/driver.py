@@ -19,7 +19,7 @@ from core.workspace.store import Store
 
 ROOT = Path(__file__).parents[2]
 # Only a hang should reach it, however busy the machine.
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 _SETTLED = """async () => {
     const isBusy = () => !window.whyfore
         || document.querySelector('[class*="st-key-job-"][class*="-running"], [data-stale="true"]');

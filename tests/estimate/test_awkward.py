@@ -112,9 +112,16 @@ def test_the_imputed_levels_of_a_large_category_are_the_ones_compared():
     assert len(np.unique(found.levels.codes["store"])) == 24
 
 
-def test_two_confounders_that_are_never_known_together_are_asked_about():
+def test_a_confounder_that_one_arm_lacks_is_refused():
+    frame = table("average line", 300).frame
+    with pytest.raises(Refusal, match="“score” is blank wherever “t” is “0”"):
+        answer(frame.assign(score=frame.score.where(frame.t == 1)), "score")
+
+
+@pytest.mark.parametrize("parts", [4, 5])
+def test_two_confounders_that_are_never_known_together_are_asked_about(parts):
     rng = np.random.default_rng(0)
-    values, known = rng.normal(size=(2, 1500)), rng.integers(5, size=1500) // 2 == np.arange(2)[:, None]
+    values, known = rng.normal(size=(2, 1500)), rng.integers(parts, size=1500) // 2 == np.arange(2)[:, None]
     one, other = np.where(known, values, np.nan)
     with pytest.raises(Unsettled, match="No row has both “one” and “other”"):
         answer(confounded(values.sum(axis=0), rng, one=one, other=other), "one", "other")
