@@ -8,16 +8,17 @@ from core.study.steps.drivers import is_marked, is_ready, ranking
 
 layout.heading("Drivers", "What drives this?")
 open_study, profile = prerequisites.with_columns("drivers")
+
+
+def end_marking() -> None:
+    open_study.edit(lambda study: study.changed_in("app", marking=False))
+
+
 if not is_marked(open_study.study):
     with st.container(border=True):
         form.show(open_study, profile)
-    st.button(
-        "Rank the drivers",
-        type="primary",
-        disabled=open_study.read_only or not is_ready(open_study.study),
-        on_click=open_study.edit,
-        args=(lambda study: study.changed_in("app", marking=False),),
-    )
+    disabled = open_study.read_only or not is_ready(open_study.study)
+    st.button("Rank the drivers", type="primary", disabled=disabled, on_click=end_marking)
     raise layout.PageEnded
 
 with st.container():
