@@ -90,7 +90,7 @@ def test_confounding_left_over_shows_unasked_and_its_remedy_mends_it(app):
     expect(app.page.locator(".st-key-check-leftover")).to_contain_text("Failed")
     app.click("Use the automatic method")
     expect(app.page.locator(".wf-answer")).not_to_contain_text("Do not use yet")
-    expect(app.main).to_contain_text("The answer that was checked: Having “t” raises “y” by 1.0")
+    assert "The answer that was checked: Having “t” raises “y” by 1.0" in app.text()
 
 
 def test_a_second_opinion_that_cannot_be_had_says_why_in_plain_view(app):

@@ -70,7 +70,7 @@ def test_more_columns_than_rows_give_few_links():
 
 def test_one_wild_row_makes_no_link():
     frame = pd.DataFrame(noises(3, 1000).T, columns=list("abc"))
-    frame.loc[0, ["a", "b"]] = 9999
+    frame.loc[0, ["a", "b"]] = 8765
     assert found(frame) == set()
 
 
