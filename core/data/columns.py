@@ -17,7 +17,7 @@ from core.data.dates import NO_DATE, date_text, dates_from_numbers, may_be_date,
 from core.data.gaps import gap_spellings, is_gap
 from core.data.kinds import Values, typed
 from core.data.labels import read_labels
-from core.data.numerals import TwoWays, in_other_units, looks_like_codes, parse_numbers, without_unit
+from core.data.numerals import TwoWays, as_hours, in_other_units, looks_like_codes, parse_numbers, without_unit
 from core.data.options import Kind
 
 _SAMPLE = 200
@@ -49,7 +49,23 @@ def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     has_digits = cells.numbers is not None or not sample or any(char.isdigit() for word in sample for char in word[:30])
     if column is None and (wanted == "number" or (has_digits and not cells.order)):
         column = _of_numbers(name, cells, wanted, conventions)
-    return column or _of_labels(name, cells, wanted, exact)
+    column = column or _of_labels(name, cells, wanted, exact)
+    return (column.kind == "text" and _of_measures(name, cells, conventions)) or column
+
+
+def _of_measures(name: str, cells: Cells, conventions: Conventions) -> Column | None:
+    """Weights with a unit, or times of day. Taken for free text, they would say nothing of their size."""
+    sample = cells.words[:_SAMPLE]
+    # Digits with a leading zero, or with neither a space nor a decimal mark after them, are more likely an identifier.
+    if flags(pc.match_substring_regex(sample, r"^(?:-?(?:0|[1-9][0-9]*)[ .,]|[0-9]+:)")).mean() < 0.5:
+        return None
+    column = _of_numbers(name, replace(cells, words=without_unit(as_hours(cells.words))), None, conventions)
+    if column is None or column.doubt is not None:
+        return column
+    row = int(np.argmax(pd.notna(column.values)))
+    read = f"{quoted(cells.written(row))} was read as {number_text(round(column.values[row], 3))}"
+    text = f"In {quoted(name)}, {read}, and so on. If these are labels, set the column’s kind."
+    return replace(column, remarks=(*column.remarks, Remark(text, "note", (name,), left_out=False)))
 
 
 def _of_counted_time(name: str, cells: Cells, wanted: Kind | None) -> Column | None:
@@ -100,7 +116,7 @@ def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     forced, words, counts = wanted == "number", cells.words, cells.counts()
     if not forced and ((cells.mark is None and looks_like_codes(words)) or not _begins_with_numbers(cells)):
         return None
-    ways = parse_numbers(without_unit(words) if forced else words)
+    ways = parse_numbers(without_unit(as_hours(words)) if forced else words)
     choice = _chosen(ways, {".": 0, ",": 1, None: None}[cells.mark or conventions.decimal])
     stored = np.zeros(0) if cells.numbers is None else cells.numbers[np.isfinite(cells.numbers)]
     odd = in_other_units(words, choice.values, counts, beside_shares=len(stored) > 0 and cells.mark is None)

@@ -18,6 +18,7 @@ _CURRENCY = f"(?:(?:US|CA|AU|NZ|HK|[ACRS])?[{_SIGNS}]|{_CODES})"
 _AROUND = f"{string.ascii_letters}łč{_SIGNS}%()+- '"
 # A spreadsheet's accounting format shows zero as a dash beside the currency.
 _ACCOUNTING_ZERO = f"^(?:{_CURRENCY} *-|- *{_CURRENCY})$"
+_CLOCK = r"^(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[aApP][mM])?$"
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,19 @@ def without_unit(words: pa.Array) -> pa.Array:
     if not units or units[0][1] <= min(len(words), 200) / 2:
         return words
     return pc.if_else(pc.ends_with(words, units[0][0]), pc.utf8_slice_codeunits(words, 0, -len(units[0][0])), words)
+
+
+def as_hours(words: pa.Array) -> pa.Array:
+    """Writes 09:30:00 or 09:30 as 9.5. Beside the first, the second may be hours or minutes, and stays as it is."""
+    if not (fits := _matches(words, _CLOCK)).any():
+        return words
+    if (with_seconds := fits & _matches(words, ":.*:")).any():
+        fits = with_seconds
+    *parts, half = pc.extract_regex(words.filter(fits), _CLOCK).flatten()
+    hour, minute, second = (pc.utf8_lpad(part, 1, "0").cast(pa.float64()).to_numpy() for part in parts)
+    hour = np.where(_matches(half, "."), hour % 12 + 12 * _matches(half, "[pP]"), hour)
+    hours = [f"{value:.9f}" for value in hour + minute / 60 + second / 3600]
+    return pc.replace_with_mask(words, pa.array(fits), pa.array(hours, words.type))
 
 
 def _plainly(words: pa.Array) -> pa.Array:

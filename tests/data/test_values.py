@@ -146,6 +146,34 @@ def test_a_unit_is_dropped_only_when_asked(column):
     assert values(column(cells, "number")) == [72, 80.5, None, 64]
 
 
+@pytest.mark.parametrize(
+    ("written", "size"),
+    [
+        (lambda n: f"{n} g", lambda n: n),
+        (lambda n: f"{n // 10},{n % 10}kg", lambda n: n / 10),
+        (lambda n: f"{n // 60:02d}:{n % 60:02d}:36", lambda n: n / 60 + 0.01),
+        (lambda n: f"{n // 60}:{n % 60:02d}", lambda n: n / 60),
+        (lambda n: f"{n // 60 % 12 or 12}:{n % 60:02d}:00 {'AP'[n // 720]}M", lambda n: n / 60),
+    ],
+)
+def test_measures_that_differ_in_every_row_are_not_free_text(column, written, size):
+    steps = range(1, 1440, 7)
+    cells = [*map(written, steps), ""]
+    assert values(column(cells)) == [*(pytest.approx(size(n)) for n in steps), None]
+    assert values(column(cells, "number")) == values(column(cells))
+    assert values(column(cells, "text"))[:-1] == cells[:-1]
+
+
+@pytest.mark.parametrize("form", ["{}X", "0{} A", "{} High Street", "{}:99", "{} stars, would buy again"])
+def test_identifiers_and_addresses_are_not_measures(column, form):
+    cells = [form.format(n) for n in range(100, 300)]
+    assert values(column(cells)) == cells
+
+
+def test_two_parts_beside_three_are_not_taken_for_hours(column):
+    assert values(column(["1:30:00", "59:30", "2:15:00", "1:00:00"], "number")) == [1.5, None, 2.25, 1]
+
+
 def test_case_spaces_and_accents_do_not_split_a_label(column):
     cells = ["Zürich", " zürich ", "Zu\u0308rich", "Zürich", "New\xa0York", "New  York", "NA", "None", "NULL"]
     assert values(column(cells)) == [*["Zürich"] * 4, *["New York"] * 2, "NA", "None", None]
