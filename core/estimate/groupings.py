@@ -14,6 +14,7 @@ import pandas as pd
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.words import counted, quoted
+from core.data.dates import dates_from_numbers
 from core.estimate.inference import unit_totals
 from core.learn.encoding import DENSE_LEVELS, is_text
 
@@ -29,7 +30,10 @@ LEAST_WITHIN = 0.1
 LEAST_LIKENESS = 1.5
 FEWEST_CLUSTERS, CLUSTERS_IN_LEVEL = 10, 5
 MOST_CROSSED, MOST_FOUND = 4, 5
+LONGEST_CODE = 12
 _GLANCE = 20_000
+# A spreadsheet's count of days, dates like 20240131, and Unix seconds.
+_DATES_AS_NUMBERS = ((2e4, 6e4), (1.9e7, 2.1e7), (6e8, 3e9))
 
 
 @dataclass(frozen=True)
@@ -107,32 +111,52 @@ def groupings_of(covariates: pd.DataFrame, fewest_levels: int = 3) -> list[Group
 
 
 def _ways(column: pd.Series) -> Iterator[tuple[str, pd.Series]]:
-    name = str(column.name)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        yield name, column
-    elif pd.api.types.is_datetime64_any_dtype(column):
-        moment = column.dt.tz_localize(None)
-        day = moment.dt.normalize()
-        parts = {
-            "day": day,
-            "week": moment.dt.to_period("W"),
-            "month": moment.dt.to_period("M"),
-            "weekday": moment.dt.day_of_week,
-            "day of the month": moment.dt.day,
-            "month of the year": moment.dt.month,
-            "day of the year": 31 * moment.dt.month + moment.dt.day,
-        }
-        if (moment > day).any():
-            parts |= {"moment": moment, "hour": moment.dt.floor("h"), "hour of the day": moment.dt.hour}
-        yield from ((f"{name} ({part})", labels) for part, labels in parts.items())
-    elif not is_text(column):
-        glance = column.iloc[:: len(column) // _GLANCE + 1].dropna()
-        if glance.duplicated().any():
-            yield f"{name} (as a code)", column
-        if len(glance) and (glance % 1 == 0).all():
-            # The first digits of a postcode or an account number often name a wider group.
-            for dropped in range(1, int(np.log10(max(glance.max() - glance.min(), 1)))):
-                yield f"{name} (first digits, less {dropped})", column // 10**dropped
+    if pd.api.types.is_datetime64_any_dtype(column):
+        ways = _by_calendar(column.dt.tz_localize(None))
+    elif pd.api.types.is_numeric_dtype(column):
+        ways = _by_digits(column)
+    else:
+        ways = _by_letters(column)
+        if not is_text(column):
+            yield str(column.name), column
+    yield from ((f"{column.name} ({part})", labels) for part, labels in ways)
+
+
+def _by_calendar(moment: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    yield "day", (day := moment.dt.normalize())
+    yield "week", moment.dt.to_period("W")
+    yield "month", moment.dt.to_period("M")
+    yield "weekday", moment.dt.day_of_week
+    yield "day of the month", moment.dt.day
+    yield "month of the year", moment.dt.month
+    yield "day of the year", 31 * moment.dt.month + moment.dt.day
+    if (moment > day).any():
+        yield from {"moment": moment, "hour": moment.dt.floor("h"), "hour of the day": moment.dt.hour}.items()
+
+
+def _by_digits(column: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    """The first digits of a postcode or a diagnosis often name a wider group, and a number may be a date."""
+    glance = column.iloc[:: len(column) // _GLANCE + 1].dropna()
+    if glance.duplicated().any():
+        yield "as a code", column
+    if glance.empty or not np.allclose(glance, glance.round(2), rtol=0, atol=1e-9):
+        return
+    whole = bool((glance % 1 == 0).all())
+    for dropped in range(int(whole), int(np.log10(max(glance.max() - glance.min(), 1)))):
+        yield f"first digits, less {dropped}" if dropped else "whole part", column // 10**dropped
+    if whole and any(glance.between(*span).all() for span in _DATES_AS_NUMBERS):
+        yield from _by_calendar(pd.Series(dates_from_numbers(column.to_numpy(float))))
+
+
+def _by_letters(column: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    """Short labels such as 02134 or A17-220 are codes too, whose beginnings may name a wider group."""
+    code, labels = pd.factorize(column, use_na_sentinel=False)
+    written = pd.Series(labels.astype(str))
+    if len(labels) > DENSE_LEVELS and (longest := written.str.len().max()) <= LONGEST_CODE:
+        for length in range(1, min(int(longest), 6)):
+            beginning = pd.factorize(written.str[:length], use_na_sentinel=False)[0]
+            if beginning.max() + 1 <= len(labels) / 2:
+                yield f"first {counted(length, 'character')}", pd.Series(beginning[code])
 
 
 def assigned_by(groupings: list[Grouping], treatment: Floats) -> Grouping | None:

@@ -147,6 +147,12 @@ def large_categories_in(frame: pd.DataFrame) -> list[str]:
     return [str(name) for name, column in frame.select_dtypes("category").items() if column.nunique() > DENSE_LEVELS]
 
 
+def without_huge_values(frame: pd.DataFrame) -> pd.DataFrame:
+    """Caps the few values of a column that a line would follow far beyond all others."""
+    fences = {name: _fence(column.to_numpy(float)) for name, column in frame.select_dtypes("number").items()}
+    return frame.assign(**{str(name): frame[name].clip(*fence) for name, fence in fences.items() if fence})
+
+
 def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
 

@@ -23,7 +23,7 @@ from core.estimate.together import together
 from core.graph.graph import ordered
 from core.identify.estimand import Estimand
 from core.identify.question import Question
-from core.learn.encoding import DENSE_LEVELS, textbook_columns
+from core.learn.encoding import DENSE_LEVELS, textbook_columns, without_huge_values
 from core.scorecard.cell import Rules, cell_of
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Line, Scorecard
@@ -154,7 +154,8 @@ def _quickly(sample: Sample) -> Finding:
     if not terms or few_rows or needs_no_text(sample) or max(levels, default=0) > DENSE_LEVELS:
         return find(sample, "auto", sample.seed)
     # The textbook method would drop the rows that lack an earlier value, and not make up for lost outcomes.
-    filled = pd.DataFrame(textbook_columns(sample.covariates).values, sample.covariates.index).add_prefix("term ")
+    terms_of = textbook_columns(without_huge_values(sample.covariates))
+    filled = pd.DataFrame(terms_of.values, sample.covariates.index).add_prefix("term ")
     weights = sample.weights if sample.response_weights is None else sample.weights * sample.response_weights
     return find(replace(sample, covariates=filled, weights=weights / weights.mean()), "standardisation")
 

@@ -15,6 +15,13 @@ TWO = ("old", "blue")
 OTHERS = [{"column": "wait", "better": "lower"}, {"column": "clicks", "denominator": "visits"}]
 
 
+def test_one_huge_earlier_value_does_not_carry_a_metric_away():
+    frame = experiment(1500, arms=TWO)
+    frame.loc[0, "spend before"] = 4_718_203_651
+    found = cell(scored(frame, {"baseline": ["spend before"]}, metrics=OTHERS), "wait")
+    assert -0.2 < found["lift_low"] < -0.1 < found["lift_high"] < 0
+
+
 def test_it_finds_the_true_lifts_and_calls_each_by_its_direction():
     output = scored(experiment(), metrics=OTHERS)
     for metric, arm, lift, verdict in [

@@ -162,9 +162,10 @@ def groups(data: Table, question: Question, work: Work) -> Groups:
     return Groups(sample.arms[:2], split, sizes, len(sample), sample.notices, found)
 
 
-@step("Looking for repeated units", lambda study: (table, study.asked.treatment))
-def units(data: Table, treatment: str, work: Work) -> list[Unit]:
-    return [] if data.refusal_of(treatment) else repeated_units(data, treatment)
+@step("Looking for repeated units", lambda study: (table, study.asked.treatment, study.asked.outcome))
+def units(data: Table, treatment: str, outcome: str, work: Work) -> list[Unit]:
+    found = [] if data.refusal_of(treatment) else repeated_units(data, treatment)
+    return [unit for unit in found if unit.name != outcome]
 
 
 def asks_for_unit(study: Study) -> bool:

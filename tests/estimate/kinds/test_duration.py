@@ -98,7 +98,7 @@ def test_one_column_can_hold_both_endings():
     frame = MONTHLY.frame(6, 500)
     status = frame.assign(status=np.select([frame.left == 1, frame.died == 1], ["left", "died"], "active"))
     keys = {"event": "status", "competing": "status"}
-    with pytest.raises(Refusal, match="does not say which is the event"):
+    with pytest.raises(Refusal, match="Which value of “status” means that it happened"):
         run(status, question={**MONTHLY.question, **keys})
     found = run(status, question={**MONTHLY.question, **keys, "event_level": "left", "competing_level": "died"})
     assert found["estimate"]["effect"] == approx(estimated(frame, MONTHLY.question).effect)

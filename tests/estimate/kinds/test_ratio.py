@@ -28,7 +28,7 @@ def test_an_experiment_matches_a_weighted_regression_of_each_rows_own_ratio(stor
 @pytest.mark.parametrize("method", [it.name for it in KINDS["ratio"].methods if it.name != "dml"])
 def test_every_method_answers_about_the_ratio_or_refuses(method):
     frame = CONFOUNDED.frame(2, 3000)
-    if method in ("matching", "propensity_matching", "iv", "frontdoor", "formula", "mediation"):
+    if method in ("matching", "propensity_matching", "iv", "flexible_iv", "frontdoor", "formula", "mediation"):
         with pytest.raises(Refusal, match="does not apply"):
             estimated(frame, CONFOUNDED.question, method)
         return
