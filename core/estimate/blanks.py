@@ -24,6 +24,7 @@ from core.base.refusal import Refusal
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
+from core.data.cells import value_text
 from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of, standardised
 from core.estimate.imputation import impute
 from core.estimate.least_squares import least_squares
@@ -33,6 +34,7 @@ from core.learn.encoding import encode, is_text
 from core.learn.logistic import with_intercept
 from core.learn.pilot import MOST_ROWS, Pilot
 
+REPLIES = {"none": "It does not apply to them", "unknown": "It was not recorded"}
 # Of the bias that imputation removes, the share that it may get wrong even where its model looks right.
 IMPUTATION_ERROR = 0.2
 # The bias, in standard errors, that imputation may be left to risk.
@@ -192,14 +194,20 @@ def _ask_if_by_design(sample: Sample, column: _Hidden, groupings: Sequence[Group
         if blanks[whole].sum() > 0.5 * blanks.sum() and _takes_values(sample, grouping.columns, whole[grouping.level]):
             name = column.name
             raise Unsettled(
-                f"{quoted(name)} is blank in {percent(column.blank.mean())} of the rows, and always for some values of "
-                f"{listed(grouping.columns)}.",
-                "What does a blank mean?",
-                [
-                    Reply("It does not apply to them", {"question": {"blanks": {name: "none"}}}),
-                    Reply("It was not recorded", {"question": {"blanks": {name: "unknown"}}}),
-                ],
+                f"{quoted(name)} is blank in {percent(column.blank.mean())} of the rows, and always "
+                f"{_where(sample, grouping.columns, whole[grouping.level])}. Either those rows have no such value, "
+                "like the partner’s age of a single person, or they have one that nobody recorded.",
+                f"What does a blank in {quoted(name)} mean?",
+                [Reply(label, {"question": {"blanks": {name: key}}}) for key, label in REPLIES.items()],
             )
+
+
+def _where(sample: Sample, columns: frozenset[str], rows: Flags) -> str:
+    first, *others = sorted(columns)
+    values = sample.covariates.loc[rows, first].dropna()
+    if others or pd.api.types.is_datetime64_any_dtype(values):
+        return f"for some values of {listed([first, *others])}"
+    return f"where {quoted(first)} is {listed(map(value_text, values.drop_duplicates().tolist()), 4, last='or')}"
 
 
 def _ask_if_never_together(columns: Sequence[_Hidden]) -> None:

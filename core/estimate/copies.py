@@ -22,6 +22,7 @@ ODDS = 4
 FEWEST_ORIGINALS = 20
 # The share of the rows that makes one outcome a heap.
 HEAP = 0.03
+REPLIES = {True: "Copies, as a join makes", False: "Separate cases that agree"}
 
 
 def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
@@ -39,9 +40,10 @@ def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
     copies = len(sample) - len(first)
     seen = f"{counted(copies, 'row')} repeat another in “{sample.question.outcome}” and every other column used."
     if said is None and (_may_be_price_lists(sample) or (all_found and _differ(once, weighted))):
-        replies = {"Copies, as a join makes": True, "Separate cases that agree": False}
         raise Unsettled(
-            seen, "What are they?", [Reply(label, {"question": {"copies": key}}) for label, key in replies.items()]
+            f"{seen} Copies count once; separate cases all count.",
+            "Are the repeated rows copies, or separate cases?",
+            [Reply(label, {"question": {"copies": key}}) for key, label in REPLIES.items()],
         )
     text = f"{seen} They are taken for copies, as a join makes, so the answer rests on {len(first):,} different rows."
     is_once = said and all_found

@@ -133,7 +133,7 @@ def test_blanks_of_a_whole_group_are_asked_about():
     rng = np.random.default_rng(0)
     region, score = rng.choice(["north", "south", "west"], 2000), rng.normal(size=2000)
     frame = confounded(score, rng, region=region, score=np.where(region == "west", np.nan, score))
-    with pytest.raises(Unsettled, match=r"“score” is blank.*“region”"):
+    with pytest.raises(Unsettled, match=r"“score” is blank.*where “region” is “west”"):
         answer(frame, "score", "region")
     assert answer(frame, "score", "region", blanks={"score": "unknown"}).effect == pytest.approx(1, abs=0.2)
     assert answer(frame, "score", "region", blanks={"score": "none"}).low > 1.3
