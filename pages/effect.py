@@ -27,17 +27,21 @@ def headline(open_study: OpenStudy, answer: Answer) -> None:
         checked = (in_full or checked).with_failures([*checked.results, *already_run(open_study.analysis)])
     verdict = overall(checked) if checked is not None else None
     gravest = [*checked.having("fail"), *checked.having("warn")] if checked is not None else []
+    said = verdict.sentence if verdict else ""
+    # A finding comes first, with its advice. An all-clear follows the assumption, which limits it.
+    trust = [f"{said} {gravest[0].evidence.advice}", answer.assumption] if gravest else [f"{answer.assumption} {said}"]
     with card:
         layout.answer(
             answer.headline,
             answer.detail,
-            f"{answer.assumption} {verdict.sentence if verdict else ''}".strip(),
-            gravest[0].evidence.advice if gravest else "",
+            *map(str.strip, trust),
             tone=verdict.status if verdict else "neutral",
             verdict=f"{verdict.label}{'' if in_full or verdict.status == 'fail' else ' (quick checks)'}"
             if verdict
             else "Not checked yet",
         )
+        if verdict and verdict.status == "fail":
+            layout.go_to("checks", "See the checks", primary=False)
 
 
 def show_answer(open_study: OpenStudy, answer: Answer) -> None:
@@ -70,6 +74,8 @@ with st.container():
     if answer := open_study.built(lambda analysis: Findings(analysis).answer):
         history.record(open_study, answer)
         show_answer(open_study, answer)
+with st.container():
+    settings.replies(open_study)
 with st.container():
     texts.section(open_study, answer is not None)
 with picker:

@@ -1,15 +1,20 @@
 """The Effect page's controls: for whom, and by which method."""
 
+from functools import partial
+
 import streamlit as st
 
 from components.data.kinds import horizon_picker
 from components.data.question import dose_pickers
 from components.session import OpenStudy
 from components.text import plain
+from core.estimate import blanks, copies
 from core.present.estimate.answer import Answer
 from core.present.labels import on_page
+from core.study.items import key_of
 from core.study.steps.alternatives import methods_of, obstacles
 from core.study.steps.data import profile, table
+from core.study.study import Study
 
 _POPULATIONS = {
     "all": "Should everyone get it?",
@@ -28,6 +33,36 @@ def question_picker(open_study: OpenStudy) -> None:
         _contrast_picker(open_study)
         if kind == "duration":
             horizon_picker(open_study, st.popover("Horizon"))
+
+
+def replies(open_study: OpenStudy) -> None:
+    """What the analyst said of blanks and copies decides the answer, so it stays in view and can be changed."""
+    asked = open_study.study.asked
+    if not asked.blanks and asked.copies is None:
+        return
+    with st.container(horizontal=True, gap="large"):
+        for name, meaning in asked.blanks.items():
+            st.segmented_control(
+                plain(f"What a blank in “{name}” means"),
+                list(blanks.REPLIES),
+                format_func=blanks.REPLIES.__getitem__,
+                required=True,
+                **open_study.bind(f"blanks-{key_of(name)}", meaning, partial(_with_blanks, name)),
+            )
+        if asked.copies is not None:
+            st.segmented_control(
+                "What the repeated rows are",
+                list(copies.REPLIES),
+                format_func=copies.REPLIES.__getitem__,
+                required=True,
+                **open_study.bind(
+                    "copies", asked.copies, lambda study, said: study.changed_in("question", copies=said)
+                ),
+            )
+
+
+def _with_blanks(name: str, study: Study, meaning: str) -> Study:
+    return study.changed_in("question", blanks={**study.asked.blanks, name: meaning})
 
 
 def cap_picker(open_study: OpenStudy, answer: Answer) -> None:

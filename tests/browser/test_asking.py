@@ -57,3 +57,17 @@ def test_a_worded_outcome_is_asked_about_once_and_its_direction_before_anybody_i
         app.main.get_by_role("tab", name="Whom to treat").click()
     reply(app, "Is it better for “status = Churned”", "Lower is better")
     expect(app.main.locator(".wf-answer").last).to_contain_text(re.compile("Treat nobody.*less “status = Churned”"))
+
+
+def test_the_reply_about_blanks_can_be_changed_beside_the_answer(app):
+    rng = np.random.default_rng(5)
+    region, income = rng.choice(["North", "South", "West"], 400), rng.normal(50, 10, 400)
+    t = 1 * (rng.uniform(size=400) < 1 / (1 + np.exp((50 - income) / 8)))
+    frame = pd.DataFrame({"t": t, "y": 5 * t + income + rng.normal(0, 4, 400), "region": region})
+    question = {"treatment": "t", "outcome": "y", "confounders": ["income", "region"]}
+    app.open("effect", frame.assign(income=np.where(region == "West", np.nan, income)), question=question)
+    reply(app, "What does a blank in “income” mean?", "It does not apply")
+    with app.rerun():
+        app.main.get_by_text("It was not recorded").click()
+    assert app.study.asked.blanks == {"income": "unknown"}
+    expect(app.main).to_contain_text("weighted to stand in for them")

@@ -86,7 +86,7 @@ def test_confounding_left_over_shows_unasked_and_its_remedy_mends_it(app):
     app.open("effect", frame, **study, checks={"run": ["overlap"]})
     expect(app.page.locator(".wf-answer")).to_contain_text("Among rows with the same “branch”, the effect is about")
     expect(app.state("checks")).to_have_text("failed")
-    app.go("checks")
+    app.click("See the checks")
     expect(app.page.locator(".st-key-check-leftover")).to_contain_text("Failed")
     app.click("Use the automatic method")
     expect(app.page.locator(".wf-answer")).not_to_contain_text("Do not use yet")
