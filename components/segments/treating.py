@@ -113,7 +113,7 @@ def _download(open_study: OpenStudy, advice: Advice) -> None:
         "whom to treat.csv",
         "text/csv",
         key="download-list",
-        type="primary",
+        type="secondary" if advice.failed else "primary",
         icon=":material/download:",
         on_click="ignore",
         disabled=shown is not None and shown not in data.kinds,
@@ -125,7 +125,8 @@ def _download(open_study: OpenStudy, advice: Advice) -> None:
 def _short_rule(open_study: OpenStudy, advice: Advice) -> None:
     with st.container(border=True, key="short-rule"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**A rule that a person could follow**", width="stretch")
+            premise = ", if the checks had passed" if advice.failed else ""
+            st.markdown(f"**A rule that a person could follow{premise}**", width="stretch")
             st.segmented_control(
                 "Questions that the rule may ask",
                 [1, 2, 3],

@@ -26,6 +26,11 @@ def text_of(report):
     return report_html(report, plotly_url="charts.js")
 
 
+def test_a_failure_is_read_before_the_answer():
+    before_the_answer = text_of(report_of(checks=FAILING)).partition('class="headline"')[0]
+    assert "Do not use yet" in before_the_answer
+
+
 def test_a_failed_check_cannot_be_left_out():
     report = report_of(checks=FAILING, report={"omit": list(PARTS)})
     (section,) = report.sections
