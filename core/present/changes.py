@@ -39,7 +39,8 @@ def edit_in_words(before: Study, after: Study) -> str:
 def _of_steps(before: Study, after: Study) -> Iterator[str]:
     added = [described(step) for step in after.prepare if step not in before.prepare]
     removed = [described(step) for step in before.prepare if step not in after.prepare]
-    if len(added) == len(removed) == 1:
+    # Later steps follow a changed name, so the first is the one that was edited.
+    if removed and len(added) == len(removed):
         yield f"changing the step {quoted(removed[0])}"
     elif added or removed:
         for verb, steps in (("adding", added), ("removing", removed)):

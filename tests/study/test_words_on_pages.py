@@ -119,3 +119,11 @@ def test_no_sentence_formats_a_number_so_that_it_may_get_an_exponent():
 )
 def test_an_edit_is_put_in_words(after, words, of_the_graph):
     assert (edit_in_words(STUDY, after), is_graph_edit(STUDY, after)) == (words, of_the_graph)
+
+
+def test_steps_that_follow_a_changed_name_are_not_the_edit():
+    before, after = (
+        STUDY.changed(prepare=[{"step": "derive", "name": name, "formula": "y - 1"}, FILTER | {"keep": f"{name} > 0"}])
+        for name in ("net", "profit")
+    )
+    assert edit_in_words(before, after) == "changing the step “Make “net” = y - 1”"
