@@ -1,6 +1,7 @@
 """Metrics down and arms across, with each lift drawn against a line at no change."""
 
 from html import escape
+from math import isfinite
 from pathlib import Path
 
 import streamlit as st
@@ -37,10 +38,11 @@ def _cell(study: Study, line: Line, cell: Cell) -> str:
         text.replace("percentage points", "pts")
         for text in (scale.value(found, signed=True), scale.span(found.low, found.high))
     )
-    reach = max(max(-other.difference.low, other.difference.high) for other in line.cells) or 1
-    low, middle, high = (
-        50 + 48 * end / reach for end in (cell.difference.low, cell.difference.value, cell.difference.high)
-    )
+    # With few events a lift's interval leans the other way from the difference's, so the bar draws what is printed.
+    lifts = {other.arm: other.lift for other in line.cells if other.lift and isfinite(other.lift.high - other.lift.low)}
+    drawn = lifts if len(lifts) == len(line.cells) else {other.arm: other.difference for other in line.cells}
+    reach, own = max(max(-other.low, other.high) for other in drawn.values()) or 1, drawn[cell.arm]
+    low, middle, high = (50 + 48 * end / reach for end in (own.low, own.value, own.high))
     bar = f'<i style="left:{low:.1f}%;width:{high - low:.1f}%"></i><u style="left:{middle:.1f}%"></u>'
     mean = escape(f"Average: {figures.level(study, line, cell.mean)}")
     return (

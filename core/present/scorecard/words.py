@@ -123,10 +123,13 @@ def _moved(card: Scorecard, verdict: Verdict) -> dict[str, list[str]]:
 
 def _other_metrics(card: Scorecard) -> str:
     sides: dict[Verdict, str] = {"loss": "worse", "win": "better", "rose": "higher", "fell": "lower"}
+    alike: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for verdict, side in sides.items():
+        for arm, names in _moved(card, verdict).items():
+            alike.setdefault((side, tuple(names)), []).append(arm)
     said = [
-        f"“{arm}” is {side} on {listed(names, 4)}."
-        for verdict, side in sides.items()
-        for arm, names in _moved(card, verdict).items()
+        f"{listed(arms)} {'are' if arms[1:] else 'is'} {side} on {listed(metrics, 4)}."
+        for (side, metrics), arms in alike.items()
     ]
     return " ".join(said) or ("No other metric moved beyond what chance explains." if card.others else "")
 
