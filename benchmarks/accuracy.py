@@ -4,6 +4,7 @@ FOLDER holds the ACIC 2016 data: covariates.csv.gz, outcomes.csv.gz (setting, z,
 """
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -150,12 +151,14 @@ def acic(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--only", default="", metavar="PATTERN", help="the worlds whose name matches")
     parser.add_argument("--acic", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     print("| data | auto: error | coverage | length | regression: error | coverage | length |")
     print("| --- " * 7 + "|")
     for world in WORLDS if arguments.repeats else []:
-        print(simulated(world, arguments.repeats), flush=True)
+        if re.search(arguments.only, world.__name__):
+            print(simulated(world, arguments.repeats), flush=True)
     if arguments.acic:
         print(acic(arguments.acic))
 
