@@ -34,7 +34,7 @@ from core.learn.encoding import encode, is_text
 from core.learn.logistic import with_intercept
 from core.learn.pilot import MOST_ROWS, Pilot
 
-REPLIES = {"none": "It does not apply to them", "unknown": "It was not recorded"}
+REPLIES = {"unknown": "It was not recorded", "none": "It does not apply to them"}
 # Of the bias that imputation removes, the share that it may get wrong even where its model looks right.
 IMPUTATION_ERROR = 0.2
 # The bias, in standard errors, that imputation may be left to risk.

@@ -199,5 +199,5 @@ def test_blanks_of_a_whole_group_are_asked_about_once_for_all_drivers():
     analysis = analyse(frame, drivers={"outcome": "usage", "background": ["age", "region"], "tiers": [["badge"]]})
     with pytest.raises(Unsettled, match="“age” is blank") as asked:
         analysis.get(ranking)
-    (badge,) = analysis.of(analysis.study.replied(asked.value.replies[1])).get(ranking).drivers
+    (badge,) = analysis.of(analysis.study.replied(asked.value.replies[0])).get(ranking).drivers
     assert badge.standing == "unclear"
