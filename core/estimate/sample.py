@@ -20,6 +20,7 @@ from core.text.encoder import Meanings
 
 OutcomeKind = Literal["number", "count", "binary"]
 CONTROL, TREATED = 0, 1
+MOST_CELLS_KEPT = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,13 @@ class Sample:
 
     def design(self) -> Floats:
         """An intercept and the covariates' textbook columns, standardised."""
-        return with_intercept(textbook_columns(self.covariates).values)
+        if "_design" in vars(self):
+            return vars(self)["_design"].copy(order="K")
+        design = with_intercept(textbook_columns(self.covariates).values)
+        # Each check asks for it again, and on a small table making it is most of their time.
+        if design.size <= MOST_CELLS_KEPT:
+            vars(self)["_design"] = design.copy(order="K")
+        return design
 
     def mean(self, values: Floats, within: Floats | Flags | float = 1.0) -> Quantity:
         """A mean that honours weights and clusters, over the rows that `within` flags or weights further."""

@@ -71,7 +71,7 @@ def test_the_list_names_rows_by_their_place_in_the_file_and_their_identifier():
     frame.loc[1, "y"] = np.nan
     analysis = study_of(frame, budget=0.1)
     lines = output(analysis).files["effects.csv"]().decode().splitlines()
-    assert lines[0] == "row,user_id,effect,low,high,treat" and lines[2].startswith("2,7000000003,")
+    assert lines[0].startswith("row,user_id,effect,low,high,treat,setting: ") and lines[2].startswith("2,7000000003,")
     assert own_list(analysis).treat.sum() == 149
     assert own_list(varied(analysis, identifier="effect")).columns[1:3].tolist() == ["effect (identifier)", "effect"]
     with pytest.raises(Refusal, match="no column “nobody”"):

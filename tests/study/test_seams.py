@@ -95,11 +95,11 @@ def test_the_hazards_of_a_duration_see_the_meanings_and_follow_the_seed(encoder,
 
 
 @pytest.mark.parametrize(("roles", "warned"), [("confounders", True), ("baseline", False)])
-def test_an_answer_that_rests_on_a_text_says_that_it_may_be_under_adjusted(roles, warned):
+def test_an_answer_that_rests_on_a_text_says_that_it_was_read_in_part(roles, warned):
     question = {"treatment": "offer", "outcome": "spend", "confounders": [], roles: ["note"]}
     analysis = analyse(notes(150), columns={"note": "text"}, question=question)
     found = analysis.get(estimate)
-    assert any("under-adjusted" in notice.text and notice.serious for notice in found.notices) == warned
+    assert any("can be read only in part" in notice.text and notice.serious for notice in found.notices) == warned
     assert ("only in part" in answer_of(analysis.study, found).assumption) == warned
 
 
