@@ -98,7 +98,8 @@ class App:
 
     @property
     def study_id(self):
-        return re.search(r"study=(\w+)", self.page.evaluate("location.href"))[1]
+        # The address lacks it for a moment after a change of page.
+        return self.page.wait_for_function("new URLSearchParams(location.search).get('study')").json_value()
 
     @property
     def study(self):
