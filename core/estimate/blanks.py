@@ -87,6 +87,8 @@ def mend_blanks(sample: Sample, seed: int, work: Work) -> Blanks | None:
         for column in unexplained:
             _ask_if_by_design(sample, column, groupings)
     _ask_if_never_together(harmful)
+    unlike = [column for column in harmful if column.shift is not None and column.name not in meant]
+    harmful = [column for column in harmful if column.shift is None or column.name in meant]
     kept, required, imputed = np.ones(len(sample), bool), [], []
     for column in harmful:
         fewer = kept & ~column.blank
@@ -96,10 +98,11 @@ def mend_blanks(sample: Sample, seed: int, work: Work) -> Blanks | None:
             required.append(column.name)
         else:
             imputed.append(column)
-    if not required and not imputed:
+    if not required and not imputed and not unlike:
         return None
     mended = _comparing_only(sample, kept, required) if required else Blanks(covariates)
-    return _with_imputed(sample, mended, kept, imputed, seed, work) if imputed else mended
+    mended = _with_imputed(sample, mended, kept, imputed, seed, work) if imputed else mended
+    return _either_way(mended, unlike) if unlike else mended
 
 
 class _Survey:
@@ -249,6 +252,18 @@ def _comparing_only(sample: Sample, kept: Flags, names: list[str]) -> Blanks:
         "with like. The other rows are weighted to stand in for them. Filling those blanks would narrow the interval."
     )
     return Blanks(sample.covariates, weights, notices=(Notice("blanks", text, bool(kept.mean() < 0.5)),))
+
+
+def _either_way(mended: Blanks, columns: Sequence[_Hidden]) -> Blanks:
+    """Rows that respond differently may have been chosen differently too, so no other row shows what they hide."""
+    widening = mended.widening + sum(column.bias for column in columns) / 2
+    text = (
+        f"Rows with no {listed((column.name for column in columns), last='or')} have an effect of their own, and the "
+        "data cannot show whether the unknown values decided their treatment. The answer takes it that they did not, "
+        f"and its interval is {widening / mended.widening:.1f} times as wide, to hold either way. Fill in those blanks "
+        "to narrow it."
+    )
+    return replace(mended, widening=widening, notices=(*mended.notices, Notice("blanks", text)))
 
 
 def _with_imputed(

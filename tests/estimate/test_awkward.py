@@ -96,11 +96,16 @@ def test_a_blank_that_hides_nothing_keeps_its_rows_and_their_own_effect():
     assert found.effect == pytest.approx(2, abs=0.15)
 
 
-def test_rows_with_a_blank_keep_an_effect_that_is_clearly_their_own():
+@pytest.mark.parametrize("decided", [True, False])
+def test_rows_with_a_blank_keep_an_effect_that_is_clearly_their_own(decided):
     rng = np.random.default_rng(0)
     blank, debt = rng.random(3000) < 1 / 3, 0.6 * rng.normal(size=3000)
-    frame = confounded(debt, rng, debt=np.where(blank, np.nan, debt))
-    assert answer(frame.assign(y=frame.y + 3 * frame.t * blank), "debt").effect == pytest.approx(2, abs=0.15)
+    frame = confounded(debt * (decided | ~blank), rng, debt=np.where(blank, np.nan, debt))
+    frame["y"] += 3 * frame.t * blank + 2 * debt * blank * (not decided)
+    unsaid, said = answer(frame, "debt"), answer(frame, "debt", blanks={"debt": "unknown" if decided else "none"})
+    assert unsaid.low < 2 < unsaid.high < unsaid.low + 1
+    assert said.effect == pytest.approx(2, abs=0.15)
+    assert said.se < 0.7 * unsaid.se
 
 
 def test_the_imputed_levels_of_a_large_category_are_the_ones_compared():

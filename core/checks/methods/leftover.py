@@ -103,7 +103,8 @@ def _without_blanks(case: Case) -> Iterator[Shift]:
     """It only warns, as rows with blanks may also be rows whose effect really differs."""
     quantity, complete = case.estimate.quantity, case.sample.covariates.notna().all(axis=1).to_numpy()
     if quantity is not None and FEWEST_COMPLETE <= complete.sum() < len(complete):
-        size = float(quantity.influence[complete].mean())
+        blanks = case.fits().blanks if case.is_flexible else None
+        size = float(quantity.influence[complete].mean()) / (blanks.widening if blanks else 1)
         chance = replace(quantity, influence=quantity.influence * (complete / complete.mean() - 1)).se
         yield Shift(COMPLETE, size, graded(False, case.severity(size, chance, case.estimate.se) == "fail"))
 
