@@ -118,6 +118,7 @@ class _Survey:
         self.of_outcome = Pilot.fit(replace(self.features, values=values), outcome, seed)
         self.values, self.outcome_unit = values, float(sample.outcome.std() / outcome.std())
         self.left = treatment - self.of_treatment(self.features.values), outcome - self.of_outcome(values)
+        self.confounding = confounding(groupings_of(sample.covariates), self.left[0], self.left[1])
 
     def hidden(self, names: Sequence[str]) -> Iterator[_Hidden]:
         for name in names:
@@ -128,14 +129,14 @@ class _Survey:
                 continue
             in_treatment = self.of_treatment.importance(self.features.values[rows], columns, self.rng)
             in_outcome = self.of_outcome.importance(self.values[rows], columns, self.rng)
-            by_levels = self._by_levels(name, ~blank)
+            by_levels = self._by_levels(name)
             in_treatment, in_outcome = in_treatment + by_levels[0], in_outcome + by_levels[1]
             if self._hide_nothing(blank, in_outcome):
                 continue
             noise = self.left[0].var() * self.left[1].var()
             bias = float(blank.mean() * np.sqrt(len(blank) * in_treatment * in_outcome / (noise or 1)))
             part = self._part(name, columns)
-            beyond_part = 1 - np.nanvar(part) / (in_outcome or 1)
+            beyond_part = 1 if by_levels.any() else 1 - np.nanvar(part) / (in_outcome or 1)
             in_effect = np.sqrt(in_treatment * in_outcome) / self.left[0].var() * self.outcome_unit
             shift = self._shift(blank, columns, in_effect) if bias > NEGLIGIBLE_BIAS / len(names) else None
             yield _Hidden(name, blank, bias, bias * max(float(beyond_part), IMPUTATION_ERROR), part, shift)
@@ -151,13 +152,10 @@ class _Survey:
             return None
         return blank * (fit.coefficients[1] + gap.value * given)
 
-    def _by_levels(self, name: str, known: Flags) -> Floats:
-        """The variance of the treatment and of the outcome that the column explains as a code or a date."""
-        left = [values[known] for values in self.left]
-        found = confounding(groupings_of(self.sample.covariates.loc[known, [name]]), left[0], left[1])
-        return np.array(
-            [values.var() * sum(max(1 - each.share_within(values), 0) for each in found) for values in left]
-        )
+    def _by_levels(self, name: str) -> Floats:
+        """The variance of the treatment and of the outcome that the column explains as a code, a date or a cell."""
+        own = [grouping for grouping in self.confounding if name in grouping.columns]
+        return np.array([left.var() * sum(max(1 - each.share_within(left), 0) for each in own) for left in self.left])
 
     def _hide_nothing(self, blank: Flags, explained: float) -> bool:
         """Rows where a blank means “none” are predicted as well as the rest; rows that hide a value are not."""

@@ -41,6 +41,7 @@ def confounded(push, rng, **columns):
         "dose valley blanks_by_own_value",
         "average many_weak blanks_everywhere",
         "average postcodes blanks_by_treatment",
+        "average cells blanks_by_chance",
         "average valley one_huge_value",
         "revenue postcodes copied_rows",
     ],
@@ -112,7 +113,8 @@ def test_the_imputed_levels_of_a_large_category_are_the_ones_compared():
     rng = np.random.default_rng(1)
     store = rng.integers(24, size=1500)
     push = 0.45 * rng.normal(size=24)[store]
-    frame = confounded(push, rng, store=np.where(rng.random(1500) < 0.15, None, np.char.add("s", store.astype(str))))
+    # Too few rows have the store to compare those alone.
+    frame = confounded(push, rng, store=np.where(rng.random(1500) < 0.75, None, np.char.add("s", store.astype(str))))
     found = analyse(frame, question={"treatment": "t", "outcome": "y", "confounders": ["store"]}).get(fits)
     assert len(np.unique(found.levels.codes["store"])) == 24
 
