@@ -19,7 +19,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
-from core.study.steps.identify import estimand_of
+from core.study.identified import estimand_of
 from core.study.study import Study
 
 

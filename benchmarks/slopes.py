@@ -17,7 +17,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.inference import Interval
 from core.estimate.sample import Sample
-from core.study.steps.identify import estimand_of
+from core.study.identified import estimand_of
 from core.study.study import Study
 
 

@@ -7,8 +7,10 @@ from components.data.file import doubts
 from components.session import OpenStudy
 from core.base.refusal import Refusal
 from core.data.profile import Profile
+from core.study.assumed_graph import graph_of
+from core.study.identified import estimand_of
 from core.study.steps.data import profile
-from core.study.steps.identify import check_columns, column_kinds, estimand_of, graph_of
+from core.study.steps.identify import check_columns, column_kinds
 
 
 def with_columns(section: str) -> tuple[OpenStudy, Profile]:

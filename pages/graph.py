@@ -10,7 +10,8 @@ from components import address, layout, session
 from components.graph import arranging, design, editor, exchange, implications, sorter, tables, verdict
 from core.base.refusal import Refusal
 from core.present.graph.colouring import picture
-from core.study.steps.identify import column_kinds, graph_of, is_drawn
+from core.study.assumed_graph import graph_of, is_drawn
+from core.study.steps.identify import column_kinds
 from core.study.study import Study
 
 SORT, DRAW = "Sort the columns", "Draw the graph"

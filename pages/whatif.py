@@ -8,8 +8,8 @@ from components import address, layout, session
 from components.session import OpenStudy
 from components.whatif import model as model_tab
 from components.whatif import playground, saved, why
+from core.study.assumed_graph import graph_of
 from core.study.steps.data import table
-from core.study.steps.identify import graph_of
 from core.study.steps.whatif import model_step
 from core.study.study import Study
 from core.whatif.fitted import FittedModel

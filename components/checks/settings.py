@@ -10,10 +10,10 @@ from core.base.words import listed
 from core.checks.methods.table import CHECKS, chosen
 from core.checks.options import ChecksOptions
 from core.checks.result import Result
+from core.study.identified import estimand_of
 from core.study.steps.checks import negative_outcomes, options_of, suits_dowhy
 from core.study.steps.data import table
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import estimand_of
 from core.study.study import Study
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from components.session import OpenStudy
 from components.text import plain
 from core.base.words import counted, quoted
-from core.study.steps.identify import is_drawn
+from core.study.assumed_graph import is_drawn
 from core.study.steps.sorting import sides_of, sorted_like
 from core.study.study import Study
 

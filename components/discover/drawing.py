@@ -11,9 +11,9 @@ from components.text import plain
 from core.discover.compare import differences, votes
 from core.discover.found import Found
 from core.present.discover import pictures, words
+from core.study.assumed_graph import graph_of
 from core.study.steps.discover import comparison, options_of
 from core.study.steps.discover_edits import accepting_all
-from core.study.steps.identify import graph_of
 
 _FOUND, _DRAWN, _METHODS = "What was found", "Against my graph", "Where methods agree"
 # Beyond this many links a whole picture is a thicket.

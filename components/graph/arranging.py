@@ -10,7 +10,8 @@ from components.text import plain
 from core.graph import edits
 from core.graph.graph import Graph
 from core.present.graph.scene import tidied
-from core.study.steps.identify import canvas_of, edited, ends_of
+from core.study.assumed_graph import canvas_of, ends_of
+from core.study.steps.graph_edits import edited
 
 _MOST_TIMES = 8
 

@@ -15,7 +15,8 @@ from core.graph.dag import Cycle
 from core.graph.graph import Graph
 from core.present.graph.canvas import canvas_data
 from core.present.graph.scene import pinned, tidied
-from core.study.steps.identify import edited, ends_of
+from core.study.assumed_graph import ends_of
+from core.study.steps.graph_edits import edited
 from core.study.study import Study
 
 _REFUSED = "refused_drawing"

@@ -17,7 +17,8 @@ from core.present.graph.exports import TEXT_FORMATS
 from core.present.graph.scene import scene
 from core.present.graph.svg import svg
 from core.present.graph.web_page import web_page
-from core.study.steps.identify import canvas_of, ends_of, marked, redrawn
+from core.study.assumed_graph import canvas_of, ends_of, marked
+from core.study.steps.graph_edits import redrawn
 from core.study.steps.matching import asking
 from core.study.study import Study
 

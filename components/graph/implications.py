@@ -14,7 +14,8 @@ from core.identify.identification import MOST_SETS
 from core.present.identify.formula import LATEX, in_symbols, in_words
 from core.present.identify.paths import separation_text
 from core.present.identify.verdict import set_text
-from core.study.steps.identify import canvas_of, identification
+from core.study.assumed_graph import canvas_of
+from core.study.identified import identification
 from core.study.study import Study
 
 _MOST_INDEPENDENCES = 500

@@ -11,8 +11,8 @@ from components.session import OpenStudy, opened
 from components.text import plain
 from core.data.options import Kind
 from core.present.data.columns import KINDS
+from core.study.assumed_graph import is_drawn
 from core.study.steps.designs import with_design
-from core.study.steps.identify import is_drawn
 from core.study.steps.sorting import design_columns, identifiers, sides_of, sortable, sorted_as, with_special
 from core.study.study import Study
 

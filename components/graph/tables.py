@@ -10,7 +10,8 @@ from components.session import OpenStudy
 from core.base.refusal import Refusal
 from core.graph import edits
 from core.graph.graph import Edge, Graph, Mark, Node
-from core.study.steps.identify import canvas_of, edited
+from core.study.assumed_graph import canvas_of
+from core.study.steps.graph_edits import edited
 
 _RELATIONS: dict[Mark, str] = {
     "->": "causes",

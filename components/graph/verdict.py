@@ -13,6 +13,8 @@ from core.base.refusal import Refusal
 from core.base.words import counted
 from core.data.options import Kind
 from core.present.identify.verdict import bounds_text, set_text, verdict_of
+from core.study.assumed_graph import canvas_of, ends_of, graph_of, is_drawn
+from core.study.identified import identification
 from core.study.items import key_of
 from core.study.steps import identify, matching
 from core.study.steps.sorting import design_columns, sides_of, sortable
@@ -28,7 +30,7 @@ def show(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
         _mapping(open_study, unknown, kinds)
     elif study.question is None:
         _no_question(kinds)
-    elif identify.graph_of(study) is None:
+    elif graph_of(study) is None:
         treatment, outcome = f"“{study.asked.treatment}”", f"“{study.asked.outcome}”"
         layout.answer(
             f"Say what was known before {treatment}.",
@@ -65,12 +67,12 @@ def _no_question(kinds: Mapping[str, Kind] | None) -> None:
 def _question(open_study: OpenStudy) -> None:
     """Without data there is no Data page to ask on. Half a question cannot be saved, so it waits here."""
     study, roles = open_study.study, ("treatment", "outcome")
-    names = identify.canvas_of(study).measured
+    names = canvas_of(study).measured
     half = st.session_state.setdefault("graph-half-question", {})
 
     def chosen_in(study: Study) -> dict[str, str]:
         waiting = {role: name for role, name in half.items() if name in names}
-        return dict(zip(roles, identify.ends_of(study), strict=False)) or waiting
+        return dict(zip(roles, ends_of(study), strict=False)) or waiting
 
     def pick(study: Study, name: str, role: str) -> Study:
         # The other half may have been chosen since this was drawn.
@@ -90,7 +92,7 @@ def _question(open_study: OpenStudy) -> None:
 
 def _verdict(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
     study = open_study.study
-    verdict, found = verdict_of(study), identify.identification(study)
+    verdict, found = verdict_of(study), identification(study)
     layout.answer(verdict.sentence, *verdict.details, tone=verdict.tone, verdict=verdict.label)
     if found.estimand and kinds is not None:
         giveaway_warning(open_study, found.estimand.adjust)
@@ -103,13 +105,13 @@ def _verdict(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
         layout.notices(limits.notices)
     if found.strategy == "backdoor":
         _set_picker(open_study)
-    if not identify.is_drawn(study) and study.asked.confounders and kinds:
+    if not is_drawn(study) and study.asked.confounders and kinds:
         _left_out(study, kinds)
 
 
 def _set_picker(open_study: OpenStudy) -> None:
     study = open_study.study
-    found, chosen = identify.identification(study), study.identify.adjust
+    found, chosen = identification(study), study.identify.adjust
     best = found.most_precise or ()
     others = [
         names
@@ -145,7 +147,7 @@ def _mapping(open_study: OpenStudy, unknown: list[str], kinds: Mapping[str, Kind
     study = open_study.study
     for name in unknown[:_MOST_MAPPED]:
         options = [*matching.free_columns(study, name, kinds)]
-        if name not in identify.ends_of(study):
+        if name not in ends_of(study):
             options.insert(0, _UNMEASURED)
         bound = open_study.bind(f"match-{key_of(name)}", None, partial(_matched, name=name))
         st.selectbox(plain(f"“{name}” is"), options, index=None, placeholder="Choose a column", **bound)

@@ -9,8 +9,8 @@ from components.session import OpenStudy
 from components.text import plain
 from core.present.segments.charts import leaderboard_chart
 from core.segments.learners.table import LEARNERS
+from core.study.identified import after_treatment, before_treatment
 from core.study.steps.data import table
-from core.study.steps.identify import after_treatment, before_treatment
 from core.study.steps.segments import evidence, leaderboard, options_of
 
 

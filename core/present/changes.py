@@ -8,8 +8,8 @@ from core.base.words import counted, listed, quoted
 from core.graph.graph import Edge, Graph
 from core.present.data.steps import described
 from core.present.labels import label
+from core.study.assumed_graph import canvas_of
 from core.study.changes import changed_keys, is_graph_edit
-from core.study.steps.identify import canvas_of
 from core.study.study import Study
 
 _MOST_PHRASES = 2

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.step import Step
-from core.study.steps import checks, data, discover, drivers, estimate, identify, scorecard, segments, whatif
+from core.study.steps import checks, data, discover, drivers, estimate, scorecard, segments, whatif
 from core.study.steps.stand_ins import lacks_at_end
 from core.study.study import Study
 from core.workspace.jobs import StepJob
@@ -36,7 +37,7 @@ def main_steps(study: Study) -> list[Step[Any]]:
         steps.append(drivers.ranking)
     if study.scorecard is not None and scorecard.is_experiment(study):
         steps.append(scorecard.scorecard)
-    if study.question and identify.estimand_of(study):
+    if study.question and estimand_of(study):
         steps += [estimate.estimate, checks.quick_checks, checks.checks]
         if segments.obstacle(study) is None:
             steps += [segments.portrait, segments.decision, segments.rule]
@@ -74,7 +75,7 @@ def _lacks_columns(analysis: Analysis) -> bool:
 
 def _graph_state(saved: Saved) -> State:
     try:
-        identify.estimand_of(saved.study)
+        estimand_of(saved.study)
     except Refusal:
         return "to do"
     return "done"

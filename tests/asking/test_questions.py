@@ -14,12 +14,12 @@ from core.study.asking.better import aim_of_metric, aim_of_question
 from core.study.asking.steps import about_drivers, about_metrics, about_model, about_question, about_search
 from core.study.examples import EXAMPLES
 from core.study.file import FilesBeside, study_of
+from core.study.identified import estimand_of
 from core.study.known import example_study
 from core.study.replay import as_object, replay
 from core.study.steps.data import profile
 from core.study.steps.data_edits import with_counted, with_question
 from core.study.steps.estimate import about_rows, estimate
-from core.study.steps.identify import estimand_of
 from core.study.steps.scorecard import metrics_of, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import with_experiment
 from core.study.steps.segments import obstacle

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from core.study.steps.identify import drawing_of
+from core.study.assumed_graph import drawing_of
 from tests.discover.worlds import collider, triangle
 
 

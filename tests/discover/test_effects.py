@@ -19,11 +19,11 @@ from core.graph.formats import dagitty
 from core.identify.question import Question
 from core.present.discover import under_graphs, words
 from core.present.discover.summary import summary
+from core.study.assumed_graph import drawing_of, graph_of
 from core.study.steps import discover_edits as edits
 from core.study.steps.data import table
 from core.study.steps.discover import effects, search
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import drawing_of, graph_of
 from tests.discover.worlds import collider, noises, triangle
 from tests.support import analyse, run
 

@@ -10,11 +10,11 @@ from core.drivers import rank
 from core.present.report.build import build_report, report_workbook
 from core.present.report.findings import Findings
 from core.present.summary import summary
+from core.study.identified import estimand_of
 from core.study.replay import as_object, replay
 from core.study.steps.data import table
 from core.study.steps.drivers import ranking, study_of, with_outcome, with_tier
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import estimand_of
 from tests.support import analyse, run
 
 OPTIONS = {"outcome": "usage", "background": ["age"], "tiers": [["call", "plan"], ["seats"], ["badge"]]}

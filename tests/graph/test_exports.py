@@ -16,7 +16,9 @@ from core.graph.formats.dagitty import read
 from core.graph.formats.exchange import import_graph
 from core.present.graph.exports import TEXT_FORMATS
 from core.present.graph.scene import pinned, tidied
-from core.study.steps.identify import edited, identification, marked
+from core.study.assumed_graph import marked
+from core.study.identified import identification
+from core.study.steps.graph_edits import edited
 from core.study.study import Study
 from tests.graph.random_graphs import random_graph
 

@@ -7,7 +7,8 @@ import pytest
 from core.base.refusal import Refusal
 from core.graph.formats.dagitty import read
 from core.present.identify.verdict import verdict_of
-from core.study.steps.identify import canvas_of, ends_of, identification
+from core.study.assumed_graph import canvas_of, ends_of
+from core.study.identified import identification
 from core.study.steps.matching import asking, free_columns, matched_to, unmeasured
 from core.study.study import Study
 from tests.support import run

@@ -9,7 +9,8 @@ from core.present.identify.explain import explanations
 from core.present.identify.formula import LATEX, in_symbols
 from core.present.identify.paths import separation_text
 from core.present.identify.summary import summary
-from core.study.steps.identify import estimand_of, graph_of, identification
+from core.study.assumed_graph import graph_of
+from core.study.identified import estimand_of, identification
 from core.study.steps.sorting import sorted_as, with_special
 from tests.support import analyse
 

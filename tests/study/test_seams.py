@@ -9,7 +9,6 @@ from core.checks.methods import agreement
 from core.estimate.kinds import censoring
 from core.present.estimate.kinds import answer_of
 from core.study.history import differences, tried
-from core.study.steps import text
 from core.study.steps.drivers import ranking, study_of
 from core.study.steps.estimate import estimate, sample
 from core.study.steps.segments import evidence
@@ -50,7 +49,7 @@ def encoder(monkeypatch):
         vectors = np.random.default_rng(0).normal(size=(len(different), 6)).astype(np.float32)
         return Meanings(different, vectors, *np.zeros((2, len(different)), bool))
 
-    monkeypatch.setattr(text, "meanings_of", meanings_of)
+    monkeypatch.setattr("core.study.steps.data.meanings_of", meanings_of)
     return read
 
 

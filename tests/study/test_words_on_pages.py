@@ -12,7 +12,7 @@ from core.present.changes import edit_in_words
 from core.present.graph.scene import tidied
 from core.present.labels import LABELS, on_page, value_label
 from core.study.changes import is_graph_edit
-from core.study.steps.identify import edited
+from core.study.steps.graph_edits import edited
 from core.study.study import Study
 from tests.scorecard.worlds import experiment
 from tests.support import run

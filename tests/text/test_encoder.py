@@ -18,7 +18,6 @@ from core.base.refusal import Refusal
 from core.base.work import Cancelled, Work
 from core.estimate.effect import find
 from core.study.replay import as_object, replay
-from core.study.steps import text
 from core.study.steps.data import table
 from core.study.steps.estimate import sample
 from core.text import download
@@ -111,7 +110,7 @@ def test_the_encoder_removes_confounding_by_words_that_hardly_repeat():
 
 def test_checks_and_segments_work_with_gaps_and_nothing_is_encoded_twice(monkeypatch):
     calls = []
-    monkeypatch.setattr(text, "meanings_of", lambda *given: calls.append(1) or meanings_of(*given))
+    monkeypatch.setattr("core.study.steps.data.meanings_of", lambda *given: calls.append(1) or meanings_of(*given))
     frame = vouchers(400)
     frame.loc[:19, "review"] = None
     first = analyse(frame, question=ASKED, text=ENCODE, checks={"run": ["overlap", "subset"]}, segments={})
@@ -240,7 +239,7 @@ def test_an_encoder_that_cannot_be_had_is_refused_with_the_way_out(tmp_path, hub
 
 
 def test_nothing_is_encoded_unasked_or_for_a_text_that_is_not_adjusted_for(monkeypatch):
-    monkeypatch.setattr(text, "meanings_of", None)
+    monkeypatch.setattr("core.study.steps.data.meanings_of", None)
     frame = vouchers(200)
     assert run(frame, question=ASKED)["text"]["review"]["representation"] == "words"
     assert "text" not in run(frame, question=ASKED | {"confounders": ["visits"]}, text=ENCODE)

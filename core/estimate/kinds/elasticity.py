@@ -17,9 +17,9 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.data.options import Kind as ColumnKind
 from core.data.table import Table
+from core.estimate.fixed_effects import Within
 from core.estimate.inference import Quantity
 from core.estimate.kinds.kind import Kind
-from core.estimate.kinds.poisson import Within
 from core.estimate.kinds.price_model import PriceModel
 from core.estimate.kinds.price_rows import arranged
 from core.estimate.least_squares import LeastSquares

@@ -12,9 +12,9 @@ from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
 from core.estimate.fits import Fits, fit_models
+from core.estimate.fixed_effects import Within
 from core.estimate.groupings import confounding, groupings_of
 from core.estimate.inference import Quantity
-from core.estimate.kinds.poisson import Within
 from core.estimate.least_squares import LeastSquares, least_squares
 from core.estimate.methods.parts.learnt_covariates import still_predict
 from core.estimate.sample import Sample

@@ -58,10 +58,7 @@ def _suits_a_line(sample: Sample) -> bool:
 
 
 def run(sample: Sample, context: Context) -> Finding:
-    # The table lists this method, so it cannot be imported first.
-    from core.estimate.effect import find
-
-    return find(sample, "auto", context.seed, context.work, context.fits)
+    raise AssertionError("`resolve` puts the chosen method in its place before anything runs.")
 
 
 METHOD = Estimator(

@@ -12,7 +12,7 @@ from core.present.graph.colouring import roles_of
 from core.present.graph.scene import Stroke
 from core.present.graph.svg import svg
 from core.present.units import Scale
-from core.study.steps.identify import canvas_of
+from core.study.assumed_graph import canvas_of
 from core.study.study import Study
 
 STATUS_WORDS: dict[Status, str] = {

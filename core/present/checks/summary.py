@@ -3,8 +3,8 @@
 from core.checks.result import WORST_FIRST
 from core.present.checks.verdict import overall
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.steps.checks import standing
-from core.study.steps.identify import estimand_of
 
 
 def summary(analysis: Analysis) -> list[str]:

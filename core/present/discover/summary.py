@@ -3,8 +3,8 @@
 from core.discover.compare import differences, votes
 from core.present.discover import chances, under_graphs, words
 from core.study.analysis import Analysis
+from core.study.assumed_graph import graph_of
 from core.study.steps.discover import averaged, comparison, effects, options_of
-from core.study.steps.identify import graph_of
 
 
 def summary(analysis: Analysis) -> list[str]:

@@ -11,8 +11,8 @@ from core.estimate.compare import Compared
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
 from core.present.units import Scale, difference_scale
+from core.study.identified import estimand_of
 from core.study.known import Known
-from core.study.steps.identify import estimand_of
 from core.study.study import Study
 
 _YES, _NO = ("1", "yes", "true", "y"), ("0", "no", "false", "n")

@@ -3,9 +3,9 @@
 from core.present.estimate.kinds import answer_of
 from core.present.estimate.terms import terms
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.steps.alternatives import comparison, has_unsure_answer, unsure_answer
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import estimand_of
 
 
 def summary(analysis: Analysis) -> list[str]:

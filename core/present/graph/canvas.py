@@ -12,7 +12,7 @@ from core.present.graph.scene import COLOURS, Box, Curve, Stroke, scene
 from core.present.graph.web_page import vis_edge
 from core.present.identify.explain import explanations
 from core.present.identify.verdict import verdict_of
-from core.study.steps.identify import canvas_of, ends_of, ignored_nodes
+from core.study.assumed_graph import canvas_of, ends_of, ignored_nodes
 from core.study.study import Study
 
 _LEGEND = (

@@ -11,7 +11,8 @@ from core.identify.paths import open_back_doors
 from core.present import theme
 from core.present.graph.scene import Role, Stroke
 from core.present.graph.svg import svg
-from core.study.steps.identify import canvas_of, check_ignored, identification, ignored_nodes
+from core.study.assumed_graph import canvas_of, ignored_nodes
+from core.study.identified import check_ignored, identification
 from core.study.study import Study
 
 Key = tuple[str, str, Mark]

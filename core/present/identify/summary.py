@@ -4,7 +4,8 @@ from core.base.words import listed
 from core.present.identify.formula import in_symbols
 from core.present.identify.verdict import bounds_text, set_text, verdict_of
 from core.study.analysis import Analysis
-from core.study.steps.identify import bounds, column_kinds, identification, needs_bounds
+from core.study.identified import identification
+from core.study.steps.identify import bounds, column_kinds, needs_bounds
 
 _MOST_SETS = 3
 

@@ -12,7 +12,7 @@ from core.identify.identification import Identification
 from core.identify.paths import open_back_doors
 from core.identify.question import Question
 from core.present.identify.paths import hidden_text, path_text
-from core.study.steps.identify import check_ignored, identification
+from core.study.identified import check_ignored, identification
 from core.study.study import Study
 
 

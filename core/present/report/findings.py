@@ -8,12 +8,12 @@ from core.estimate.compare import Compared
 from core.present.estimate.answer import Answer
 from core.present.estimate.kinds import answer_of
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.known import known_answer
 from core.study.replay import input_notices
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
 from core.study.steps.checks import standing
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import estimand_of
 from core.study.study import Study
 
 

@@ -3,8 +3,8 @@
 from core.present.whatif.explanation import explanation_sentences
 from core.present.whatif.scenario import Scenario, beside_effect
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.steps.estimate import estimate
-from core.study.steps.identify import estimand_of
 from core.study.steps.whatif import answers, asks_main_question, explanation, model_effect
 
 

@@ -8,7 +8,8 @@ from core.estimate.kinds.average import is_time_word, unequal_follow_up
 from core.estimate.sample import Sample
 from core.identify.assumed import LISTS
 from core.identify.question import Question
-from core.study.steps.identify import graph_of, is_drawn, renamed
+from core.study.assumed_graph import graph_of, is_drawn
+from core.study.steps.graph_edits import renamed
 from core.study.study import Study
 
 _EQUAL = {"question": {"equal_follow_up": True}}

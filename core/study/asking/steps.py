@@ -12,9 +12,10 @@ from core.graph.graph import Graph
 from core.identify.question import Question
 from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.events import ask_about_endings, ask_what_counts, outcome_reads
+from core.study.assumed_graph import graph_of
+from core.study.identified import estimand_of
 from core.study.step import step
 from core.study.steps.data import table
-from core.study.steps.identify import estimand_of, graph_of
 from core.study.study import Study
 
 DOING = "Looking for open questions"

@@ -16,11 +16,12 @@ from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.designs import arranged
 from core.study.steps.estimate import estimate, fits, sample
-from core.study.steps.identify import estimand_of, with_unsure
+from core.study.steps.graph_edits import with_unsure
 from core.study.study import Study
 
 _METHODS: dict[str, MethodTable[Any, Any]] = {"design": DESIGNS, **{name: it.methods for name, it in KINDS.items()}}

@@ -23,12 +23,14 @@ from core.graph.graph import Graph
 from core.identify.estimand import Estimand
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.assumed_graph import graph_of
+from core.study.identified import after_treatment, estimand_of
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
 from core.study.steps.designs import design_check
 from core.study.steps.estimate import estimate, fits, sample
-from core.study.steps.identify import after_treatment, edited, estimand_of, graph_of
+from core.study.steps.graph_edits import edited
 from core.study.steps.scorecard import audit_checks
 from core.study.study import Study
 

@@ -12,10 +12,11 @@ from core.base.source import Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data.account import Layout
+from core.data.from_text import texts_in
 from core.data.groups import Difference, differences
-from core.data.lineage import filtered_on, kinds_before
+from core.data.lineage import filtered_on, inputs_of, kinds_before, made_by, phrases_behind
 from core.data.new_rows import read_new_rows
-from core.data.options import Closeness, Filter, Join, Kind, OneRowEach, Preparation, Reading, Rename
+from core.data.options import Closeness, Filter, Join, Kind, OneRowEach, Preparation, Reading, Rename, WideToLong
 from core.data.prepare import ReadJoined, prepared
 from core.data.profile import Profile, profile_of
 from core.data.read import read_table
@@ -27,10 +28,13 @@ from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
 from core.identify.question import Question
 from core.study.analysis import Analysis
+from core.study.column_names import names_asked_about
+from core.study.identified import after_treatment
 from core.study.output import Output
-from core.study.step import File, step
+from core.study.step import File, Need, step
 from core.study.study import Study
-from core.text.encoder import Meanings
+from core.text.encoder import Meanings, meanings_of
+from core.text.words import without
 from core.whatif.written import drawn_table
 
 Sources = Mapping[str, Source]
@@ -64,8 +68,6 @@ def drawn(
 
 def _uses(study: Study) -> Uses:
     """No more than the steps may ask about, so that other tables outlast a change of question."""
-    from core.study.steps.data_edits import names_asked_about
-
     asked = study.question
     uses = Uses(duration=asked.outcome if asked and asked.event and study.prepare else None)
     if not any(isinstance(step, OneRowEach) and step.numbers == "sum" for step in study.prepare):
@@ -77,8 +79,6 @@ def _uses(study: Study) -> Uses:
 
 
 def _table_reads(study: Study) -> tuple[object, ...]:
-    from core.study.steps.text import encoded_before
-
     start: object
     if study.prepare:
         # The step builds on its own result without preparations, so that changing one does not reread the file.
@@ -112,6 +112,36 @@ def table(
 def _joined_from(files: Sources) -> ReadJoined:
     return lambda join, kinds: read_table(
         files[join.file], join.reading, kinds, catalog=files.get(join.reading.catalog or "")
+    )
+
+
+def _encoded_reads(study: Study) -> tuple[object, ...]:
+    """Leaves out the last steps that only add other columns, so that adding one does not encode again."""
+    (name,), steps = study.text.encode, list(study.prepare)
+    phrases = phrases_behind(steps, study.question.treatment, name) if study.question else ()
+    while steps and made_by(steps[-1]) not in (None, name) and not isinstance(steps[-1], Rename | WideToLong):
+        steps.pop()
+    needed = {name, *(column for earlier in steps for column in inputs_of(earlier))}
+    kinds = {
+        column: kind
+        for column, kind in kinds_before(study.prepare[len(steps) :], study.columns).items()
+        if column in needed
+    }
+    return table.on(study.changed(prepare=steps, columns=kinds)), name, phrases
+
+
+@step("Reading the texts for their meaning", _encoded_reads)
+def encoded(data: Table, name: str, phrases: tuple[str, ...], work: Work) -> Meanings:
+    """Of the one column in `text.encode`. It reads the table, which may in turn read it for a later preparation."""
+    texts = texts_in(data, name)
+    return meanings_of(without(texts, phrases) if phrases else texts, work)
+
+
+def encoded_before(study: Study, position: int, name: str) -> Need:
+    """The meanings of a column as a preparation finds it."""
+    kinds = kinds_before(study.prepare[position:], study.columns)
+    return encoded.on(
+        study.changed(prepare=study.prepare[:position], columns=kinds, question=None, text={"encode": [name]})
     )
 
 
@@ -192,8 +222,6 @@ def left_out(analysis: Analysis) -> list[str]:
 
 def later_columns(study: Study) -> set[str]:
     """What the study puts after the treatment, also while its graph is unfinished."""
-    from core.study.steps.identify import after_treatment
-
     try:
         return {study.asked.outcome, *after_treatment(study)} - {study.asked.treatment}
     except Refusal:

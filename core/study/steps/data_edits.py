@@ -1,10 +1,8 @@
 """The Data page's edits to a study. Each keeps the question and the graph in step with the columns."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
-from core.base.options import Options
 from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.data.account import Doubt
@@ -13,17 +11,10 @@ from core.data.options import Kind
 from core.data.profile import ColumnProfile
 from core.estimate.contrast import plain_control
 from core.identify.assumed import LISTS
-from core.identify.question import NAMING, OF_OUTCOME, Question
-from core.study.steps.identify import graph_of, renamed, with_valid_choice
+from core.identify.question import OF_OUTCOME, Question
+from core.study.column_names import naming_sections, respelling
+from core.study.steps.graph_edits import renamed, with_valid_choice
 from core.study.study import Study
-
-# The keys that name columns in the sections that `renamed` leaves alone.
-_NAMING = {
-    *("by", "subgroups", "identifier", "columns", "required", "forbidden", "tiers", "time", "benchmark"),
-    *("negative_outcome", "target", "do", "given", "change", "cause", "column", "variables"),
-    *("hold", "units"),
-    *("denominator", "baseline", "outcome", "background", "cluster", "weights", "encode"),
-}
 
 
 def with_question(study: Study, treatment: ColumnProfile, outcome: str) -> Study:
@@ -123,54 +114,12 @@ def with_file(study: Study, reference: str) -> Study:
     return study.changed(data=reference, source=None, reading=reading_for(study.reading, study.data or "", reference))
 
 
-def names_asked_about(study: Study) -> list[str]:
-    """The columns that the question, the graph and the later pages expect of the prepared table."""
-    names: list[str] = []
-
-    def note(name: str) -> str:
-        names.append(name)
-        return name
-
-    if question := study.question:
-        _respelling([getattr(question, key) or None for key in (*NAMING, *LISTS)], note, True)
-    # A graph that cannot be drawn is refused on its own page, and must not keep the data from being read.
-    with suppress(Refusal):
-        names += graph.measured if (graph := graph_of(study)) else ()
-    _respelling(list(_sections(study).values()), note)
-    return list(dict.fromkeys(filter(None, names)))
-
-
-def _sections(study: Study) -> dict[str, Any]:
-    # Beside a written model, what-if questions name its variables rather than columns.
-    about_columns = (
-        "checks",
-        "segments",
-        "discover",
-        "scorecard",
-        "drivers",
-        "text",
-        *(() if study.mechanisms else ("model", "whatif", "explain")),
-    )
-    return {section: getattr(study, section) for section in about_columns}
-
-
-def _respelling(value: Any, spell: Callable[[str], str], is_name: bool = False) -> Any:
-    """The options, with `spell` applied to every name of a column in them."""
-    if isinstance(value, Options):
-        return value.model_copy(update={key: _respelling(item, spell, key in _NAMING) for key, item in value})
-    if isinstance(value, list | tuple):
-        return tuple(_respelling(item, spell, is_name) for item in value)
-    if isinstance(value, dict) and is_name:
-        return {spell(name): item for name, item in value.items()}
-    return spell(value) if isinstance(value, str) and is_name else value
-
-
 def following(study: Study, old: str, new: str) -> Study:
     def follow(name: str) -> str:
         return new if name == old else name
 
-    sections = {section: _respelling(options, follow) for section, options in _sections(study).items()}
-    by_name = {key: _respelling(getattr(study, key), follow, True) for key in ("columns", "real_values", "unconfirmed")}
+    sections = {section: respelling(options, follow) for section, options in naming_sections(study).items()}
+    by_name = {key: respelling(getattr(study, key), follow, True) for key in ("columns", "real_values", "unconfirmed")}
     # What is measured may be a column's level, as in “status = Churned”.
     better = {
         follow(name.partition(" = ")[0]) + "".join(name.partition(" = ")[1:]): way for name, way in study.better.items()

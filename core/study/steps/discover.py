@@ -16,10 +16,10 @@ from core.estimate.under_graphs import EffectsUnder, effects_under
 from core.identify.question import Question
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_question, about_search
+from core.study.assumed_graph import graph_of
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
-from core.study.steps.identify import graph_of
 from core.study.study import Study
 
 

@@ -14,8 +14,9 @@ from core.discover.options import Arrow
 from core.graph import graph as drawn
 from core.graph.dag import Cycle, Dag
 from core.graph.edits import add_arrow, remove_arrow
+from core.study.assumed_graph import canvas_of, graph_of
 from core.study.steps.discover import no_effect_from, options_of
-from core.study.steps.identify import canvas_of, graph_of, redrawn
+from core.study.steps.graph_edits import redrawn
 from core.study.study import Study
 
 DRAWN_MARKS: dict[str, drawn.Mark] = {"->": "->", "--": "--", "<->": "<->", "o->": "@->", "o-o": "@-@"}

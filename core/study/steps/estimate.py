@@ -26,12 +26,13 @@ from core.study.analysis import Analysis
 from core.study.asking.assignment import ask_who_was_assigned
 from core.study.asking.follow_up import ask_about_follow_up, follow_up_reads, may_need_asking
 from core.study.asking.steps import DOING, about_question
+from core.study.assumed_graph import graph_of
+from core.study.identified import estimand_of
 from core.study.logged import Logged, as_logged, logged_by
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import asks_for_unit, table, units
 from core.study.steps.designs import arranged, finding
-from core.study.steps.identify import estimand_of, graph_of
 from core.study.steps.text import Texts, texts_of, with_texts
 from core.study.study import Study
 

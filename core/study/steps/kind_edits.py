@@ -11,8 +11,9 @@ from core.estimate.kinds.price_rows import FEWEST_STRETCHES
 from core.identify.assumed import LISTS
 from core.identify.question import OF_OUTCOME, Kind, Question
 from core.study.asking.events import EVENT_WORDS
+from core.study.assumed_graph import graph_of, is_drawn
 from core.study.steps.data_edits import likely_contrast, with_question, without_section_aims
-from core.study.steps.identify import graph_of, is_drawn, renamed, with_valid_choice
+from core.study.steps.graph_edits import renamed, with_valid_choice
 from core.study.steps.sorting import with_special
 from core.study.study import Study
 

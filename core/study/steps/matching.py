@@ -4,8 +4,9 @@ from collections.abc import Collection
 from functools import partial
 
 from core.graph import edits
+from core.study.assumed_graph import canvas_of, ends_of
 from core.study.steps.data_edits import without_section_aims
-from core.study.steps.identify import canvas_of, edited, ends_of, renamed, with_valid_choice
+from core.study.steps.graph_edits import edited, renamed, with_valid_choice
 from core.study.study import Study
 
 

@@ -24,12 +24,12 @@ from core.scorecard.result import MOVED, Cell, Line, Scorecard, judged
 from core.study.analysis import Analysis
 from core.study.asking.better import Aim, aim_of_metric
 from core.study.asking.steps import about_metrics, about_question
+from core.study.identified import after_treatment, estimand_of
 from core.study.logged import log_notices, logged_by
 from core.study.output import Output
 from core.study.step import Need, step
 from core.study.steps.data import table
 from core.study.steps.estimate import about_rows, fits, sample
-from core.study.steps.identify import after_treatment, estimand_of
 from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
 

@@ -32,11 +32,11 @@ from core.study.analysis import Analysis
 from core.study.asking.better import aim_of_question
 from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.steps import DOING, about_question
+from core.study.identified import after_treatment, before_treatment, estimand_of, identification
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import read_like, table
 from core.study.steps.estimate import about_rows, fits, sample
-from core.study.steps.identify import after_treatment, before_treatment, estimand_of, identification
 from core.study.study import Study
 
 _NOT_BY_ROW = {

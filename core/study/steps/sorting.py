@@ -6,9 +6,10 @@ from typing import Literal
 from core.base.work import Work
 from core.data.options import Kind
 from core.data.profile import Profile
+from core.study.assumed_graph import is_drawn
 from core.study.step import step
 from core.study.steps.data import profile
-from core.study.steps.identify import is_drawn, with_valid_choice
+from core.study.steps.graph_edits import with_valid_choice
 from core.study.study import Study
 
 Side = Literal["before", "after", "unsure"]

@@ -8,8 +8,8 @@ from core.data.labels import respelt
 from core.data.lineage import inputs_of, kinds_before, names_made
 from core.data.options import Join, Rename, WideToLong
 from core.study.analysis import Analysis
+from core.study.column_names import names_asked_about
 from core.study.steps.data import table, unprepared
-from core.study.steps.data_edits import names_asked_about
 from core.study.study import Study
 
 

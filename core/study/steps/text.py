@@ -1,4 +1,4 @@
-"""Free text on its way into the sample: the sentence encoder's step, and texts that the question was made from."""
+"""Free text on its way into the sample: its meanings, and texts that the question was made from."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -13,8 +13,8 @@ from core.base.refusal import Refusal
 from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.from_text import texts_in
-from core.data.lineage import inputs_of, kinds_before, made_by, phrases_behind, readers
-from core.data.options import FromText, Preparation, Rename, WideToLong
+from core.data.lineage import phrases_behind, readers
+from core.data.options import FromText, Preparation
 from core.data.table import Table
 from core.estimate.build import Settle
 from core.estimate.overlap import stranded_shares
@@ -22,48 +22,17 @@ from core.estimate.sample import Sample
 from core.learn.encoding import encode, is_text
 from core.learn.folds import make_folds
 from core.learn.predict import held_out
-from core.study.step import Need, step
-from core.study.steps.data import table
+from core.study.steps.data import encoded
 from core.study.steps.text_notices import word_notices
 from core.study.study import Study
 from core.text.caveats import caveats
-from core.text.encoder import Meanings, meanings_of
+from core.text.encoder import Meanings
 from core.text.words import without
 
 # The study's preparations, and for each text that is to be encoded, a function that does so.
 Texts = tuple[tuple[Preparation, ...], Mapping[str, Callable[[], Meanings]]]
 # With more of the rows than this given away by the words that remain, taking out the treatment's own did not help.
 MOST_GIVEN_AWAY = 0.75
-
-
-def _encoded_reads(study: Study) -> tuple[object, ...]:
-    """Leaves out the last steps that only add other columns, so that adding one does not encode again."""
-    (name,), steps = study.text.encode, list(study.prepare)
-    phrases = phrases_behind(steps, study.question.treatment, name) if study.question else ()
-    while steps and made_by(steps[-1]) not in (None, name) and not isinstance(steps[-1], Rename | WideToLong):
-        steps.pop()
-    needed = {name, *(column for earlier in steps for column in inputs_of(earlier))}
-    kinds = {
-        column: kind
-        for column, kind in kinds_before(study.prepare[len(steps) :], study.columns).items()
-        if column in needed
-    }
-    return table.on(study.changed(prepare=steps, columns=kinds)), name, phrases
-
-
-@step("Reading the texts for their meaning", _encoded_reads)
-def encoded(data: Table, name: str, phrases: tuple[str, ...], work: Work) -> Meanings:
-    """Of the one column in `text.encode`."""
-    texts = texts_in(data, name)
-    return meanings_of(without(texts, phrases) if phrases else texts, work)
-
-
-def encoded_before(study: Study, position: int, name: str) -> Need:
-    """The meanings of a column as a preparation finds it."""
-    kinds = kinds_before(study.prepare[position:], study.columns)
-    return encoded.on(
-        study.changed(prepare=study.prepare[:position], columns=kinds, question=None, text={"encode": [name]})
-    )
 
 
 def texts_of(study: Study) -> tuple[object, ...]:

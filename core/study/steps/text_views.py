@@ -12,11 +12,12 @@ from core.data.table import Table
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text
 from core.study.analysis import Analysis
+from core.study.identified import estimand_of
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import halves, table
 from core.study.steps.estimate import sample
-from core.study.steps.identify import column_kinds, estimand_of
+from core.study.steps.identify import column_kinds
 from core.study.study import Study
 from core.text.separating import Separating, separating_words
 

@@ -14,10 +14,10 @@ from core.graph.graph import Graph
 from core.identify.question import Question
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_model
+from core.study.assumed_graph import drawing_of, graph_of
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
-from core.study.steps.identify import drawing_of, graph_of
 from core.study.study import Study
 from core.whatif.answer import Answer, answer, row_evidence
 from core.whatif.attribution import Attribution, why_moved, why_unusual, why_varies

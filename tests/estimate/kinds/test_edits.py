@@ -1,8 +1,9 @@
 from benchmarks.outcome_worlds import WORLDS
+from core.study.identified import estimand_of
 from core.study.steps import kind_edits as edits
 from core.study.steps.data import profile
 from core.study.steps.designs import with_design
-from core.study.steps.identify import estimand_of, renamed
+from core.study.steps.graph_edits import renamed
 from tests.support import analyse
 
 

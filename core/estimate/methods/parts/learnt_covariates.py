@@ -7,8 +7,8 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.work import Work
+from core.estimate.fixed_effects import Within
 from core.estimate.groupings import confounding, groupings_of
-from core.estimate.kinds.poisson import Within
 from core.estimate.least_squares import least_squares
 from core.estimate.methods.parts.retarget import retargeted
 from core.estimate.sample import Sample

@@ -6,7 +6,8 @@ from core.present.identify.formula import in_symbols, in_words
 from core.present.identify.verdict import verdict_of
 from core.present.report.document import Block, Drawing, Section, Text
 from core.present.report.findings import Findings
-from core.study.steps.identify import canvas_of, estimand_of
+from core.study.assumed_graph import canvas_of
+from core.study.identified import estimand_of
 
 _LEGEND = (
     "An arrow says that one thing may directly affect another; a missing arrow says that it does not. Blue arrows "
