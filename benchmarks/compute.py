@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from benchmarks.timing import cpu_seconds, heading, row, seconds
 from core.base.work import Work
 from core.data.origin import Origin
-from core.workspace.sources.database import Database
+from core.workspace.sources.database import SourceDatabase
 from core.workspace.sources.snapshot import take_snapshot
 from core.workspace.spread import joined
 
@@ -38,7 +38,7 @@ def snapshot(rows: int = 300_000) -> None:
     frame = pd.DataFrame(random.normal(size=(rows, 9))).add_prefix("x").assign(area=random.choice(list("NSEW"), rows))
     with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(Path(folder, "shop.db"))) as connection:
         frame.to_sql("orders", connection, index=False)
-        database = Database("shop", SecretStr(url := f"sqlite:///{folder}/shop.db"), rows, 600)
+        database = SourceDatabase("shop", SecretStr(url := f"sqlite:///{folder}/shop.db"), rows, 600)
         ours = cpu_seconds(lambda: take_snapshot(database, Origin(name="shop", table="orders"), Work()))
         theirs = cpu_seconds(lambda: pd.read_sql("SELECT * FROM orders", url).to_parquet())
     heading("SQLite to Parquet, CPU", "Whyfore", "pandas")

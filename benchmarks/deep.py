@@ -18,11 +18,11 @@ from core.data.table import Table
 from core.discover.discover import discover
 from core.discover.options import DiscoverOptions
 from core.estimate.build import build_sample
-from core.estimate.fits import fit_models
+from core.estimate.nuisance import fit_nuisances
 from core.identify.estimand import Estimand
 from core.identify.question import Question
+from core.segments.cate_data import EffectModifiers, gather
 from core.segments.effects import find_segments
-from core.segments.evidence import Columns, gather
 from core.segments.learners.table import Choice
 
 World = tuple[pd.DataFrame, nx.DiGraph]
@@ -71,7 +71,7 @@ def effects(frame: pd.DataFrame, *choices: Choice) -> list[Floats]:
     typed = frame[[*names, "y"]].astype(float).assign(z=pd.Categorical(frame["z"], ordered=True))
     table = Table(typed, {name: "binary" if name == "z" else "number" for name in typed})
     sample = build_sample(table, Question(treatment="z", outcome="y"), Estimand("backdoor", names))
-    evidence = gather(table, sample, Columns(names, True), lambda: fit_models(sample, 0, work), 0, work)
+    evidence = gather(table, sample, EffectModifiers(names, True), lambda: fit_nuisances(sample, 0, work), 0, work)
     return [find_segments(evidence, choice, 0, work).effects.values[:, 0] for choice in choices]
 
 

@@ -13,7 +13,7 @@ from core.base.work import Work, cores
 from core.data.options import Kind
 from core.data.table import Table
 from core.discover.discover import discover
-from core.discover.found import Edge, edges_of
+from core.discover.found import MarkedEdge, edges_of
 from core.discover.options import DiscoverOptions
 from core.graph.equivalence import equivalence_class
 from core.study.steps.discover import warm
@@ -58,7 +58,7 @@ def random_world(
 def mistakes(found: Iterable[Sequence[str]], truth: nx.DiGraph) -> int:
     """Pairs with a missing, extra or wrongly marked edge. Undirected is right where independences cannot direct it."""
     right = {*edges_of(truth.edges), *edges_of(*equivalence_class(truth.edges))}
-    ours = {Edge.of(a, "--" if mark == "--" else "->", b) for a, mark, b in found}
+    ours = {MarkedEdge.of(a, "--" if mark == "--" else "->", b) for a, mark, b in found}
     return len(ours - right) + len({edge.pair for edge in right} - {edge.pair for edge in ours})
 
 

@@ -12,12 +12,12 @@ from core.base.arrays import Floats
 from core.base.work import Work, cores
 from core.data.table import Table
 from core.estimate.build import build_sample
-from core.estimate.fits import fit_models
+from core.estimate.nuisance import fit_nuisances
 from core.identify.estimand import Estimand
 from core.identify.question import Question
+from core.segments.cate_data import CateData, EffectModifiers, gather
 from core.segments.decision import Stakes, decide
 from core.segments.effects import Segments, find_segments
-from core.segments.evidence import Columns, Evidence, gather
 from core.segments.learners.table import Choice
 
 NAMES = tuple(f"x{at}" for at in range(10))
@@ -41,11 +41,11 @@ def world(shape: Shape, rows: int, seed: int) -> tuple[pd.DataFrame, Floats]:
     return pd.DataFrame(x, columns=NAMES).assign(t=pd.Categorical(1 * treated, ordered=True), y=outcome), shape(x)
 
 
-def ours(frame: pd.DataFrame) -> tuple[Evidence, Segments]:
+def ours(frame: pd.DataFrame) -> tuple[CateData, Segments]:
     """From the table, so the time includes the fits behind the average effect."""
     table, work = Table(frame, {name: "binary" if name == "t" else "number" for name in frame}), Work(threads=cores())
     sample = build_sample(table, Question(treatment="t", outcome="y"), Estimand("backdoor", NAMES))
-    evidence = gather(table, sample, Columns(NAMES, True), lambda: fit_models(sample, 0, work), 0, work)
+    evidence = gather(table, sample, EffectModifiers(NAMES, True), lambda: fit_nuisances(sample, 0, work), 0, work)
     return evidence, find_segments(evidence, Choice("auto"), 0, work)
 
 

@@ -138,7 +138,7 @@ def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) 
     elif treatment.kind in ("binary", "ordinal", "category"):
         settled = _levels(open_study, treatment, treated, control)
     outcome = profile.columns.get(study.asked.outcome)
-    is_chance = outcome is not None and outcome.kind == "binary"
+    is_binary = outcome is not None and outcome.kind == "binary"
     clusters_and_weights(open_study, profile.columns, more)
     if outcome is not None and (counted := study.counted(outcome.name)) is not None:
         levels = [level for level, _ in outcome.levels]
@@ -151,9 +151,9 @@ def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) 
         "data-unit",
         study.outcome_unit,
         lambda study, text: study.changed(outcome_unit=text.strip()),
-        disabled=is_chance,
+        disabled=is_binary,
     )
-    hint = "A chance, in percentage points" if is_chance else "days, months" if study.asked.event else "kg, $, visits"
+    hint = "A chance, in percentage points" if is_binary else "days, months" if study.asked.event else "kg, $, visits"
     unit.text_input("Outcome’s unit (optional)", placeholder=hint, max_chars=24, **bound)
     return settled
 

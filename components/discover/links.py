@@ -5,7 +5,7 @@ import streamlit as st
 from components.discover.editing import edits
 from components.session import OpenStudy
 from components.text import plain
-from core.discover.found import Edge, Found, Stability
+from core.discover.found import Found, MarkedEdge, Stability
 from core.present.discover import words
 from core.study.items import key_of
 from core.study.steps.discover_edits import accepting, is_accepted, stating
@@ -24,7 +24,7 @@ def show(open_study: OpenStudy, found: Found, near: str | None) -> None:
         st.caption(f"The first {_MOST} of {len(edges):,}. Focus on a column, above the picture, to see the others.")
 
 
-def _row(open_study: OpenStudy, found: Found, edge: Edge, stability: Stability | None) -> None:
+def _row(open_study: OpenStudy, found: Found, edge: MarkedEdge, stability: Stability | None) -> None:
     key = f"link-{found.edges.index(edge)}"
     with st.container(key=key):
         name, support, actions = st.columns([3, 3, 5], vertical_alignment="center")
@@ -36,9 +36,9 @@ def _row(open_study: OpenStudy, found: Found, edge: Edge, stability: Stability |
         if stability
         else ""
     )
-    ways = [edge] if edge.mark in ("->", "<->") else [Edge(edge.a, "->", edge.b)]
-    ways += [Edge(edge.b, "->", edge.a)] if edge.mark in ("--", "o-o") else []
-    ways += [Edge.of(edge.a, "<->", edge.b)] if edge.mark in ("o->", "o-o") else []
+    ways = [edge] if edge.mark in ("->", "<->") else [MarkedEdge(edge.a, "->", edge.b)]
+    ways += [MarkedEdge(edge.b, "->", edge.a)] if edge.mark in ("--", "o-o") else []
+    ways += [MarkedEdge.of(edge.a, "<->", edge.b)] if edge.mark in ("o->", "o-o") else []
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if taken := [way for way in ways if is_accepted(open_study.study, way)]:
             st.markdown(

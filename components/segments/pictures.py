@@ -10,13 +10,13 @@ from components.session import OpenStudy
 from components.text import plain
 from core.present.segments import charts
 from core.present.segments.story import Story
-from core.segments.evidence import Evidence
+from core.segments.cate_data import CateData
 from core.segments.portrait import Portrait
 from core.segments.slices import MOST_SUBGROUP_COLUMNS, Along, effect_across, effect_along
 from core.study.steps.segments import evidence, more_is_better, options_of, subgroups
 
 
-def by_column(open_study: OpenStudy, story: Story, rows: Evidence, portrait: Portrait) -> None:
+def by_column(open_study: OpenStudy, story: Story, rows: CateData, portrait: Portrait) -> None:
     names = _strongest_first(rows, portrait)
     if not names:
         return
@@ -35,7 +35,7 @@ def by_column(open_study: OpenStudy, story: Story, rows: Evidence, portrait: Por
             st.caption(plain(story.across))
 
 
-def _along(open_study: OpenStudy, rows: Evidence, name: str) -> Along:
+def _along(open_study: OpenStudy, rows: CateData, name: str) -> Along:
     """The tab keeps its last curve, which on a million rows takes most of a second."""
     asked = open_study.analysis.fingerprint(evidence), name
     if st.session_state.get("segments-curve", (None,))[0] != asked:
@@ -43,7 +43,7 @@ def _along(open_study: OpenStudy, rows: Evidence, name: str) -> Along:
     return st.session_state["segments-curve"][1]
 
 
-def who_benefits(open_study: OpenStudy, story: Story, rows: Evidence, portrait: Portrait) -> None:
+def who_benefits(open_study: OpenStudy, story: Story, rows: CateData, portrait: Portrait) -> None:
     if portrait.named:
         layout.chart(charts.named_chart(story, portrait), "named-segments", alt=story.extremes(portrait))
         st.caption("These segments were found on one half of the rows and measured on the other.")
@@ -99,5 +99,5 @@ def _own_subgroups(open_study: OpenStudy, story: Story, names: Sequence[str]) ->
         st.caption(plain(story.subgroups(found)))
 
 
-def _strongest_first(rows: Evidence, portrait: Portrait) -> list[str]:
+def _strongest_first(rows: CateData, portrait: Portrait) -> list[str]:
     return list(dict.fromkeys([*portrait.drivers["column"], *rows.groupable]))

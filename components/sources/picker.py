@@ -12,7 +12,7 @@ from core.base.words import quoted
 from core.data.origin import Origin
 from core.workspace import audit
 from core.workspace.sources.catalog import database_for, source_names
-from core.workspace.sources.database import MOST_TABLES, Database
+from core.workspace.sources.database import MOST_TABLES, SourceDatabase
 from core.workspace.sources.snapshot import Snapshot, take_snapshot
 from core.workspace.worker import Errand
 
@@ -50,7 +50,7 @@ def _fields(place: str, names: list[str], start: Origin | None) -> None:
         _query(place, database, start.query if start else None)
 
 
-def _table(place: str, database: Database) -> None:
+def _table(place: str, database: SourceDatabase) -> None:
     known = st.session_state.setdefault("source-tables", {})
     if database.name not in known:
         with st.spinner("Listing the tables…"):
@@ -64,7 +64,7 @@ def _table(place: str, database: Database) -> None:
         ask(place, tables[at])
 
 
-def _query(place: str, database: Database, text: str | None) -> None:
+def _query(place: str, database: SourceDatabase, text: str | None) -> None:
     with st.form(f"{place}-query", border=False):
         query = st.text_area("Query", text or "", height=110, placeholder="SELECT * FROM orders WHERE …")
         if st.form_submit_button("Fetch the rows", type="primary") and query.strip():

@@ -7,7 +7,7 @@ from components import layout
 from components.routes import first_page
 from components.services import store, visitor
 from components.session import OpenStudy, enter
-from core.present.demo.stories import STORIES, Story, story_of
+from core.present.demo.stories import STORIES, DemoStory, story_of
 from core.study.examples import EXAMPLES
 
 _FEATURED = {
@@ -67,7 +67,7 @@ def open_example(name: str) -> None:
     enter(saved, first_page(saved.study))
 
 
-def _play(story: Story) -> None:
+def _play(story: DemoStory) -> None:
     saved = next((it for it in store().recent(visitor(), _REMEMBERED) if story_of(it.pinned) is story), None)
     if saved is None:
         saved = store().create(visitor(), lambda files: story.study(files.add_example(story.example)))

@@ -17,11 +17,11 @@ from core.present.whatif.wording import is_share
 from core.study.steps.whatif import model_graph, usual_target
 from core.whatif.answer import answer, row_evidence, seeing
 from core.whatif.options import Query
-from core.whatif.world import Action, Model
+from core.whatif.world import CausalModel, Intervention
 
 
 @st.fragment
-def show(open_study: OpenStudy, model: Model, table: Table | None) -> None:
+def show(open_study: OpenStudy, model: CausalModel, table: Table | None) -> None:
     """With a table, the questions are about one of its rows."""
     open_study.keep_up()
     card = st.container(key="whatif-answer")
@@ -54,7 +54,7 @@ def show(open_study: OpenStudy, model: Model, table: Table | None) -> None:
                 st.dataframe(row_table(model, row_evidence(model, table, query.row)), hide_index=True)
 
 
-def _query(open_study: OpenStudy, model: Model, table: Table | None) -> Query:
+def _query(open_study: OpenStudy, model: CausalModel, table: Table | None) -> Query:
     scope, names = "all" if table is None else "row", list(model.variables)
     now = {name: variable.mean for name, variable in model.variables.items()}
     asked: dict[str, Any] = {}
@@ -88,22 +88,22 @@ def _query(open_study: OpenStudy, model: Model, table: Table | None) -> Query:
         }
         if means:
             st.caption(plain(f"The goal now decides {listed(means)}. Clear it below to choose for yourself."))
-    others = model.unordered(dict.fromkeys([*do, *means], Action()), target)
+    others = model.unordered(dict.fromkeys([*do, *means], Intervention()), target)
     if others and holding.checkbox(plain(f"Hold {listed(others, 3)} unchanged"), **controls.kept(f"hold-{scope}")):
         asked["hold"] = others
     return Query.of({"target": target, "do": do, **asked})
 
 
-def _first_lever(open_study: OpenStudy, model: Model, target: str) -> list[str]:
+def _first_lever(open_study: OpenStudy, model: CausalModel, target: str) -> list[str]:
     question, causes = open_study.study.question, model.ancestors([target])[:-1]
     if question and question.treatment in causes:
         return [question.treatment]
     # One with both causes and effects shows most of what a change does.
     causes.sort(key=lambda name: not model.parents[name])
-    return [name for name in causes if not model.obstacle({name: Action()}, target)][:1]
+    return [name for name in causes if not model.obstacle({name: Intervention()}, target)][:1]
 
 
-def _goal(model: Model, target: str, lever: list[str], scope: str) -> dict[str, object]:
+def _goal(model: CausalModel, target: str, lever: list[str], scope: str) -> dict[str, object]:
     # A goal belongs to its target.
     kept = controls.kept(f"goal-{scope}-{hash(model.variables[target])}")
     if share := is_share(variable := model.variables[target]):

@@ -12,10 +12,10 @@ from core.study.steps.estimate import estimate
 from core.study.steps.whatif import answers, model_effect
 from core.study.study import Study
 from core.whatif.options import Query
-from core.whatif.world import Model
+from core.whatif.world import CausalModel
 
 
-def show(open_study: OpenStudy, model: Model) -> None:
+def show(open_study: OpenStudy, model: CausalModel) -> None:
     study = open_study.study
     if not study.whatif:
         layout.answer("No scenario is saved yet.", "Saved ones are compared here, and go into the report.")
@@ -42,7 +42,7 @@ def agreement(open_study: OpenStudy) -> None:
         st.info(plain(f"{beside_effect(open_study.study, effect, found)} {baseline}"), icon=":material/compare_arrows:")
 
 
-def _scenario(open_study: OpenStudy, model: Model, query: Query) -> Scenario | None:
+def _scenario(open_study: OpenStudy, model: CausalModel, query: Query) -> Scenario | None:
     """Each on its own, so that one that no longer fits the model does not hide the rest."""
     try:
         (found,) = open_study.analysis.of(open_study.study.changed(whatif=(query,))).get(answers)

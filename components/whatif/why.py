@@ -18,7 +18,7 @@ from core.study.study import Study
 from core.whatif.attribution import Attribution
 from core.whatif.first_questions import first_between, first_question, period_columns, periods_of
 from core.whatif.options import ExplainOptions, Range
-from core.whatif.world import Model
+from core.whatif.world import CausalModel
 
 QUESTIONS = {
     "variation": "Why does it vary?",
@@ -28,7 +28,7 @@ QUESTIONS = {
 }
 
 
-def show(open_study: OpenStudy, model: Model) -> None:
+def show(open_study: OpenStudy, model: CausalModel) -> None:
     if (data := open_study.result(table)) is None:
         return
     asked = open_study.study.explain
@@ -82,7 +82,7 @@ def _bound(open_study: OpenStudy, key: str, value: object) -> dict[str, Any]:
     return open_study.bind(f"why-{key}", value, lambda study, new: study.changed_in("explain", **{key: new}))
 
 
-def _details(open_study: OpenStudy, asked: ExplainOptions, model: Model, data: Table) -> None:
+def _details(open_study: OpenStudy, asked: ExplainOptions, model: CausalModel, data: Table) -> None:
     if asked.row is not None:
         st.number_input("Row", 0, step=1, help="Rows count from 0.", **_bound(open_study, "row", asked.row))
     if asked.cause is not None:
@@ -94,7 +94,7 @@ def _details(open_study: OpenStudy, asked: ExplainOptions, model: Model, data: T
         _periods(open_study, asked, model, data)
 
 
-def _periods(open_study: OpenStudy, asked: ExplainOptions, model: Model, data: Table) -> None:
+def _periods(open_study: OpenStudy, asked: ExplainOptions, model: CausalModel, data: Table) -> None:
     assert asked.between
     between = asked.between
 

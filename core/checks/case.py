@@ -11,7 +11,7 @@ from core.checks.figures import Figures
 from core.checks.options import ChecksOptions
 from core.checks.result import Remedy, Status, graded
 from core.data.table import Table
-from core.estimate.fits import Fits
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.population import logistic_propensity
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
@@ -40,7 +40,7 @@ class Case:
     method: str
     seed: int
     options: ChecksOptions
-    fits: Callable[[], Fits]
+    fits: Callable[[], NuisanceFits]
     table: Callable[[], Table]
     # Only for a check that reads it.
     graph: Graph | None = None

@@ -59,8 +59,8 @@ class Contours:
 
     cause: str
     outcome: str
-    cause_shares: Floats
-    outcome_shares: Floats
+    r2_treatment: Floats
+    r2_outcome: Floats
     # A row for each share of the outcome, as a share of the estimate.
     remaining: Floats
     marks: Mapping[str, tuple[float, float]]

@@ -34,8 +34,8 @@ def residuals_of(case: Case) -> Residuals:
     # Rows count as far as they resemble the population asked about, since that is where a missed pattern would bias.
     weights = weights * tilt(sample, case.propensity.clip(1e-6))
     chance = case.propensity[:, TREATED] / np.maximum(case.propensity[:, :2].sum(axis=1), 1e-12)
-    loading = np.divide(signed, weights, out=np.zeros(len(sample)), where=weights > 0)
-    return Residuals(loading, treated - chance, _within_arms(case), weights)
+    riesz = np.divide(signed, weights, out=np.zeros(len(sample)), where=weights > 0)
+    return Residuals(riesz, treated - chance, _within_arms(case), weights)
 
 
 def _of_lines(case: Case) -> Residuals:
@@ -46,12 +46,12 @@ def _of_lines(case: Case) -> Residuals:
     def free(values: Floats) -> Floats:
         return values - fit.basis @ (fit.basis.T @ (fit.root * values)) / fit.root
 
-    loading = treatment = free(given[:, 0])
+    riesz = treatment = free(given[:, 0])
     if method == "iv":
         instruments = np.column_stack([free(column) for column in textbook_columns(sample.instruments).values.T])
-        loading = treatment - least_squares(instruments, treatment, sample.weights).residuals
+        riesz = treatment - least_squares(instruments, treatment, sample.weights).residuals
     outcome = _within_arms(case) if method == "standardisation" else fit.residuals
-    return Residuals(loading, treatment, outcome, sample.weights)
+    return Residuals(riesz, treatment, outcome, sample.weights)
 
 
 def _within_arms(case: Case) -> Floats:

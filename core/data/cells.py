@@ -92,7 +92,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """A file's table. `rows` counts from 0, beginning under the header."""
 
     names: list[str]

@@ -14,7 +14,7 @@ from core.base.words import quoted
 from core.base.work import Work
 from core.data import limits
 from core.data.account import Layout, Remark
-from core.data.cells import Grid, shown_mark
+from core.data.cells import CellGrid, shown_mark
 from core.data.fields import Body, assembled, misfit_remarks, row_numbers, swallows_rows
 from core.data.header import DEPTH, find_header, shown_rows
 from core.data.options import Mark, Reading
@@ -41,7 +41,7 @@ def decoded(file: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     return text.removeprefix(b"\xef\xbb\xbf"), encoding
 
 
-def read_delimited(file: str, raw: bytes, reading: Reading, work: Work) -> Grid:
+def read_delimited(file: str, raw: bytes, reading: Reading, work: Work) -> CellGrid:
     raw, encoding = decoded(file, raw, reading.encoding)
     try:
         delimiter = reading.delimiter or _delimiter(raw)
@@ -76,7 +76,7 @@ def read_delimited(file: str, raw: bytes, reading: Reading, work: Work) -> Grid:
     if len(names) > len(header.names) and names[-1]:
         text = "The header is one name short, so the first column was read as row names, as R writes them."
         remarks += (Remark(text, "note", left_out=False),)
-    return Grid(names, columns, rows + header.skipped - header.row, layout, remarks)
+    return CellGrid(names, columns, rows + header.skipped - header.row, layout, remarks)
 
 
 def _lines(raw: bytes) -> io.TextIOWrapper:

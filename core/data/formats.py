@@ -9,7 +9,7 @@ from core.base.source import Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data import limits
-from core.data.cells import Grid
+from core.data.cells import CellGrid
 from core.data.delimited import read_delimited
 from core.data.options import Reading
 from core.data.records import read_json, read_parquet
@@ -37,7 +37,7 @@ def reading_for(reading: Reading, old_name: str, new_name: str) -> Reading:
     return reading.changed(sheet=None, encoding=None, delimiter=None, header_row=None, catalog=None)
 
 
-def read_grid(source: Source, reading: Reading, catalog: Source | None, work: Work) -> Grid:
+def read_grid(source: Source, reading: Reading, catalog: Source | None, work: Work) -> CellGrid:
     ending, size = ending_of(source.name), source.path.stat().st_size
     limits.check_size(source.name, size)
     if not size:

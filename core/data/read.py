@@ -10,7 +10,7 @@ from core.base.source import Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data.account import Conventions
-from core.data.cells import Cells, Grid
+from core.data.cells import CellGrid, Cells
 from core.data.columns import Column, read_column
 from core.data.formats import read_grid
 from core.data.labels import respelt
@@ -51,7 +51,7 @@ def misfit(name: str, wanted: Kind) -> tuple[str, str]:
     return f"{quoted(name)} is set to be {wanted}, but it {_MISFIT.get(wanted, 'is not')}.", "Give it another kind."
 
 
-def _with_rows(grid: Grid, reading: Reading) -> Grid:
+def _with_rows(grid: CellGrid, reading: Reading) -> CellGrid:
     if len(grid.rows) and grid.columns:
         grid = without_non_data(grid, reading.keep_totals)
     if not len(grid.rows) or not grid.columns:
@@ -63,7 +63,7 @@ def _with_rows(grid: Grid, reading: Reading) -> Grid:
     return grid
 
 
-def _named(grid: Grid) -> tuple[dict[str, Cells], dict[str, str]]:
+def _named(grid: CellGrid) -> tuple[dict[str, Cells], dict[str, str]]:
     """Each column under a name of its own, and the name that each later namesake had in the file."""
     named: dict[str, Cells] = {}
     twins, taken, copies = {}, set(grid.names), dict.fromkeys(grid.names, 1)

@@ -15,12 +15,12 @@ from core.base.words import quoted
 from core.base.work import Work
 from core.data import limits
 from core.data.account import Layout
-from core.data.cells import Cells, Grid, from_arrow, from_values, tidy
+from core.data.cells import CellGrid, Cells, from_arrow, from_values, tidy
 from core.data.delimited import decoded
 from core.data.options import Reading
 
 
-def read_parquet(source: Source, work: Work) -> Grid:
+def read_parquet(source: Source, work: Work) -> CellGrid:
     import pyarrow.parquet as pq
 
     try:
@@ -58,7 +58,7 @@ def _periods_as_dates(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa
     return pa.array(periods.start_time)
 
 
-def read_json(file: str, raw: bytes, reading: Reading, work: Work) -> Grid:
+def read_json(file: str, raw: bytes, reading: Reading, work: Work) -> CellGrid:
     """One record a line, or one list of records. A nested field is named by its path."""
     text, encoding = decoded(file, raw, reading.encoding)
     if (table := _uniform_lines(text)) is not None:
@@ -128,14 +128,14 @@ def _flattened(record: Mapping[str, Any], path: str = "") -> Iterator[tuple[str,
             yield path + key, value
 
 
-def _of_arrow(layout: Layout, table: pa.Table, work: Work) -> Grid:
+def _of_arrow(layout: Layout, table: pa.Table, work: Work) -> CellGrid:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     return grid_of(layout, table.column_names, work.map(from_arrow, table.columns))
 
 
-def grid_of(layout: Layout, names: list[str], columns: list[Cells]) -> Grid:
-    return Grid([tidy(name) for name in names], columns, np.arange(len(columns[0]) if columns else 0), layout)
+def grid_of(layout: Layout, names: list[str], columns: list[Cells]) -> CellGrid:
+    return CellGrid([tidy(name) for name in names], columns, np.arange(len(columns[0]) if columns else 0), layout)
 
 
 def damaged(source: Source, format_name: str) -> Refusal:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from core.base.arrays import Flags, Floats, Ints
 from core.base.words import counted
 from core.data.account import Conventions, Remark
-from core.data.cells import Cells, Grid, flags
+from core.data.cells import CellGrid, Cells, flags
 from core.data.columns import read_column
 from core.data.header import excerpt
 
@@ -20,7 +20,7 @@ _TOTAL = rf"(?i)^{_SCOPE}({_TOTALS}|{_AVERAGES}|ergebnis)([ :(].{{0,30}})?$| tot
 _FOOT = 12
 
 
-def without_non_data(grid: Grid, keep_totals: bool) -> Grid:
+def without_non_data(grid: CellGrid, keep_totals: bool) -> CellGrid:
     """Also empties `grid.columns`, so that a large table is never held twice."""
     kept = np.ones(len(grid.rows), bool)
     remarks = []
@@ -33,7 +33,7 @@ def without_non_data(grid: Grid, keep_totals: bool) -> Grid:
     return replace(grid, columns=columns, rows=grid.rows[kept], remarks=(*grid.remarks, *remarks))
 
 
-def _non_data(grid: Grid, kept: Flags, keep_totals: bool) -> Iterator[tuple[Ints, Remark]]:
+def _non_data(grid: CellGrid, kept: Flags, keep_totals: bool) -> Iterator[tuple[Ints, Remark]]:
     """Each search sees, in `kept`, what the ones before it left."""
     if len(empty := _blank_in(grid.columns, np.arange(len(kept)))):
         yield empty, Remark(f"Left out: {counted(len(empty), 'empty row')}.")
@@ -55,7 +55,7 @@ def _blank_in(columns: list[Cells], rows: Ints) -> Ints:
     return rows
 
 
-def _repeated_headers(grid: Grid) -> Ints:
+def _repeated_headers(grid: CellGrid) -> Ints:
     named = [(name, cells) for name, cells in zip(grid.names, grid.columns, strict=True) if name]
     if len(named) < 2 or any(cells.codes is None for _, cells in named):
         return np.zeros(0, int)
@@ -64,7 +64,7 @@ def _repeated_headers(grid: Grid) -> Ints:
     return rows[matches == len(named)]
 
 
-def _notes(grid: Grid, kept: Flags) -> Ints:
+def _notes(grid: CellGrid, kept: Flags) -> Ints:
     """Last rows with words in their first cell alone, which no other row has there."""
     first = next((position for position, cells in enumerate(grid.columns) if not cells.blank().all()), 0)
     cells, others = grid.columns[first], grid.columns[first + 1 :]
@@ -80,7 +80,7 @@ def _notes(grid: Grid, kept: Flags) -> Ints:
     return np.array(notes[::-1], int)
 
 
-def _named_totals(grid: Grid, kept: Flags) -> Ints:
+def _named_totals(grid: CellGrid, kept: Flags) -> Ints:
     """“Total” may be a real label. It marks totals where only the foot has it, or where its rows add the others up."""
     worded = [cells for cells in grid.columns[:4] if len(cells.words)]
     found = [cells.holding(flags(pc.match_substring_regex(cells.words, _TOTAL))) for cells in worded]
@@ -106,7 +106,7 @@ def _are_subtotals(amounts: Floats, rows: Ints, ordinary: Flags) -> bool:
     return bool(np.any(adds_up, axis=0).all() and len(np.unique(amounts[ordinary][:100])) > 3 and amounts[rows].all())
 
 
-def _bare_total(grid: Grid, kept: Flags) -> Ints:
+def _bare_total(grid: CellGrid, kept: Flags) -> Ints:
     """A last row without a label, in which every number is the sum of those above."""
     last = np.flatnonzero(kept)[-1:]
     blank = [cells.blank(last).all() for cells in grid.columns]
@@ -129,7 +129,7 @@ def _agree(written: Floats, total: Floats | np.floating) -> Flags:
     return np.isclose(written, total, rtol=1e-4, atol=0)
 
 
-def _described(grid: Grid, rows: Ints) -> str:
+def _described(grid: CellGrid, rows: Ints) -> str:
     shown = [
         f"row {grid.layout.line_of(grid.rows[row]):,}, {excerpt([cells.written(row) for cells in grid.columns[:12]])}"
         for row in rows[:3]

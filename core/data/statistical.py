@@ -15,7 +15,7 @@ from core.base.work import Work
 from core.data import limits
 from core.data.account import Layout
 from core.data.calendars import DAYS_FROM_1960, Calendar, counting_of
-from core.data.cells import Cells, Grid, encoded, floats, from_arrow, from_values, value_text
+from core.data.cells import CellGrid, Cells, encoded, floats, from_arrow, from_values, value_text
 from core.data.gaps import is_gap
 from core.data.options import Reading
 from core.data.records import damaged, grid_of
@@ -32,7 +32,7 @@ _NO_ANSWER = re.compile(
 )
 
 
-def read_statistical(source: Source, ending: str, reading: Reading, catalog: Source | None, work: Work) -> Grid:
+def read_statistical(source: Source, ending: str, reading: Reading, catalog: Source | None, work: Work) -> CellGrid:
     import pyreadstat
 
     program, function = STATISTICAL[ending]

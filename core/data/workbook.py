@@ -16,7 +16,7 @@ from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data import limits
 from core.data.account import Layout, Remark
-from core.data.cells import Grid, from_values, value_text
+from core.data.cells import CellGrid, from_values, value_text
 from core.data.header import DEPTH, find_header, shown_rows
 from core.data.options import Reading
 
@@ -29,7 +29,7 @@ def sheet_names(source: Source) -> list[str]:
         return list(book.sheet_names)
 
 
-def read_workbook(source: Source, reading: Reading, work: Work) -> Grid:
+def read_workbook(source: Source, reading: Reading, work: Work) -> CellGrid:
     with _opened(source) as book:
         _check_extents(source)
         sheet, remarks = _named(book, source, reading.sheet) if reading.sheet else _fullest(book, source)
@@ -49,7 +49,7 @@ def read_workbook(source: Source, reading: Reading, work: Work) -> Grid:
         lambda cells: from_values([cell / timedelta(days=1) if type(cell) is timedelta else cell for cell in cells]),
         zip(*rows[header.skipped :], strict=True),
     )
-    return Grid(
+    return CellGrid(
         header.names, columns, np.arange(header.skipped, len(rows)) - header.row, layout, remarks + header.remarks
     )
 

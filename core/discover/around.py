@@ -11,7 +11,7 @@ MOST_AROUND = 25
 _ROWS = 5000
 
 
-def around(columns: Columns, centre: Sequence[str], seed: int) -> set[str]:
+def markov_blanket(columns: Columns, centre: Sequence[str], seed: int) -> set[str]:
     """The centre, the columns that help to predict it, and then those that help to predict them.
 
     The second ring is what lets a search direct the links of the first.

@@ -11,11 +11,11 @@ from core.discover.options import DiscoverOptions
 
 
 @dataclass(frozen=True)
-class Case:
+class SearchCase:
     columns: Columns
     knowledge: Knowledge
     options: DiscoverOptions
     seed: int
 
 
-Search = Callable[[Case, Work], Found]
+Search = Callable[[SearchCase, Work], Found]

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import networkx as nx
 
-from core.discover.found import Edge, edges_of
-from core.estimate.under_graphs import Candidate, Choice
+from core.discover.found import MarkedEdge, edges_of
+from core.estimate.under_graphs import Candidate, EdgeChoice
 from core.graph import graph as drawn
 from core.graph.equivalence import meek
 
@@ -15,17 +15,17 @@ Name = TypeVar("Name", bound=Hashable)
 Pair = tuple[str, str]
 
 
-def split(edges: Iterable[Edge]) -> tuple[list[Pair], list[Pair]]:
+def split(edges: Iterable[MarkedEdge]) -> tuple[list[Pair], list[Pair]]:
     """The arrows, and the undirected edges."""
     edges = list(edges)
     return [(e.a, e.b) for e in edges if e.mark == "->"], [(e.a, e.b) for e in edges if e.mark == "--"]
 
 
-def with_implied_arrows(edges: Iterable[Edge]) -> tuple[Edge, ...]:
+def with_implied_arrows(edges: Iterable[MarkedEdge]) -> tuple[MarkedEdge, ...]:
     return edges_of(*meek(*split(edges)))
 
 
-def member(
+def consistent_extension(
     arrows: Sequence[tuple[Name, Name]], lines: Sequence[tuple[Name, Name]], order: Sequence[Name]
 ) -> list[tuple[Name, Name]]:
     """Directs the lines with no loop, with no new collider if that can be done, and otherwise along `order`.
@@ -59,7 +59,7 @@ def member(
     return directed
 
 
-def candidates(edges: Iterable[Edge], names: Sequence[str], treatment: str, outcome: str) -> Iterator[Candidate]:
+def candidates(edges: Iterable[MarkedEdge], names: Sequence[str], treatment: str, outcome: str) -> Iterator[Candidate]:
     """One graph for each way of directing the treatment's own edges, which is all that its effect depends on."""
     arrows, lines = split(edges)
     ways = nx.DiGraph([*arrows, *lines, *(line[::-1] for line in lines)])
@@ -70,14 +70,16 @@ def candidates(edges: Iterable[Edge], names: Sequence[str], treatment: str, outc
     open_edges = [line for line in lines if treatment in line and leading.intersection(line)]
     open_edges.sort(key=lambda line: outcome not in line)
     for settled, rest in _ways(arrows, lines, open_edges):
-        whole = [*settled, *member(settled, rest, names)]
+        whole = [*settled, *consistent_extension(settled, rest, names)]
         dag = nx.DiGraph(whole)
         dag.add_nodes_from((treatment, outcome))
         # An effect too weak for the search to see is still to be estimated, not declared to be nothing.
         if not (nx.has_path(dag, treatment, outcome) or nx.has_path(dag, outcome, treatment)):
             whole.append((treatment, outcome))
         graph = drawn.Graph.of(edges=(drawn.Edge(*arrow) for arrow in whole))
-        yield Candidate(graph, tuple(Choice(*line, "kept" if line in settled else "reversed") for line in open_edges))
+        yield Candidate(
+            graph, tuple(EdgeChoice(*line, "kept" if line in settled else "reversed") for line in open_edges)
+        )
 
 
 def _ways(arrows: list[Pair], lines: list[Pair], wanted: list[Pair]) -> Iterator[tuple[list[Pair], list[Pair]]]:

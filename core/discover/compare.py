@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from core.discover.found import Edge, Found
+from core.discover.found import Found, MarkedEdge
 from core.graph.graph import Graph
 
 
@@ -13,10 +13,10 @@ from core.graph.graph import Graph
 class Differences:
     """Over the columns searched. Edges are as found, except those that are only drawn."""
 
-    shared: tuple[Edge, ...]
-    only_found: tuple[Edge, ...]
-    only_drawn: tuple[Edge, ...]
-    opposite: tuple[Edge, ...]
+    shared: tuple[MarkedEdge, ...]
+    only_found: tuple[MarkedEdge, ...]
+    only_drawn: tuple[MarkedEdge, ...]
+    opposite: tuple[MarkedEdge, ...]
 
     @property
     def count(self) -> int:
@@ -35,7 +35,7 @@ def differences(found: Found, drawn: Graph) -> Differences:
     return Differences(
         shared=tuple(edge for edge in found.edges if edge.pair in explained and edge not in opposite),
         only_found=tuple(edge for edge in found.edges if edge.pair not in explained),
-        only_drawn=tuple(Edge(a, "->", b) for a, b in sorted(arrows) if frozenset((a, b)) not in joined),
+        only_drawn=tuple(MarkedEdge(a, "->", b) for a, b in sorted(arrows) if frozenset((a, b)) not in joined),
         opposite=opposite,
     )
 
@@ -43,9 +43,9 @@ def differences(found: Found, drawn: Graph) -> Differences:
 @dataclass(frozen=True)
 class Vote:
     # Directed only if some method directs it and none directs it the other way.
-    edge: Edge
+    edge: MarkedEdge
     # For each method, its edge between the two, if any.
-    found: tuple[Edge | None, ...]
+    found: tuple[MarkedEdge | None, ...]
     clash: bool
 
     @property
@@ -61,5 +61,5 @@ def votes(results: Sequence[Found]) -> list[Vote]:
         found = tuple(edges.get(pair) for edges in by_pair)
         ways = {(edge.a, edge.b) for edge in found if edge and edge.mark in ("->", "o->")}
         a, b = next(iter(ways)) if len(ways) == 1 else sorted(pair)
-        tally.append(Vote(Edge(a, "->" if len(ways) == 1 else "--", b), found, len(ways) > 1))
+        tally.append(Vote(MarkedEdge(a, "->" if len(ways) == 1 else "--", b), found, len(ways) > 1))
     return tally

@@ -9,10 +9,10 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed, quoted
 from core.base.work import Work
 from core.data.table import Table
-from core.discover.around import around
-from core.discover.case import Case, Search
+from core.discover.around import markov_blanket
+from core.discover.case import Search, SearchCase
 from core.discover.columns import columns_of, searchable
-from core.discover.found import Edge, Found, edges_of
+from core.discover.found import Found, MarkedEdge, edges_of
 from core.discover.knowledge import knowledge_in
 from core.discover.methods import METHODS, MOST_COLUMNS, resamples_of
 from core.discover.options import DiscoverOptions
@@ -36,7 +36,7 @@ def discover(
 
 def _case(
     table: Table, options: DiscoverOptions, centre: tuple[str, ...], design: tuple[str, ...], seed: int
-) -> tuple[Case, tuple[Notice, ...]]:
+) -> tuple[SearchCase, tuple[Notice, ...]]:
     knowledge = knowledge_in(options)
     table.use(knowledge.names)
     knowledge.check()
@@ -50,14 +50,14 @@ def _case(
         if not centre:
             raise Refusal("There is no question to search around.", "Choose a treatment and an outcome first.")
         everything = columns_of(table, list(dict.fromkeys([*centre, *wanted])), preferred, complete=False)[0]
-        wanted = sorted(around(everything, centre, seed).union(centre))
+        wanted = sorted(markov_blanket(everything, centre, seed).union(centre))
         text = f"The search kept the {len(wanted)} of {len(everything.names):,} columns most tied to {listed(centre)}."
         narrowing = (Notice("around_question", text, serious=False),)
     if len(wanted) > MOST_COLUMNS:
         remedy = "Choose fewer, or search around the treatment and the outcome (around_question = true)."
         raise Refusal(f"A search takes at most {MOST_COLUMNS} columns, and {len(wanted):,} are chosen.", remedy)
     columns, notices = columns_of(table, wanted, preferred, complete=options.method not in ("auto", "var_lingam"))
-    return Case(columns, knowledge, options, seed), (*narrowing, *notices)
+    return SearchCase(columns, knowledge, options, seed), (*narrowing, *notices)
 
 
 def _in_time_order(table: Table, time: str | None, wanted: list[str]) -> tuple[Table, list[str]]:
@@ -73,13 +73,13 @@ def _in_time_order(table: Table, time: str | None, wanted: list[str]) -> tuple[T
     return ordered, [name for name in wanted if name != time]
 
 
-def _with_halves(run: Search, case: Case, work: Work) -> Found:
+def _with_halves(run: Search, case: SearchCase, work: Work) -> Found:
     """Named methods are repeated on halves of the rows: their tests would take a row drawn twice for dependence."""
     series, resamples = case.options.method == "var_lingam", resamples_of(case.options)
     most = MOST_ROWS_NEURAL if METHODS[case.options.method].deep else MOST_ROWS_NAMED
     columns, notices = (case.columns, ()) if series else case.columns.at_most(most, case.seed)
     found = run(replace(case, columns=columns), work.part(0, 1 / (1 + resamples)))
-    again: list[tuple[Edge, ...]] = []
+    again: list[tuple[MarkedEdge, ...]] = []
     for index in range(resamples):
         part = work.part((1 + index) / (1 + resamples), (2 + index) / (1 + resamples))
         part.report(0, "Repeating the search on halves of the rows")

@@ -12,15 +12,15 @@ _MIRRORED = ("--", "<->", "o-o")
 
 
 @dataclass(frozen=True, order=True)
-class Edge:
+class MarkedEdge:
     a: str
     mark: Mark
     b: str
 
     @staticmethod
-    def of(a: str, mark: Mark, b: str) -> "Edge":
+    def of(a: str, mark: Mark, b: str) -> "MarkedEdge":
         """An edge that reads the same both ways has its ends sorted, so that equal edges compare equal."""
-        return Edge(b, mark, a) if mark in _MIRRORED and b < a else Edge(a, mark, b)
+        return MarkedEdge(b, mark, a) if mark in _MIRRORED and b < a else MarkedEdge(a, mark, b)
 
     @property
     def pair(self) -> frozenset[str]:
@@ -43,39 +43,39 @@ class Stability:
     joined: float
     same: float
 
-    def of(self, edge: Edge) -> float:
+    def of(self, edge: MarkedEdge) -> float:
         """An edge with no direction claims only a link, so any resample that joins the pair bears it out."""
         return self.joined if edge.mark in ("--", "o-o") else self.same
 
 
 @dataclass(frozen=True)
 class Found:
-    edges: tuple[Edge, ...]
+    edges: tuple[MarkedEdge, ...]
     notices: tuple[Notice, ...] = ()
     lagged: tuple[Lagged, ...] = ()
     # For each resample, the edges that it gave.
-    again: tuple[tuple[Edge, ...], ...] = ()
+    again: tuple[tuple[MarkedEdge, ...], ...] = ()
     method: str = ""
     columns: tuple[str, ...] = ()
     rows: int = 0
     # Arrows that the analyst required, which the data need not support.
-    required: tuple[Edge, ...] = ()
+    required: tuple[MarkedEdge, ...] = ()
     # Draws from a distribution over graphs, for a method that gives one.
-    sampled: tuple[tuple[Edge, ...], ...] = ()
+    sampled: tuple[tuple[MarkedEdge, ...], ...] = ()
 
     def noting(self, *notices: Notice) -> "Found":
         return replace(self, notices=(*self.notices, *notices))
 
-    def stability(self) -> dict[Edge, Stability]:
+    def stability(self) -> dict[MarkedEdge, Stability]:
         """Empty without resamples."""
         return _shares(self.edges, self.again)
 
-    def support(self) -> dict[Edge, Stability]:
+    def support(self) -> dict[MarkedEdge, Stability]:
         """Each edge's probability if there are sampled graphs, and otherwise its stability."""
         return _shares(self.edges, self.sampled or self.again)
 
 
-def chances_of(sampled: Sequence[tuple[Edge, ...]]) -> dict[Edge, Stability]:
+def edge_probabilities(sampled: Sequence[tuple[MarkedEdge, ...]]) -> dict[MarkedEdge, Stability]:
     """Every pair that some graph joins, as its commoner arrow, likeliest first."""
     shares = _shares(sorted({edge for edges in sampled for edge in edges}), sampled)
     commoner = {edge.pair: edge for edge in sorted(shares, key=lambda edge: shares[edge].same)}
@@ -83,11 +83,11 @@ def chances_of(sampled: Sequence[tuple[Edge, ...]]) -> dict[Edge, Stability]:
     return {edge: shares[edge] for edge in ranked}
 
 
-def _shares(wanted: Iterable[Edge], graphs: Sequence[tuple[Edge, ...]]) -> dict[Edge, Stability]:
+def _shares(wanted: Iterable[MarkedEdge], graphs: Sequence[tuple[MarkedEdge, ...]]) -> dict[MarkedEdge, Stability]:
     same = Counter(edge for edges in graphs for edge in edges)
     joined = Counter(edge.pair for edges in graphs for edge in edges)
     return {edge: Stability(joined[edge.pair] / len(graphs), same[edge] / len(graphs)) for edge in wanted if graphs}
 
 
-def edges_of(arrows: Iterable[Sequence[str]], lines: Iterable[Iterable[str]] = ()) -> tuple[Edge, ...]:
-    return tuple(sorted([*(Edge(a, "->", b) for a, b in arrows), *(Edge.of(a, "--", b) for a, b in lines)]))
+def edges_of(arrows: Iterable[Sequence[str]], lines: Iterable[Iterable[str]] = ()) -> tuple[MarkedEdge, ...]:
+    return tuple(sorted([*(MarkedEdge(a, "->", b) for a, b in arrows), *(MarkedEdge.of(a, "--", b) for a, b in lines)]))

@@ -7,10 +7,10 @@ import numpy as np
 
 from core.base.methods import Method, MethodTable
 from core.base.words import listed
-from core.discover.case import Case, Search
+from core.discover.case import Search, SearchCase
 from core.discover.options import DiscoverOptions
 
-Obstacle = Callable[[Case], str | None]
+Obstacle = Callable[[SearchCase], str | None]
 MOST_COLUMNS = 200
 FEWEST_NEURAL = 100
 
@@ -25,7 +25,7 @@ def _in(module: str, function: str) -> Search:
 
 
 def _needs(most_columns: int, *, categories: bool = False, also: Obstacle = lambda case: None) -> Obstacle:
-    def obstacle(case: Case) -> str | None:
+    def obstacle(case: SearchCase) -> str | None:
         columns = case.columns
         if (count := len(columns.names)) > most_columns:
             return f"It takes at most {most_columns} columns, and {count:,} are chosen."
@@ -38,7 +38,7 @@ def _needs(most_columns: int, *, categories: bool = False, also: Obstacle = lamb
     return obstacle
 
 
-def _series(case: Case) -> str | None:
+def _series(case: SearchCase) -> str | None:
     if gapped := case.columns.having(np.isnan(case.columns.values)):
         return f"It needs an unbroken series, and there are gaps in {listed(gapped)}."
     if case.columns.rows < (fewest := 3 * (case.options.lags + 1) * len(case.columns.names) + 10):
@@ -46,12 +46,12 @@ def _series(case: Case) -> str | None:
     return None
 
 
-def _enough_to_train(case: Case) -> str | None:
+def _enough_to_train(case: SearchCase) -> str | None:
     rows = case.columns.rows
     return f"Its networks need {FEWEST_NEURAL} complete rows, and there are {rows}." if rows < FEWEST_NEURAL else None
 
 
-METHODS: MethodTable[Case, Search] = MethodTable(
+METHODS: MethodTable[SearchCase, Search] = MethodTable(
     "search method",
     Method(
         "auto",

@@ -21,10 +21,10 @@ from core.drivers.plan import checked_outcome, common_levels, question_about
 from core.drivers.result import Driver, Ranking, Standing
 from core.estimate.build import Settle, as_it_is, build_sample
 from core.estimate.effect import estimate_effect, find
-from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Quantity
 from core.estimate.method import Finding
 from core.estimate.methods.difference import unadjusted
+from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.recode import label_of, recode_outcome
 from core.estimate.sample import TREATED, Sample
 from core.estimate.together import together
@@ -81,7 +81,7 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
     return Ranking(
         outcome=outcome,
         level=level,
-        is_chance=bool(np.isin(values[~np.isnan(values)], (0, 1)).all()),
+        is_binary=bool(np.isin(values[~np.isnan(values)], (0, 1)).all()),
         drivers=tuple(drivers),
         comparisons=len(intervals),
         skipped={name: refusal.cause for name, refusal in refused.items()},
@@ -93,9 +93,9 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
 def _examined(table: Table, question: Question, seed: int, learn_rows: int | None, settle: Settle) -> _Examined:
     estimand = Estimand("backdoor", ordered(question.confounders or ()))
 
-    def asking(level: Level | None) -> tuple[Sample, Callable[[], Fits]]:
+    def asking(level: Level | None) -> tuple[Sample, Callable[[], NuisanceFits]]:
         sample = build_sample(table, question.changed(treated=level), estimand, settle)
-        return sample, cache(lambda: fit_models(sample, seed, None, learn_rows))
+        return sample, cache(lambda: fit_nuisances(sample, seed, None, learn_rows))
 
     sample, fits = asking(question.treated)
     others: list[Quantity] = []

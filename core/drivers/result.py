@@ -43,7 +43,7 @@ class Ranking:
     outcome: str
     # Of an outcome's two values, the one that is counted.
     level: str | None
-    is_chance: bool
+    is_binary: bool
     # Leads first, and the largest effect first.
     drivers: tuple[Driver, ...]
     # With each level of a category counted.

@@ -7,9 +7,9 @@ from core.base.methods import Case, Method, Run
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.effect import find, resolve
-from core.estimate.fits import Fits
 from core.estimate.inference import Interval
 from core.estimate.kinds.table import KINDS
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.options import CompareOptions
 from core.estimate.sample import Sample
 
@@ -24,7 +24,7 @@ class Compared:
 
 
 def compare_methods(
-    sample: Sample, options: CompareOptions, seed: int, fits: Callable[[], Fits], work: Work
+    sample: Sample, options: CompareOptions, seed: int, fits: Callable[[], NuisanceFits], work: Work
 ) -> tuple[Compared, ...]:
     methods = [
         KINDS[sample.question.kind].methods.choose(name, sample) for name in options.methods or _distinct(sample)

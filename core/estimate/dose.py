@@ -28,7 +28,7 @@ def dose_basis(doses: Floats, knots: Floats) -> Floats:
     return np.column_stack([doses, (slopes[:, :-1] - slopes[:, -1:]) / (knots[-1] - knots[0])])
 
 
-class Response:
+class DoseResponse:
     """A fitted curve, `dose_basis @ coefficients`, set at the height of the rows' mean outcome plus `shift`."""
 
     def __init__(
@@ -67,5 +67,5 @@ class Response:
         return pd.DataFrame(rows, index=pd.Index(doses, name="dose"), columns=["mean", "low", "high"]).reset_index()
 
 
-def straight_line(sample: Sample, slope: Quantity, weights: Floats | None = None) -> Response:
-    return Response(sample, [slope], np.empty(0), sample.weights if weights is None else weights)
+def straight_line(sample: Sample, slope: Quantity, weights: Floats | None = None) -> DoseResponse:
+    return DoseResponse(sample, [slope], np.empty(0), sample.weights if weights is None else weights)

@@ -8,12 +8,12 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.build import cluster_notices
 from core.estimate.few_events import with_unseen
-from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Interval, Quantity, simultaneous
 from core.estimate.kinds.kind import Views
 from core.estimate.kinds.table import KINDS
 from core.estimate.method import Context, Finding
 from core.estimate.methods import auto
+from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.overlap import overlap_notice, overlap_population
 from core.estimate.population import logistic_propensity
 from core.estimate.result import Estimate
@@ -36,7 +36,7 @@ def resolve(sample: Sample, method: str) -> tuple[Sample, str, str]:
 
 
 def find(
-    sample: Sample, method: str, seed: int = 0, work: Work | None = None, fits: Callable[[], Fits] | None = None
+    sample: Sample, method: str, seed: int = 0, work: Work | None = None, fits: Callable[[], NuisanceFits] | None = None
 ) -> Finding:
     """The method's own finding and nothing more, for checks that repeat it on variants of a sample."""
     used, name, _ = resolve(sample, method)
@@ -48,7 +48,7 @@ def estimate_effect(
     method: str = "auto",
     seed: int = 0,
     work: Work | None = None,
-    fits: Callable[[], Fits] | None = None,
+    fits: Callable[[], NuisanceFits] | None = None,
     *,
     brief: bool = False,
 ) -> Estimate:
@@ -107,8 +107,8 @@ def estimate_effect(
     )
 
 
-def _context(sample: Sample, seed: int, work: Work | None, fits: Callable[[], Fits] | None) -> Context:
-    return Context(seed, work or Work(), cache(fits or (lambda: fit_models(sample, seed, work))))
+def _context(sample: Sample, seed: int, work: Work | None, fits: Callable[[], NuisanceFits] | None) -> Context:
+    return Context(seed, work or Work(), cache(fits or (lambda: fit_nuisances(sample, seed, work))))
 
 
 def _run(sample: Sample, name: str, context: Context) -> Finding:

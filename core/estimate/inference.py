@@ -102,7 +102,7 @@ class Quantity:
         return self._joined(self.value / below, 1 / below, other, -self.value / below / below)
 
     def log(self) -> "Quantity":
-        """The delta method does not carry the skew of few events through a log; `share_of` gives their ratios."""
+        """The delta method does not carry the skew of few events through a log; Fieller gives their ratios."""
         return replace(self._joined(math.log(self.value), 1 / self.value, 0, 0), unseen={})
 
     def _joined(self, value: float, slope: float, other: "Quantity | float", other_slope: float) -> "Quantity":
@@ -207,7 +207,7 @@ def _crossing(rising: Callable[[float], float], start: float, step: float) -> fl
     return side * math.inf if step else start
 
 
-def share_of(gap: Quantity, base: Quantity, difference: Interval) -> Interval | None:
+def fieller_interval(gap: Quantity, base: Quantity, difference: Interval) -> Interval | None:
     """Fieller's interval for `gap / base`, which excludes 0 just when `difference`, an interval of `gap`, does.
 
     None unless the base is clearly above 0.

@@ -9,8 +9,8 @@ from core.base.arrays import Floats
 from core.base.methods import Method
 from core.base.notice import Notice
 from core.base.work import Work
-from core.estimate.fits import Fits
 from core.estimate.inference import Interval, Quantity
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.residuals import Residuals
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import is_text
@@ -21,7 +21,7 @@ class Context:
     seed: int
     work: Work
     # The default's held-out models for the sample in hand. Nothing is fitted unless this is called.
-    fits: Callable[[], Fits]
+    fits: Callable[[], NuisanceFits]
     # For a dose: what its slope may vary with, where that was learnt for a related outcome.
     modifiers: Callable[[], tuple[list[Floats], list[Floats]]] | None = None
 

@@ -64,7 +64,7 @@ class _Response:
     @classmethod
     def fit(cls, with_lost: Sample, design: Floats) -> "_Response":
         seen = ~np.isnan(with_lost.outcome)
-        chances = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).chances(design)[:, 1]
+        chances = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).probabilities(design)[:, 1]
         deviance = float(-2 * np.log(np.maximum(np.where(seen, chances, 1 - chances), 1e-12)).sum())
         return cls(design, 1 / np.maximum(chances, LEAST_CHANCE * seen.mean()), deviance)
 

@@ -14,7 +14,7 @@ OWN_ARM: dict[Population, int] = {"treated": TREATED, "untreated": CONTROL}
 def logistic_propensity(sample: Sample, rough: bool = False) -> Floats:
     """Each arm's chance by plain logistic regression, unclipped. A `rough` fit is quick, and does for a warning."""
     design = sample.design().astype(np.float32 if rough else float, copy=False)
-    return fit_logistic(design, sample.arm, sample.weights, penalty=0.1 if rough else 0).chances(design)
+    return fit_logistic(design, sample.arm, sample.weights, penalty=0.1 if rough else 0).probabilities(design)
 
 
 def tilt(sample: Sample, propensity: Floats) -> Floats:

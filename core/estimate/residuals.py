@@ -7,21 +7,21 @@ from core.base.arrays import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class Residuals:
-    """The estimate errs by the weighted mean of `loading * outcome`, over that of `loading * treatment`.
+    """The estimate errs by the weighted mean of `riesz * outcome`, over that of `riesz * treatment`.
 
     It is unbiased if either the loading (the Riesz representer) or the outcome's residual averages 0 among alike rows.
     """
 
-    loading: Floats
+    riesz: Floats
     treatment: Floats
     outcome: Floats
     weights: Floats
 
     def take(self, rows: Ints | Flags) -> "Residuals":
-        return Residuals(self.loading[rows], self.treatment[rows], self.outcome[rows], self.weights[rows])
+        return Residuals(self.riesz[rows], self.treatment[rows], self.outcome[rows], self.weights[rows])
 
     def net_of_effect(self) -> "Residuals":
-        weighted = self.weights * self.loading
+        weighted = self.weights * self.riesz
         return replace(
             self, outcome=self.outcome - self.treatment * (weighted @ self.outcome / (weighted @ self.treatment))
         )

@@ -2,7 +2,7 @@
 
 import math
 
-from core.estimate.inference import Interval, Quantity, covariance, share_of
+from core.estimate.inference import Interval, Quantity, covariance, fieller_interval
 from core.estimate.method import Finding, contrast_of
 from core.estimate.population import membership
 from core.estimate.result import Scales
@@ -19,11 +19,11 @@ def scales_of(sample: Sample, finding: Finding) -> Scales:
         relative = _relative_by_own(effect, contrast_of(means), means[0])
         ratio = relative and relative.plus(1, least=0.0)
     elif means and contrast_of(means).unseen:
-        relative = share_of(contrast_of(means), means[0], effect)
+        relative = fieller_interval(contrast_of(means), means[0], effect)
         if relative and (binary or sample.outcome.min() >= 0):
             ratio = relative.plus(1, least=0.0)
             relative = ratio.plus(-1)
-            odds_ratio = _odds_ratio(ratio, share_of(-contrast_of(means), 1 - means[0], effect.times(-1)))
+            odds_ratio = _odds_ratio(ratio, fieller_interval(-contrast_of(means), 1 - means[0], effect.times(-1)))
     elif means and min(means[0].value, means[1].value) > 0 and (binary or sample.outcome.min() >= 0):
         control, treated = means[:2]
         ratio = (treated.log() - control.log()).interval().exp()

@@ -27,7 +27,7 @@ MOST_ESTIMATES = 12
 
 
 @dataclass(frozen=True)
-class Choice:
+class EdgeChoice:
     """What one graph makes of an edge in doubt."""
 
     tail: str
@@ -44,11 +44,11 @@ class Choice:
 class Candidate:
     graph: Graph
     # An edge in doubt that is not listed counts as kept.
-    choices: tuple[Choice, ...] = ()
+    choices: tuple[EdgeChoice, ...] = ()
 
 
 @dataclass(frozen=True)
-class Answer:
+class GraphEffect:
     """None stands for no answer, and `why_not` then gives the reason."""
 
     interval: Interval | None
@@ -59,9 +59,9 @@ class Answer:
 
 @dataclass(frozen=True)
 class Under:
-    choices: tuple[Choice, ...]
+    choices: tuple[EdgeChoice, ...]
     estimand: Estimand | None
-    answer: Answer
+    answer: GraphEffect
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def doubted(graph: Graph) -> Iterator[Candidate]:
     """The graph as drawn, then those that its doubtful arrows allow."""
     yield Candidate(graph)
     for variant in variants(graph):
-        choices = (Choice(one.edge.tail, one.edge.head, one.how, one.edge.mark) for one in variant.changes)
+        choices = (EdgeChoice(one.edge.tail, one.edge.head, one.how, one.edge.mark) for one in variant.changes)
         yield Candidate(variant.graph, tuple(choices))
 
 
@@ -154,18 +154,18 @@ def _answer(
     seed: int,
     work: Work,
     settle: Settle,
-) -> Answer:
+) -> GraphEffect:
     if estimand is None:
-        return Answer(None, "By this graph, the data cannot answer the question.")
+        return GraphEffect(None, "By this graph, the data cannot answer the question.")
     work.report(0)
     try:
         found = estimate_effect(build_sample(table, question, estimand, settle, seed), method, seed, work)
     except Refusal as refusal:
-        return Answer(None, refusal.cause)
-    return Answer(found.interval, binary_outcome=found.outcome_kind == "binary", notices=found.notices)
+        return GraphEffect(None, refusal.cause)
+    return GraphEffect(found.interval, binary_outcome=found.outcome_kind == "binary", notices=found.notices)
 
 
-def _changes(under: Under) -> set[Choice]:
+def _changes(under: Under) -> set[EdgeChoice]:
     return {choice for choice in under.choices if choice.how != "kept"}
 
 

@@ -12,7 +12,7 @@ from core.graph.graph import Edge, Graph
 
 
 @dataclass(frozen=True)
-class Change:
+class EdgeChange:
     # Either end may be the name of a group, whose arrows change together.
     edge: Edge
     how: Literal["removed", "reversed"]
@@ -20,7 +20,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Variant:
-    changes: tuple[Change, ...]
+    changes: tuple[EdgeChange, ...]
     graph: Graph
 
 
@@ -51,5 +51,5 @@ def _doubts(graph: Graph) -> dict[Edge, list[Edge]]:
     return bundles
 
 
-def _changes(edge: Edge) -> list[Change]:
-    return [Change(edge, "removed"), *([Change(edge, "reversed")] if edge.mark == "->" else [])]
+def _changes(edge: Edge) -> list[EdgeChange]:
+    return [EdgeChange(edge, "removed"), *([EdgeChange(edge, "reversed")] if edge.mark == "->" else [])]

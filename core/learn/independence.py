@@ -42,7 +42,7 @@ class _Shapes:
     plain: int
 
 
-class Tester:
+class GcmTest:
     """Tests among the columns of one frame. Each uses the rows that have all of its columns."""
 
     def __init__(self, frame: pd.DataFrame, clusters: Ints | None = None, seed: int = 0) -> None:

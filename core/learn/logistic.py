@@ -14,7 +14,7 @@ class Logistic:
     # The inverse of the information matrix, with the coefficients laid out class by class.
     covariance: Floats
 
-    def chances(self, design: Floats) -> Floats:
+    def probabilities(self, design: Floats) -> Floats:
         """A column for each class."""
         return _softmax(design @ self.coefficients)
 

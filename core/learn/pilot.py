@@ -7,7 +7,7 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.learn.encoding import Features
 from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
-from core.learn.ridge import chance
+from core.learn.ridge import sigmoid
 from core.learn.task import Model, Task
 
 MOST_ROWS = 20_000
@@ -29,7 +29,7 @@ class Pilot:
 
     def __call__(self, values: Floats) -> Floats:
         predicted = self.model(values, 0).astype(float)
-        return chance(predicted) if self.binary else predicted
+        return sigmoid(predicted) if self.binary else predicted
 
     def importance(self, values: Floats, columns: Ints, rng: np.random.Generator) -> float:
         """The variance of the predictions that these columns account for, by permuting them."""

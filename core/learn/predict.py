@@ -12,7 +12,7 @@ from core.learn.encoding import Features
 from core.learn.folds import cross_fit
 from core.learn.heads import head_score
 from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
-from core.learn.ridge import chance
+from core.learn.ridge import sigmoid
 from core.learn.sparse import sparse_score
 from core.learn.task import Model, Task
 from core.learn.trees import MANY_ROWS, boosted, useful_rounds
@@ -138,7 +138,7 @@ def _predictions(seen: Task, models: list[Model], values: Floats) -> Floats:
     }
     predicted = np.stack([distinct[model] for model in models], axis=-1).astype(np.float32)
     if seen.binary:
-        return chance(predicted)
+        return sigmoid(predicted)
     # One wild value in a column must not carry a prediction far beyond anything seen.
     least, most = seen.target.min(), seen.target.max()
     return np.clip(predicted, least - (most - least) / 2, most + (most - least) / 2)
@@ -147,13 +147,13 @@ def _predictions(seen: Task, models: list[Model], values: Floats) -> Floats:
 def _shares(task: Task, candidates: Floats) -> Floats:
     """Arms by models: halfway between the blend that is best for the arm and the one that is best for all rows."""
     errors = (candidates[np.arange(len(task)), task.arm] - task.target[:, None]) * np.sqrt(task.weights)[:, None]
-    pooled = best_mix(errors)
+    pooled = stacking_weights(errors)
     if task.arms == 1:
         return pooled[None]
-    return np.array([(pooled + best_mix(errors[task.arm == arm])) / 2 for arm in range(task.arms)])
+    return np.array([(pooled + stacking_weights(errors[task.arm == arm])) / 2 for arm in range(task.arms)])
 
 
-def best_mix(errors: Floats) -> Floats:
+def stacking_weights(errors: Floats) -> Floats:
     """Shares that are not negative, sum to 1 and minimise the squared error. Of equal models, the simplest wins."""
     from scipy.optimize import nnls
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Floats, Ints
-from core.learn.ridge import FREE, chance, fit_ridge
+from core.learn.ridge import FREE, fit_ridge, sigmoid
 from core.learn.stepwise import select_terms
 from core.learn.task import Model, Task
 from core.learn.terms import Evaluator, Factor, Shape, Term, cuts_of
@@ -100,8 +100,8 @@ def _search(task: Task, plain: Model, cuts: list[Floats]) -> tuple[list[Term], l
     if task.binary:
         # One Newton step from the straight fit turns the search into weighted least squares.
         log_odds = np.clip(plain(task.values, task.arm), *_sane_odds(task))
-        curvature = chance(log_odds) * chance(-log_odds)
-        target, weights = log_odds + (target - chance(log_odds)) / curvature, weights * curvature
+        curvature = sigmoid(log_odds) * sigmoid(-log_odds)
+        target, weights = log_odds + (target - sigmoid(log_odds)) / curvature, weights * curvature
     terms = select_terms(values, cuts, target, weights, forced, task.clusters, rng)
     return terms, sharpened_cuts(values, cuts, [*forced, *terms], target, weights)
 

@@ -15,7 +15,7 @@ def fit_ridge(design: Floats, target: Floats, weights: Floats, groups: Ints, bin
     return (_logistic if binary else _linear)(design, target, weights, groups)
 
 
-def chance(log_odds: Floats) -> Floats:
+def sigmoid(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(log_odds, -15, 15)))
 
 
@@ -43,7 +43,7 @@ def _logistic(design: Floats, target: Floats, weights: Floats, groups: Ints) -> 
         return float(weights @ (np.logaddexp(0, at) - target * at) + prior)
 
     for _ in range(12):
-        fitted = chance(log_odds)
+        fitted = sigmoid(log_odds)
         scaled = design * np.sqrt(weights * fitted * (1 - fitted)).astype(design.dtype)[:, None]
         gram = (scaled.T @ scaled).astype(float)
         moment = gram @ coefficients + (weights * (target - fitted)).astype(design.dtype) @ design

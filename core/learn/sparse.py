@@ -7,7 +7,7 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
 from core.learn.folds import cross_fit
-from core.learn.ridge import chance
+from core.learn.ridge import sigmoid
 from core.learn.task import Task
 
 PENALTIES = (300.0, 60.0, 12.0, 2.5, 0.5, 0.1)
@@ -30,7 +30,7 @@ def sparse_score(task: Task, sparse: Any, folds: Ints, work: Work) -> Floats:
     best, least = PENALTIES[0], np.inf
     for penalty in PENALTIES:
         predicted = design[test] @ fit(train, penalty)
-        error = task.weights[test] @ (task.target[test] - (chance(predicted) if task.binary else predicted)) ** 2
+        error = task.weights[test] @ (task.target[test] - (sigmoid(predicted) if task.binary else predicted)) ** 2
         if error >= least:
             break
         best, least = penalty, error
@@ -53,7 +53,7 @@ def _ridge(design: Any, target: Floats, weights: Floats, penalties: Floats, bina
         coefficients = scaled * scale
         at = design @ coefficients
         losses = np.logaddexp(0, at) - target * at if binary else (at - target) ** 2 / 2
-        gradient = design.T @ (weights * ((chance(at) if binary else at) - target)) + penalties * coefficients
+        gradient = design.T @ (weights * ((sigmoid(at) if binary else at) - target)) + penalties * coefficients
         return weights @ losses + penalties @ coefficients**2 / 2, gradient * scale
 
     options = {"maxiter": 100, "ftol": 1e-6}

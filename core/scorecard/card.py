@@ -36,7 +36,7 @@ MOST_CELLS = 200_000_000
 class Measured:
     metric: Metric
     rows: Ints
-    is_chance: bool
+    is_binary: bool
     level: str | None
     control: Quantity
     # Each other arm less the control.
@@ -103,7 +103,7 @@ def score(
                 for arm, gap in one.gaps.items()
             }
             cells = tuple(found[arm] for arm in sorted(found))
-            lines.append(Line(one.metric, len(one.rows), one.is_chance, one.control.value, cells, one.level))
+            lines.append(Line(one.metric, len(one.rows), one.is_binary, one.control.value, cells, one.level))
         return tuple(lines)
 
     skipped = {metric.name: one for metric, one in zip(options.metrics, found, strict=True) if isinstance(one, str)}
@@ -163,9 +163,9 @@ def _quickly(sample: Sample) -> Finding:
 def _measured(metric: Metric, sample: Sample, finding: Finding) -> Measured:
     control, *means = finding.means
     gaps = {arm: mean - control for arm, mean in zip(sample.arms[1:], means, strict=True)}
-    is_chance = sample.outcome_kind == "binary" and metric.denominator is None
+    is_binary = sample.outcome_kind == "binary" and metric.denominator is None
     notices = (*sample.notices, *cluster_notices(sample), *finding.notices)
-    return Measured(metric, sample.rows, is_chance, sample.outcome_level, control, gaps, notices)
+    return Measured(metric, sample.rows, is_binary, sample.outcome_level, control, gaps, notices)
 
 
 def _narrowed(sample: Sample, finding: Finding) -> float | None:

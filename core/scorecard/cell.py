@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from core.estimate.inference import Interval, Quantity, share_of
+from core.estimate.inference import Interval, Quantity, fieller_interval
 from core.estimate.scales import detectable
 from core.scorecard.options import Better
 from core.scorecard.result import Cell, Verdict, judged
@@ -20,7 +20,7 @@ class Rules:
 
 def cell_of(level: str, arm: str, control: Quantity, gap: Quantity, difference: Interval, rules: Rules) -> Cell:
     """`difference` is the corrected interval of `gap`."""
-    lift = None if rules.is_log else share_of(gap, control, difference)
+    lift = None if rules.is_log else fieller_interval(gap, control, difference)
     verdict = _verdict(difference, lift, rules)
     margin = rules.worthwhile * control.value if rules.worthwhile and lift else 0.0
     more = more_rows(difference, len(gap.influence), margin) if verdict == "open" else None

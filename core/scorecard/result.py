@@ -43,7 +43,7 @@ class Line:
     metric: Metric
     rows: int
     # A chance, and so shown in percent.
-    is_chance: bool
+    is_binary: bool
     control_mean: float
     cells: tuple[Cell, ...]
     # Of a metric's two values, the one that is counted.

@@ -7,11 +7,11 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
-from core.learn.predict import best_mix
-from core.segments.evidence import Evidence
+from core.learn.predict import stacking_weights
+from core.segments.cate_data import CateData
 from core.segments.learners.table import AUTO, CURVES
-from core.segments.training import Constant, Learner, Member, Model, Training
-from core.segments.variation import SIGNIFICANCE, calibration_slope, consensus, p_value_of
+from core.segments.training import CateModel, Constant, Learner, Member, Training
+from core.segments.variation import SIGNIFICANCE, blp_slope, consensus, p_value_of
 
 FEWEST_ROWS, FEWEST_UNITS = 20, 5
 MOST_TRAINING_ROWS = 200_000
@@ -21,11 +21,11 @@ UNSEEN = 2.0
 
 
 @dataclass(frozen=True)
-class Blend:
+class CateEnsemble:
     """The final model: the median of the models fitted without each fold, so that one wild fit cannot carry it."""
 
     # By member, then by the fold left out.
-    models: tuple[tuple[Model, ...], ...]
+    models: tuple[tuple[CateModel, ...], ...]
     shares: Floats
     # How much each member is believed. A named learner has the whole share, but errs as far as a better model differs.
     belief: Floats
@@ -40,7 +40,7 @@ class Blend:
         effects, variance = self._spread(predictions)
         return effects, np.sqrt(variance / 2 + self.common)
 
-    def settled(self, predictions: Floats, weights: Floats, least: float) -> "Blend":
+    def settled(self, predictions: Floats, weights: Floats, least: float) -> "CateEnsemble":
         """Five folds say little of one row's variance, so half of it is the mean over rows, and `least` is added."""
         return replace(self, common=float(np.average(self._spread(predictions)[1], weights=weights)) / 2 + least)
 
@@ -53,8 +53,8 @@ class Blend:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    blend: Blend
+class CateFit:
+    blend: CateEnsemble
     shares: dict[str, float]
     # NaN when there are too few rows, or no columns, to look for variation.
     p_value: float
@@ -64,7 +64,7 @@ class Comparison:
     without: Floats
 
 
-def fit_comparison(evidence: Evidence, comparison: int, learner: Learner, seed: int, work: Work) -> Comparison:
+def fit_cate(evidence: CateData, comparison: int, learner: Learner, seed: int, work: Work) -> CateFit:
     rows, folds = evidence.training(comparison), np.unique(evidence.fits.folds, return_inverse=True)[1]
     own = [member for member in learner.run if np.count_nonzero(rows.weights) <= member.most_rows]
     own = own if has_enough(evidence, comparison) else []
@@ -75,7 +75,7 @@ def fit_comparison(evidence: Evidence, comparison: int, learner: Learner, seed: 
     models, predictions = _cross_fitted(rows, members, folds, average.value, seed, work)
     levelled = predictions - np.average(predictions, axis=2, weights=evidence.weights)[..., None].astype(np.float32)
     tested = levelled[1 : len(own) + 1, folds, np.arange(len(rows))]
-    p_value = p_value_of(calibration_slope(rows, consensus(tested), evidence.clusters)) if own else np.nan
+    p_value = p_value_of(blp_slope(rows, consensus(tested), evidence.clusters)) if own else np.nan
     # A fold's models share one level, which would otherwise rank the folds rather than the rows.
     levelled += np.average(predictions.mean(axis=1), axis=1, weights=evidence.weights)[:, None, None]
     unseen = levelled[:, folds, np.arange(len(rows))]
@@ -87,33 +87,35 @@ def fit_comparison(evidence: Evidence, comparison: int, learner: Learner, seed: 
         if not named:
             belief = (belief + 1 / len(belief)) / 2
     least = average.se**2 * (1 if p_value < SIGNIFICANCE else 1 + UNSEEN**2)
-    blend = Blend(models, shares, belief).settled(predictions, evidence.weights, least)
+    blend = CateEnsemble(models, shares, belief).settled(predictions, evidence.weights, least)
     names = [CONSTANT, *(member.name for member in members)]
     without = np.einsum("fm,mfr->fr", by_fold.astype(np.float32), levelled)
     used = {name: float(share) for name, share in zip(names, shares, strict=True) if share}
-    return Comparison(blend, used, p_value, *blend.combined(predictions), without)
+    return CateFit(blend, used, p_value, *blend.combined(predictions), without)
 
 
-def has_enough(evidence: Evidence, comparison: int) -> bool:
+def has_enough(evidence: CateData, comparison: int) -> bool:
     sample = evidence.sample
     pair = [0] if sample.is_dose else [0, comparison + 1]
     sizes = np.array([len(sample) // 2]) if sample.is_dose else sample.in_arm.sum(axis=0)
-    return bool(evidence.chosen.size) and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
+    return (
+        bool(evidence.modifiers.size) and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
+    )
 
 
 def _cross_fitted(
     rows: Training, members: Sequence[Member], folds: Ints, average: float, seed: int, work: Work
-) -> tuple[tuple[tuple[Model, ...], ...], Floats]:
+) -> tuple[tuple[tuple[CateModel, ...], ...], Floats]:
     """Models by member and fold, the constant first, and their predictions for all rows."""
     count = int(folds.max()) + 1
 
-    def fit(task: int, part: Work) -> tuple[Model, Floats]:
+    def fit(task: int, part: Work) -> tuple[CateModel, Floats]:
         member, fold = divmod(task, count)
-        model: Model = Constant(average)
+        model: CateModel = Constant(average)
         if member:
             own = rows.take((folds != fold) & (rows.weights > 0)).at_most(MOST_TRAINING_ROWS, seed + fold)
             model = members[member - 1].fit(replace(own, work=part), (seed + fold) % 2**31)
-        return model, model.predict(rows.chosen).astype(np.float32)
+        return model, model.predict(rows.modifiers).astype(np.float32)
 
     fitted = work.map_parts(fit, range((len(members) + 1) * count), "Learning how the effect varies")
     models = tuple(tuple(model for model, _ in fitted[at : at + count]) for at in range(0, len(fitted), count))
@@ -123,4 +125,4 @@ def _cross_fitted(
 def _best_shares(rows: Training, predictions: Floats, weights: Floats) -> Floats:
     """The shares, none negative and 1 in all, with the least R-loss."""
     misses = (rows.outcome_residual - rows.treatment_residual * predictions) * np.sqrt(weights)
-    return best_mix(misses.T)
+    return stacking_weights(misses.T)

@@ -10,9 +10,9 @@ from core.base.arrays import Floats, Ints
 from core.base.refusal import Refusal
 from core.base.words import listed, quoted
 from core.estimate.inference import Interval
+from core.segments.cate_data import CateData
 from core.segments.effects import Segments
-from core.segments.evidence import Evidence
-from core.segments.ranking import Ranking, gain_curve
+from core.segments.ranking import Priority, qini_curve
 
 
 @dataclass(frozen=True)
@@ -66,37 +66,37 @@ def recommend(net: Floats, weights: Floats, budget: float, seed: int) -> Ints:
     return np.where(afforded & (best > 0), net.argmax(axis=1) + 1, 0)
 
 
-def allotment(net: Floats, weights: Floats, budget: float) -> Floats:
+def policy_of(net: Floats, weights: Floats, budget: float) -> Floats:
     """For judging: how much of each row gets each arm. Rows that tie share what is left, with no lot drawn."""
     best = net.max(axis=1)
-    return np.eye(net.shape[1])[net.argmax(axis=1)] * (Ranking.by(best, weights).top(budget) * (best > 0))[:, None]
+    return np.eye(net.shape[1])[net.argmax(axis=1)] * (Priority.by(best, weights).top(budget) * (best > 0))[:, None]
 
 
-def gain_of(evidence: Evidence, given: Floats, rewards: Floats) -> Interval:
+def policy_value(evidence: CateData, given: Floats, rewards: Floats) -> Interval:
     """Of an allotment, or of the difference between two. Rounding makes two equal ones differ by exactly 0."""
     return evidence.mean((given.round(9) * rewards).sum(axis=1)).interval()
 
 
-def decide(evidence: Evidence, found: Segments, stakes: Stakes, seed: int) -> Decision:
+def decide(evidence: CateData, found: Segments, stakes: Stakes, seed: int) -> Decision:
     weights = evidence.weights
     final, unseen, rewards = (
         stakes.net(one, found.arms) for one in (found.effects.values, found.held_out, evidence.scores)
     )
     arm = recommend(final, weights, stakes.budget, seed)
-    given = allotment(unseen, weights, stakes.budget)
+    given = policy_of(unseen, weights, stakes.budget)
     best_for_all = int((weights @ rewards).argmax())
     to_all = np.eye(rewards.shape[1])[best_for_all]
-    everybody = gain_of(evidence, to_all, rewards)
+    everybody = policy_value(evidence, to_all, rewards)
     own_best = rewards[np.arange(len(rewards)), unseen.argmax(axis=1)]
     return Decision(
         stakes=stakes,
         arm=arm,
         shares=tuple(float(np.average(arm == at + 1, weights=weights)) for at in range(final.shape[1])),
         worthwhile=float(np.average(final.max(axis=1) > 0, weights=weights)),
-        gain=gain_of(evidence, given, rewards),
-        over_everybody=gain_of(evidence, given - to_all, rewards),
-        over_random=gain_of(evidence, given - to_all * np.average(given.sum(axis=1), weights=weights), rewards),
+        gain=policy_value(evidence, given, rewards),
+        over_everybody=policy_value(evidence, given - to_all, rewards),
+        over_random=policy_value(evidence, given - to_all * np.average(given.sum(axis=1), weights=weights), rewards),
         best_for_all=best_for_all + 1,
         everybody=everybody,
-        curve=gain_curve(evidence, Ranking.by(unseen.max(axis=1), weights), own_best, everybody.value),
+        curve=qini_curve(evidence, Priority.by(unseen.max(axis=1), weights), own_best, everybody.value),
     )

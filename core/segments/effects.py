@@ -12,10 +12,10 @@ from core.base.work import Work
 from core.estimate.inference import Interval
 from core.estimate.sample import OutcomeKind
 from core.learn.encoding import Encoder
-from core.segments.blend import FEWEST_ROWS, FEWEST_UNITS, Blend, fit_comparison, has_enough
-from core.segments.evidence import Evidence
-from core.segments.familiar import Familiar
+from core.segments.blend import FEWEST_ROWS, FEWEST_UNITS, CateEnsemble, fit_cate, has_enough
+from core.segments.cate_data import CateData
 from core.segments.learners.table import Choice
+from core.segments.support import Support
 from core.segments.variation import SIGNIFICANCE
 
 # Errors that rest on five folds are themselves rough, so this is a little more than the normal 1.96.
@@ -24,7 +24,7 @@ _BLOCK = 100_000
 
 
 @dataclass(frozen=True)
-class RowEffects:
+class Cates:
     """A column for each arm against control, or one for a dose. The question's own comes first."""
 
     values: Floats
@@ -42,14 +42,14 @@ class RowEffects:
 @dataclass(frozen=True)
 class FinalModel:
     encoder: Encoder
-    blends: tuple[Blend, ...]
-    familiar: Familiar
+    blends: tuple[CateEnsemble, ...]
+    support: Support
 
-    def effects(self, frame: pd.DataFrame) -> RowEffects:
+    def effects(self, frame: pd.DataFrame) -> Cates:
         chosen = self.encoder.transform(frame).values
         blocks = [chosen[start : start + _BLOCK] for start in range(0, len(chosen), _BLOCK)]
         each = [np.hstack([blend.predict(block) for block in blocks]) for blend in self.blends]
-        return RowEffects(*np.stack(each, axis=-1))
+        return Cates(*np.stack(each, axis=-1))
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Segments:
     p_value: float
     shares: Mapping[str, float]
     # By the final model.
-    effects: RowEffects
+    effects: Cates
     model: FinalModel
     # Each row's fold; and by fold, row and comparison, the effects from models that never saw that fold.
     folds: Ints
@@ -86,16 +86,16 @@ class Segments:
         return self.without[self.folds, np.arange(len(self.folds))].astype(float)
 
 
-def find_segments(evidence: Evidence, choice: Choice, seed: int, work: Work) -> Segments:
+def find_segments(evidence: CateData, choice: Choice, seed: int, work: Work) -> Segments:
     sample, count = evidence.sample, evidence.scores.shape[1]
     learner = choice.learner(sample)
-    each = [fit_comparison(evidence, at, learner, seed, work.part(at / count, (at + 1) / count)) for at in range(count)]
+    each = [fit_cate(evidence, at, learner, seed, work.part(at / count, (at + 1) / count)) for at in range(count)]
     too_few = Notice(
         "few_rows",
         f"Looking for variation takes at least {FEWEST_ROWS} rows in each arm, from {FEWEST_UNITS} clusters if there "
         "are clusters. These data have fewer, so every row is given the average effect.",
     )
-    familiar = Familiar.of(evidence.frame, evidence.chosen)
+    support = Support.of(evidence.frame, evidence.modifiers)
     return Segments(
         learner=learner.name,
         library=learner.run[0].library,
@@ -109,8 +109,8 @@ def find_segments(evidence: Evidence, choice: Choice, seed: int, work: Work) -> 
         average=evidence.effect().interval(),
         p_value=each[0].p_value,
         shares=each[0].shares,
-        effects=RowEffects(*np.stack([(found.effects, found.errors) for found in each], axis=-1)),
-        model=FinalModel(evidence.encoder, tuple(found.blend for found in each), familiar),
+        effects=Cates(*np.stack([(found.effects, found.errors) for found in each], axis=-1)),
+        model=FinalModel(evidence.encoder, tuple(found.blend for found in each), support),
         folds=np.unique(evidence.fits.folds, return_inverse=True)[1].astype(np.int8),
         without=np.stack([found.without for found in each], axis=-1),
         notices=(*evidence.notices, *([too_few] if evidence.by and not has_enough(evidence, 0) else [])),

@@ -6,22 +6,22 @@ import pandas as pd
 
 from core.base.work import Work
 from core.estimate.inference import mean
+from core.segments.cate_data import CateData
 from core.segments.effects import Segments
-from core.segments.evidence import Evidence
 from core.segments.learners.table import LEARNERS
 from core.segments.ranking import interval_frame
 
 
-def rank_learners(evidence: Evidence, fitted: Mapping[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
+def rank_learners(evidence: CateData, fitted: Mapping[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
     """Best first: learner, p_value, and as value, low and high the share of R-loss saved over one effect for all."""
     rows, clusters = evidence.training(), evidence.clusters
-    constant = mean(rows.losses(evidence.effect().value), rows.weights, clusters)
+    constant = mean(rows.r_losses(evidence.effect().value), rows.weights, clusters)
     learners = LEARNERS.applicable(evidence.sample)
     saved, p_values = [], []
     for at, learner in enumerate(learners):
         work.report(at / len(learners), f"Trying {learner.title}")
         found = fitted[learner.name]()
-        saved.append((1 - mean(rows.losses(found.held_out[:, 0]), rows.weights, clusters) / constant).interval())
+        saved.append((1 - mean(rows.r_losses(found.held_out[:, 0]), rows.weights, clusters) / constant).interval())
         p_values.append(found.p_value)
     board = interval_frame(saved).round(7).assign(learner=[learner.name for learner in learners], p_value=p_values)
     return board.sort_values("value", ascending=False, kind="stable", ignore_index=True)

@@ -13,7 +13,7 @@ from core.base.words import counted, listed, quoted
 from core.data.profile import is_named_as_identifier
 from core.data.table import Table
 from core.segments.decision import Stakes, recommend
-from core.segments.effects import RowEffects, Segments
+from core.segments.effects import Cates, Segments
 
 SETTING = "setting: "
 
@@ -37,7 +37,7 @@ def identifier_of(table: Table, chosen: str | None) -> str | None:
     )
 
 
-def row_list(names: pd.DataFrame, effects: RowEffects, arm: Ints, arms: tuple[str, ...]) -> pd.DataFrame:
+def row_list(names: pd.DataFrame, effects: Cates, arm: Ints, arms: tuple[str, ...]) -> pd.DataFrame:
     """`names` has the rows' numbers as its index, and their identifier, if any, as its column."""
     listing = {"effect": effects.values[:, 0], "low": effects.low[:, 0], "high": effects.high[:, 0]}
     listing["treat"] = (arm > 0).astype(int)
@@ -69,7 +69,7 @@ def score(new: Table, found: Segments, stakes: Stakes, identifier: str | None, s
         raise Refusal("The file has no rows to score.", "Check that it is the right file.")
     effects = model.effects(frame)
     arm = recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
-    oddities = model.familiar.oddities(frame, model.encoder.transform(frame).values)
+    oddities = model.support.oddities(frame, model.encoder.transform(frame).values)
     listing = row_list(new.frame[[identifier] if identifier in new.kinds else []], effects, arm, found.arms)
     notices = new.notices_about(found.by)
     if odd := int(np.count_nonzero(oddities)):

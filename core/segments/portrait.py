@@ -8,14 +8,14 @@ import pandas as pd
 from core.base.arrays import Floats
 from core.estimate.inference import Interval, joint_p_value, simultaneous
 from core.learn.folds import make_folds
+from core.segments.cate_data import CateData
 from core.segments.effects import REACH, Segments
-from core.segments.evidence import Evidence
 from core.segments.groups import groups_of
-from core.segments.ranking import Ranking, gain_curve, interval_frame
+from core.segments.ranking import Priority, interval_frame, qini_curve
 from core.segments.slices import FEWEST_UNITS
 from core.segments.training import some_rows
 from core.segments.tree import Path, Questions, members, squared_mean
-from core.segments.variation import SIGNIFICANCE, calibration_slope, widened
+from core.segments.variation import SIGNIFICANCE, blp_slope, cross_fit_interval
 
 MOST_DRIVERS = 10
 
@@ -53,11 +53,11 @@ class Portrait:
     calibration: Interval | None
 
 
-def portray(evidence: Evidence, found: Segments, more_is_better: bool, seed: int) -> Portrait:
+def portray(evidence: CateData, found: Segments, more_is_better: bool, seed: int) -> Portrait:
     sign, predicted, weights = 1 if more_is_better else -1, found.held_out[:, 0], evidence.weights
-    slope = calibration_slope(evidence.training(), predicted, evidence.clusters)
+    slope = blp_slope(evidence.training(), predicted, evidence.clusters)
     trust = slope.value if slope else 0.0
-    ranking, rewards = Ranking.by(sign * predicted, weights), sign * evidence.scores[:, 0]
+    ranking, rewards = Priority.by(sign * predicted, weights), sign * evidence.scores[:, 0]
     average = sign * found.average.value
     lead = (1 - ranking.ahead - ranking.through).round(9) / 2
     reach = REACH * found.effects.errors[:, 0]
@@ -70,9 +70,9 @@ def portray(evidence: Evidence, found: Segments, more_is_better: bool, seed: int
         named=tuple(sorted(named, key=lambda segment: -sign * segment.effect.value)),
         drivers=_drivers(evidence, found),
         deciles=_deciles(evidence, ranking, predicted) if slope else pd.DataFrame(),
-        qini=gain_curve(evidence, ranking, rewards, average),
-        qini_area=widened(evidence.mean(lead * (rewards - average)), trust),
-        calibration=widened(slope, trust) if slope else None,
+        qini=qini_curve(evidence, ranking, rewards, average),
+        qini_area=cross_fit_interval(evidence.mean(lead * (rewards - average)), trust),
+        calibration=cross_fit_interval(slope, trust) if slope else None,
     )
 
 
@@ -85,14 +85,14 @@ def _histogram(effects: Floats, weights: Floats) -> pd.DataFrame:
     return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": shares})
 
 
-def _deciles(evidence: Evidence, ranking: Ranking, predicted: Floats) -> pd.DataFrame:
+def _deciles(evidence: CateData, ranking: Priority, predicted: Floats) -> pd.DataFrame:
     count = int(np.clip(evidence.units(np.ones(len(evidence), bool)) // 15, 2, 10))
     parts = [ranking.top((at + 1) / count) - ranking.top(at / count) for at in range(count)]
     means = [np.average(predicted, weights=evidence.weights * part) for part in parts]
     return interval_frame([evidence.effect(part).interval() for part in parts]).assign(predicted=means)
 
 
-def _named(evidence: Evidence, seed: int) -> list[Segment]:
+def _named(evidence: CateData, seed: int) -> list[Segment]:
     """Found on one half of the rows and estimated on the other, so that the search cannot flatter them."""
     sample, rows, frame = evidence.sample, evidence.training(), evidence.frame
     finding = make_folds(len(rows), seed, None if sample.is_dose else sample.arm, sample.clusters, 2) == 0
@@ -118,7 +118,7 @@ def _named(evidence: Evidence, seed: int) -> list[Segment]:
     return []
 
 
-def _drivers(evidence: Evidence, found: Segments) -> pd.DataFrame:
+def _drivers(evidence: CateData, found: Segments) -> pd.DataFrame:
     """The variance of the effect that a column explains: its groups' mean predictions, judged by held-out scores."""
     weights, explained = evidence.weights, {}
     scores = evidence.scores[:, 0] - evidence.effect().value

@@ -7,17 +7,17 @@ import pandas as pd
 
 from core.base.arrays import Floats
 from core.estimate.inference import Interval
-from core.segments.evidence import Evidence
+from core.segments.cate_data import CateData
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Priority:
     # For each row, the share of the weight that ranks ahead of it, without and with the rows that it ties with.
     ahead: Floats
     through: Floats
 
     @classmethod
-    def by(cls, merit: Floats, weights: Floats) -> "Ranking":
+    def by(cls, merit: Floats, weights: Floats) -> "Priority":
         rank = np.unique(-merit, return_inverse=True)[1]
         edges = np.r_[0, np.cumsum(np.bincount(rank, weights))] / weights.sum()
         return cls(edges[rank], edges[rank + 1])
@@ -27,7 +27,7 @@ class Ranking:
         return np.clip((share - self.ahead) / np.maximum(self.through - self.ahead, 1e-300), 0, 1)
 
 
-def gain_curve(evidence: Evidence, ranking: Ranking, rewards: Floats, everybody: float) -> pd.DataFrame:
+def qini_curve(evidence: CateData, ranking: Priority, rewards: Floats, everybody: float) -> pd.DataFrame:
     """By the share treated, best first: the gain for each row of all, its interval, and a random pick's gain."""
     shares = np.linspace(0, 1, 21)
     curve = interval_frame([evidence.mean(ranking.top(share) * rewards).interval() for share in shares])

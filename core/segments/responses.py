@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from core.estimate.scores import arm_scores
+from core.estimate.scores import aipw_scores
+from core.segments.cate_data import CateData
 from core.segments.effects import Segments
-from core.segments.evidence import Evidence
 
 Ranges = dict[str, tuple[float, float]]
 
 
-def response_ranges(evidence: Evidence, found: Segments, more_is_better: bool) -> Ranges:
+def frechet_bounds(evidence: CateData, found: Segments, more_is_better: bool) -> Ranges:
     """Fréchet's bounds among similar rows, averaged, and widened for sampling error. Empty for other outcomes.
 
     Held-out predictions only pick which bound to use for a row. Either is valid, so a poor pick only loosens.
@@ -18,7 +18,7 @@ def response_ranges(evidence: Evidence, found: Segments, more_is_better: bool) -
     if sample.outcome_kind != "binary" or sample.is_dose:
         return {}
     scores, expected, effect = (
-        arm_scores(sample, evidence.fits)[:, :2],
+        aipw_scores(sample, evidence.fits)[:, :2],
         evidence.fits.outcome[:, :2],
         found.held_out[:, 0],
     )

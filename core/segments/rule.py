@@ -7,9 +7,9 @@ import pandas as pd
 
 from core.base.arrays import Floats
 from core.estimate.inference import Interval
-from core.segments.decision import Stakes, allotment, gain_of
+from core.segments.cate_data import CateData
+from core.segments.decision import Stakes, policy_of, policy_value
 from core.segments.effects import Segments
-from core.segments.evidence import Evidence
 from core.segments.training import some_rows
 from core.segments.tree import Path, Questions, members
 
@@ -38,7 +38,7 @@ class Rule:
     loss: Interval
 
 
-def short_rule(evidence: Evidence, found: Segments, stakes: Stakes, depth: int, seed: int) -> Rule:
+def policy_tree(evidence: CateData, found: Segments, stakes: Stakes, depth: int, seed: int) -> Rule:
     """It is judged by finding it again without each fold, and applying that to the fold."""
     frame, weights = evidence.frame, evidence.weights
     some = some_rows(len(frame), MOST_ROWS, seed)
@@ -57,8 +57,8 @@ def short_rule(evidence: Evidence, found: Segments, stakes: Stakes, depth: int, 
         for clause in clauses_for(stakes.net(effects.astype(float), found.arms)):
             given[members(clause.conditions, frame) & (found.folds == fold), clause.arm - 1] = clause.reached
     rewards = stakes.net(evidence.scores, found.arms)
-    full = allotment(stakes.net(found.held_out, found.arms), weights, stakes.budget)
-    gain, loss = (gain_of(evidence, part, rewards) for part in (given, full - given))
+    full = policy_of(stakes.net(found.held_out, found.arms), weights, stakes.budget)
+    gain, loss = (policy_value(evidence, part, rewards) for part in (given, full - given))
     return Rule(clauses_for(final), gain, loss)
 
 

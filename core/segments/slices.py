@@ -12,7 +12,7 @@ from core.estimate.dose import dose_basis, knots_for
 from core.estimate.inference import Quantity, band, joint_p_value, simultaneous
 from core.estimate.least_squares import least_squares
 from core.learn.logistic import with_intercept
-from core.segments.evidence import Evidence
+from core.segments.cate_data import CateData
 from core.segments.groups import groups_of, positions_of
 from core.segments.ranking import interval_frame
 
@@ -42,7 +42,7 @@ class Subgroups:
     p_values: dict[str, float]
 
 
-def effect_along(evidence: Evidence, name: str) -> Along:
+def effect_along(evidence: CateData, name: str) -> Along:
     column = evidence.column(name)
     known = column.notna().to_numpy()
     if column.dtype == "category" or column.nunique() <= _FEW_VALUES or evidence.units(known) < FEWEST_UNITS:
@@ -66,7 +66,7 @@ def effect_along(evidence: Evidence, name: str) -> Along:
     )
 
 
-def effect_across(evidence: Evidence, first: str, second: str) -> pd.DataFrame:
+def effect_across(evidence: CateData, first: str, second: str) -> pd.DataFrame:
     """A row for each cell, with the columns first, second, share, value, low and high. Intervals hold all together."""
     (down, down_labels), (along, along_labels) = (_coarse(evidence.column(name)) for name in (first, second))
     cells = pd.MultiIndex.from_product([down_labels, along_labels], names=["first", "second"]).to_frame(index=False)
@@ -74,7 +74,7 @@ def effect_across(evidence: Evidence, first: str, second: str) -> pd.DataFrame:
     return cells.join(_estimates(evidence, [code == at for at in range(len(cells))])[0])
 
 
-def subgroups(evidence: Evidence, names: Sequence[str], count: int = 4) -> Subgroups:
+def subgroups(evidence: CateData, names: Sequence[str], count: int = 4) -> Subgroups:
     names = list(dict.fromkeys(names))
     if len(names) > MOST_SUBGROUP_COLUMNS:
         raise Refusal(f"Subgroups can come from {MOST_SUBGROUP_COLUMNS} columns at most.", "Choose fewer.")
@@ -101,7 +101,7 @@ def _coarse(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.where(np.isin(codes, kept), np.searchsorted(kept, codes), 5), [*(labels[at] for at in kept), "(the rest)"]
 
 
-def _estimates(evidence: Evidence, flags: list[Flags]) -> tuple[pd.DataFrame, dict[int, Quantity]]:
+def _estimates(evidence: CateData, flags: list[Flags]) -> tuple[pd.DataFrame, dict[int, Quantity]]:
     effects = {at: evidence.effect(own) for at, own in enumerate(flags) if evidence.units(own) >= FEWEST_UNITS}
     intervals = interval_frame(simultaneous(list(effects.values())) if effects else []).set_axis(list(effects))
     shares = pd.DataFrame({"share": [np.average(own, weights=evidence.weights) for own in flags]})

@@ -18,8 +18,8 @@ class Training:
     """The rows of one comparison: one arm against control, or a dose. Columns are finite and standardised."""
 
     # The columns that the effect may vary with, and those that are only adjusted for.
-    chosen: Floats
-    others: Floats
+    modifiers: Floats
+    controls: Floats
     # 0 or 1. For a dose, treatment and outcome are already residuals, and the expectations are 0.
     treatment: Floats
     outcome: Floats
@@ -38,7 +38,7 @@ class Training:
 
     @property
     def covariates(self) -> Floats:
-        return np.hstack([self.chosen, self.others]) if self.others.size else self.chosen
+        return np.hstack([self.modifiers, self.controls]) if self.controls.size else self.modifiers
 
     @property
     def treatment_residual(self) -> Floats:
@@ -53,7 +53,7 @@ class Training:
         leverage = self.weights * self.treatment_residual
         return float(leverage @ self.outcome_residual) / max(float(leverage @ self.treatment_residual), 1e-300)
 
-    def losses(self, effects: Floats | float) -> Floats:
+    def r_losses(self, effects: Floats | float) -> Floats:
         """Each row's R-loss. Up to a constant, its mean is the squared error of `effects`, weighted by overlap."""
         return (self.outcome_residual - self.treatment_residual * effects) ** 2
 
@@ -64,7 +64,7 @@ class Training:
         return self if len(self) <= rows else self.take(some_rows(len(self), rows, seed))
 
 
-class Model(Protocol):
+class CateModel(Protocol):
     """It must pickle."""
 
     def predict(self, chosen: Floats, /) -> Floats:
@@ -72,7 +72,7 @@ class Model(Protocol):
 
 
 # From rows and a seed to a model.
-Fit = Callable[[Training, int], Model]
+Fit = Callable[[Training, int], CateModel]
 
 
 @dataclass(frozen=True)

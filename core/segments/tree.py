@@ -43,7 +43,7 @@ class Questions:
         self, targets: Floats, weights: Floats, worth: Worth, depth: int, price: float, least: float
     ) -> list[Path]:
         """The leaves. Each split must gain `price`, and each leaf hold the share `least` of the weight."""
-        search = _Search(self, _sums(targets, weights), worth, price, least * weights.sum())
+        search = _TreeSearch(self, _sums(targets, weights), worth, price, least * weights.sum())
         return [_shortened(path) for path in search.leaves((), weights > 0, depth)]
 
 
@@ -52,7 +52,7 @@ def members(path: Path, frame: pd.DataFrame) -> Flags:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _TreeSearch:
     questions: Questions
     sums: Floats
     worth: Worth

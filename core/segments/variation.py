@@ -12,7 +12,7 @@ from core.segments.training import Training
 SIGNIFICANCE = 0.05
 
 
-def calibration_slope(rows: Training, predicted: Floats, clusters: Ints | None) -> Quantity | None:
+def blp_slope(rows: Training, predicted: Floats, clusters: Ints | None) -> Quantity | None:
     """How far the effect moves for each unit that predictions do: 1 at best, 0 for noise. None if all are equal."""
     centred = predicted - np.average(predicted, weights=rows.weights)
     if np.abs(centred).max() <= 1e-6 * np.abs(predicted).max():
@@ -36,11 +36,11 @@ def p_value_of(slope: Quantity | None) -> float:
     """One-sided, against an effect that is the same for all."""
     if slope is None:
         return 1.0
-    both_sides = widened(slope, 0.0).p_value
+    both_sides = cross_fit_interval(slope, 0.0).p_value
     return both_sides / 2 if slope.value > 0 else 1 - both_sides / 2
 
 
-def widened(quantity: Quantity, slope: float) -> Interval:
+def cross_fit_interval(quantity: Quantity, slope: float) -> Interval:
     """The interval of something that sets held-out predictions against outcomes.
 
     Each pair of folds meets twice, once with either as the judge, so the part of the predictions that is noise counts

@@ -25,7 +25,7 @@ class Files(Protocol):
     def digest(self, reference: str) -> str: ...
 
 
-class Results(Protocol):
+class ResultLookup(Protocol):
     def __getitem__(self, fingerprint: str, /) -> Any: ...
     def __setitem__(self, fingerprint: str, result: Any, /) -> None: ...
     def __contains__(self, fingerprint: str, /) -> bool: ...
@@ -35,7 +35,7 @@ class Results(Protocol):
 class Analysis:
     study: Study
     files: Files
-    results: Results = field(default_factory=dict[str, Any])
+    results: ResultLookup = field(default_factory=dict[str, Any])
     work: Work = field(default_factory=Work)
     _fingerprints: dict[str, str] = field(default_factory=dict, init=False)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from core.whatif.world import Action
+from core.whatif.world import Intervention
 from core.whatif.written import written_model
 
 
@@ -30,8 +30,10 @@ class Simulation:
     def effect(self, treatment: str, outcome: str) -> float:
         """The average effect in the population that the rows came from."""
         model = written_model(self.mechanisms)
-        without, with_it = (model.twins({}, {treatment: Action(plus=side)}, 0).pair for side in (0, 1))
-        return with_it.actual.mean(with_it.imagined[outcome]) - without.actual.mean(without.imagined[outcome])
+        without, with_it = (model.twins({}, {treatment: Intervention(plus=side)}, 0).pair for side in (0, 1))
+        return with_it.actual.mean(with_it.counterfactual[outcome]) - without.actual.mean(
+            without.counterfactual[outcome]
+        )
 
 
 def _yes_by(chance: str) -> str:

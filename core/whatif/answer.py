@@ -15,7 +15,7 @@ from core.estimate.inference import Interval
 from core.whatif.goal import smallest_change
 from core.whatif.options import Change, Query
 from core.whatif.variable import FEW, Evidence, Seen, Variable
-from core.whatif.world import Model, Twins, World
+from core.whatif.world import CausalModel, Twins, World
 from core.whatif.written import WrittenModel
 
 _BINS = 36
@@ -43,7 +43,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     # For a goal, `do` holds the change that was found.
     query: Query
     mean: Interval
@@ -76,7 +76,7 @@ class Answer:
         return {self.target.variable.text(value): chance for value, chance in chances}
 
 
-def row_evidence(model: Model, table: Table, row: int) -> dict[str, Seen]:
+def row_evidence(model: CausalModel, table: Table, row: int) -> dict[str, Seen]:
     """What the row has of the model's variables."""
     if row not in table.frame.index:
         rows = table.frame.index
@@ -90,7 +90,7 @@ def row_evidence(model: Model, table: Table, row: int) -> dict[str, Seen]:
     return evidence
 
 
-def answer(model: Model, query: Query, table: Table | None, seed: int) -> Answer:
+def answer(model: CausalModel, query: Query, table: Table | None, seed: int) -> QueryResult:
     """`table` is needed only for a row."""
     target, model = model.variable(query.target), model.holding(model.variable(name).name for name in query.hold)
     evidence: Evidence = {name: model.variable(name).seen(value) for name, value in query.given.items()}
@@ -113,16 +113,16 @@ def answer(model: Model, query: Query, table: Table | None, seed: int) -> Answer
     shown = dict.fromkeys([*(name for name in reachable if not model.obstacle(actions, name)), query.target])
     shifts = {name: _shift(model.variables[name], twins, still=name not in reachable) for name in shown}
     level = shifts[query.target].level
-    mean = twins.interval(lambda _, imagined: _measured(target, imagined[target.name], level))
+    mean = twins.interval(lambda _, counterfactual: _measured(target, counterfactual[target.name], level))
     if target.kind in ("binary", "category") and 0 <= mean.value <= 1:
         mean = replace(mean, low=max(mean.low, 0), high=min(mean.high, 1))
-    world, imagined = twins.pair.actual, twins.pair.imagined
-    return Answer(
+    world, counterfactual = twins.pair.actual, twins.pair.counterfactual
+    return QueryResult(
         query,
         mean,
         shifts,
         {name: _shift(model.variables[name], twins, still=True) for name in model.variables if name not in reachable},
-        _spread(target, world, imagined[target.name]),
+        _spread(target, world, counterfactual[target.name]),
         model.variables,
         isinstance(model, WrittenModel),
         world.exact,
@@ -131,7 +131,7 @@ def answer(model: Model, query: Query, table: Table | None, seed: int) -> Answer
     )
 
 
-def seeing(model: Model, query: Query, seed: int) -> Answer | None:
+def seeing(model: CausalModel, query: Query, seed: int) -> QueryResult | None:
     """The target where the values that the query sets are merely observed. None if there is no such thing."""
     if query.kind != "doing" or not query.do or any(isinstance(how, Change) for how in query.do.values()):
         return None
@@ -148,8 +148,10 @@ def _measured(variable: Variable, values: Floats, level: float | None) -> Floats
 def _shift(variable: Variable, twins: Twins, *, still: bool) -> Shift:
     name, world, level = variable.name, twins.pair.actual, None
     if not variable.has_mean:
-        level = float(np.bincount(twins.pair.imagined[name].astype(int), world.weights).argmax())
-    before, after = (world.mean(_measured(variable, side[name], level)) for side in (world.values, twins.pair.imagined))
+        level = float(np.bincount(twins.pair.counterfactual[name].astype(int), world.weights).argmax())
+    before, after = (
+        world.mean(_measured(variable, side[name], level)) for side in (world.values, twins.pair.counterfactual)
+    )
     if still:
         return Shift(variable, before, before, Interval(0, 0, 0, 0), level)
     change = twins.interval(
@@ -158,8 +160,8 @@ def _shift(variable: Variable, twins: Twins, *, still: bool) -> Shift:
     return Shift(variable, before, after, change, level)
 
 
-def _spread(variable: Variable, world: World, imagined: Floats) -> Spread:
-    sides = np.round([world.values[variable.name], imagined], 10)
+def _spread(variable: Variable, world: World, counterfactual: Floats) -> Spread:
+    sides = np.round([world.values[variable.name], counterfactual], 10)
     if variable.few or variable.whole:
         points = np.union1d(sides, range(len(variable.levels)) if variable.levels else variable.few)
         if variable.levels or len(points) <= (4 if variable.whole else 1) * FEW:

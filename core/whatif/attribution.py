@@ -16,7 +16,7 @@ from core.whatif import periods
 from core.whatif.fitted import FittedModel
 from core.whatif.options import ExplainOptions
 from core.whatif.variable import Evidence, Variable
-from core.whatif.world import Action, Model, World
+from core.whatif.world import CausalModel, Intervention, World
 
 _PAIRS, _MOST_PAIRS = 6_000, 20_000
 MOST_CAUSES = 60
@@ -45,7 +45,7 @@ class Attribution:
         return next(iter(self.shares))
 
 
-def why_unusual(model: Model, options: ExplainOptions, row: Evidence, seed: int, work: Work) -> Attribution:
+def why_unusual(model: CausalModel, options: ExplainOptions, row: Evidence, seed: int, work: Work) -> Attribution:
     target = _target(model, options)
     if target.name not in row:
         raise Refusal(f"Row {options.row} has no value of {quoted(target.name)}.", "Choose another row.")
@@ -80,7 +80,7 @@ def why_moved(before: FittedModel, after: FittedModel, options: ExplainOptions, 
     return Attribution(options, target, start.value, end.value, shares, notices, change=change)
 
 
-def why_varies(model: Model, options: ExplainOptions, seed: int, work: Work) -> Attribution:
+def why_varies(model: CausalModel, options: ExplainOptions, seed: int, work: Work) -> Attribution:
     """A share is the covariance of a variable's step with the whole difference, which is its Shapley effect."""
     target, world = _target(model, options), model.world({}, seed)
     steps = _steps((model, world), (model, world), target, _MOST_PAIRS, seed, work)
@@ -91,7 +91,7 @@ def why_varies(model: Model, options: ExplainOptions, seed: int, work: Work) -> 
     return Attribution(options, target, 0, 1, shares, model.notices, arrows=arrow_strengths(model, world, seed))
 
 
-def arrow_strengths(model: Model, world: World, seed: int) -> dict[tuple[str, str], float]:
+def arrow_strengths(model: CausalModel, world: World, seed: int) -> dict[tuple[str, str], float]:
     """How far the head moves when this arrow alone carries another case's value, beside how far two cases differ."""
     random = np.random.default_rng([seed, 3])
     world, strengths = world.sample(_MOST_PAIRS, random), {}
@@ -109,7 +109,7 @@ def _distance(variable: Variable, one: Floats, other: Floats) -> float:
     return float(np.mean((variable.scores(one) - variable.scores(other)) ** 2 if variable.has_mean else one != other))
 
 
-def _target(model: Model, options: ExplainOptions) -> Variable:
+def _target(model: CausalModel, options: ExplainOptions) -> Variable:
     target, causes = model.variable(options.target), model.ancestors([options.target])
     if not target.has_mean:
         raise Refusal(f"{quoted(target.name)} has no mean to explain.", "Derive a yes/no column for one of its levels.")
@@ -118,7 +118,7 @@ def _target(model: Model, options: ExplainOptions) -> Variable:
         raise Refusal(cause, "Explain a variable further up the graph, or leave some out.")
     for name in causes:
         if witnesses := model.witnesses.get(name):
-            raise model.obstacle({min(witnesses): Action()}, name) or Refusal(
+            raise model.obstacle({min(witnesses): Intervention()}, name) or Refusal(
                 f"A hidden cause ties {quoted(name)} to {listed(sorted(witnesses))}, so what arose in each cannot be "
                 "told apart.",
                 "Measure that cause, and add it to the graph.",
@@ -127,8 +127,8 @@ def _target(model: Model, options: ExplainOptions) -> Variable:
 
 
 def _steps(
-    first: tuple[Model, World],
-    second: tuple[Model, World],
+    first: tuple[CausalModel, World],
+    second: tuple[CausalModel, World],
     target: Variable,
     pairs: int,
     seed: int,
@@ -143,7 +143,7 @@ def _steps(
     (old, start), (new, end) = ((model, world.sample(pairs, random)) for model, world in (first, second))
     turns = random.random((len(names), pairs)).argsort(axis=0)
 
-    def value(name: str, model: Model, world: World, values: Mapping[str, Floats]) -> Floats:
+    def value(name: str, model: CausalModel, world: World, values: Mapping[str, Floats]) -> Floats:
         own = {tail: world.values[tail] for tail, head in cut if head == name}
         return model.mechanisms[name].value({**values, **own}, world.noise[name])
 

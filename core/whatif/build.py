@@ -17,14 +17,14 @@ from core.data.table import Table
 from core.graph.graph import Graph
 from core.learn.folds import make_folds
 from core.whatif.fitted import FittedModel
-from core.whatif.fitting import Quality, Rows, fit_mechanism
-from core.whatif.mechanisms import Fitted, Number, Root
+from core.whatif.fitting import FitRows, Quality, fit_mechanism
+from core.whatif.mechanisms import Fitted, LocationScale, Root
 from core.whatif.options import MechanismOptions, ModelOptions
 from core.whatif.structure import Structure
 from core.whatif.variable import Variable, measured
 
 MOST_VARIABLES, MOST_ROWS, LEAST_ROWS = 200, 50_000, 20
-VERSIONS = 40
+REPLICATES = 40
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,14 @@ def fit_model(data: Data, graph: Graph, options: ModelOptions, seed: int, work: 
     unit = np.arange(len(data.weights)) if data.clusters is None else pd.factorize(data.clusters)[0]
     units = int(unit.max()) + 1
     _check_enough(4 * units, f"The rows come from {counted(units, 'cluster')}")
-    jolts = (2.0 * random.integers(0, 2, (units, VERSIONS), np.int8) - 1)[unit]
+    multipliers = (2.0 * random.integers(0, 2, (units, REPLICATES), np.int8) - 1)[unit]
     values = {name: data.values[name] for name in structure.parents}
-    rows = Rows(values, data.weights / data.weights.mean(), make_folds(len(unit), seed, clusters=unit) == 0, jolts)
+    rows = FitRows(
+        values, data.weights / data.weights.mean(), make_folds(len(unit), seed, clusters=unit) == 0, multipliers
+    )
     # A few hundred cases cannot feel the small departures of a large sample, so these are enlarged, then shrunk again.
     stretch = max(1.0, math.sqrt(units / 500))
-    stretched = replace(rows, jolts=stretch * jolts)
+    stretched = replace(rows, multipliers=stretch * multipliers)
 
     def fit(name: str) -> tuple[Fitted, Quality | None, tuple[Floats, Floats]]:
         inputs, own = [data.variables[other] for other in structure.inputs(name)], values[name]
@@ -97,7 +99,7 @@ def fit_model(data: Data, graph: Graph, options: ModelOptions, seed: int, work: 
         chosen = options.variables.get(name, MechanismOptions())
         mechanism, quality = fit_mechanism(data.variables[name], inputs, stretched, chosen)
         low, high, _ = mechanism.first().abduced(values, own)
-        return mechanism.with_noise(low) if isinstance(mechanism, Number) else mechanism, quality, (low, high)
+        return mechanism.with_noise(low) if isinstance(mechanism, LocationScale) else mechanism, quality, (low, high)
 
     fits = dict(zip(values, work.map(fit, values, "Fitting the mechanisms"), strict=True))
     return FittedModel(

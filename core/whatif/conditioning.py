@@ -8,7 +8,7 @@ import numpy as np
 from core.base.arrays import Flags, Floats, Ints
 from core.whatif.draws import Formula, even_scores, score_of
 from core.whatif.variable import Evidence
-from core.whatif.world import Actions, World, evenly, impossible
+from core.whatif.world import Interventions, World, impossible, systematic_resample
 
 Formulas = Mapping[str, Formula]
 CASES = 40_000
@@ -18,21 +18,21 @@ _HALF_GRID = np.array([0.4, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5, 6.5, 9, 15, 37])
 _GRID = np.r_[-_HALF_GRID[::-1], 0, _HALF_GRID]
 
 
-def listed_world(formulas: Formulas, evidence: Evidence, actions: Actions) -> World | None:
+def listed_world(formulas: Formulas, evidence: Evidence, actions: Interventions) -> World | None:
     """Cuts each noise term wherever a value changes in either world. None if that is endless or too long."""
     if any(action.rule for action in actions.values()) or not all(all(f.discrete) for f in formulas.values()):
         return None
     world = World({}, {}, np.ones(1), np.zeros(1, int))
-    imagined: dict[str, Floats] = {}
+    counterfactual: dict[str, Floats] = {}
 
     def keep(cases: Ints, weights: Floats) -> World:
-        imagined.update({name: held[cases] for name, held in imagined.items()})
+        counterfactual.update({name: held[cases] for name, held in counterfactual.items()})
         return replace(world.take(cases), weights=weights, exact=True)
 
     for name, formula in formulas.items():
         world.noise[name] = np.zeros((len(world), len(formula.discrete)))
         for draw in range(len(formula.discrete)):
-            cuts = [formula.attempt(side, world.noise[name])[1].cuts[draw] for side in (world.values, imagined)]
+            cuts = [formula.attempt(side, world.noise[name])[1].cuts[draw] for side in (world.values, counterfactual)]
             inner = np.nan_to_num(np.hstack([cut for cut in cuts if cut is not None])).clip(0, 1)
             ends = np.sort(np.pad(inner, ((0, 0), (1, 1)), constant_values=(0, 1)), axis=1)
             cases, pieces = np.nonzero(np.diff(ends) > 1e-13)
@@ -41,9 +41,11 @@ def listed_world(formulas: Formulas, evidence: Evidence, actions: Actions) -> Wo
             low, high = ends[cases, pieces], ends[cases, pieces + 1]
             world = keep(cases, world.weights[cases] * (high - low))
             world.noise[name][:, draw] = score_of((low + high) / 2)
-        world.values[name], imagined[name] = (formula.value(s, world.noise[name]) for s in (world.values, imagined))
+        world.values[name], counterfactual[name] = (
+            formula.value(s, world.noise[name]) for s in (world.values, counterfactual)
+        )
         if action := actions.get(name):
-            imagined[name] = action.times * imagined[name] + action.plus
+            counterfactual[name] = action.times * counterfactual[name] + action.plus
         if name in evidence:
             if not len(cases := np.flatnonzero(evidence[name].holds(world.values[name]))):
                 raise impossible(evidence)
@@ -84,7 +86,7 @@ class _Heeding:
         cases, noise, values = map(np.concatenate, zip(*found, strict=True))
         if not len(cases):
             raise impossible(self.evidence)
-        chosen = evenly(np.ones(len(cases)), CASES)
+        chosen = systematic_resample(np.ones(len(cases)), CASES)
         world = world.take(cases[chosen])
         world.noise[name], world.values[name] = noise[chosen], values[chosen]
         return world
@@ -117,7 +119,7 @@ class _Heeding:
         if not np.isfinite(log_weights.max()):
             raise impossible(self.evidence)
         world.values[self.name][:] = value
-        return world.take(evenly(np.exp(log_weights - log_weights.max()), CASES))
+        return world.take(systematic_resample(np.exp(log_weights - log_weights.max()), CASES))
 
     def _pivots(self) -> Iterator[tuple[list[str], int]]:
         """Draws that may be solved for, the variable's own first, each with what must then be worked out again."""

@@ -39,14 +39,14 @@ def even_scores(random: np.random.Generator, rows: int, draws: int) -> Floats:
     return score_of(np.array([strata(random, rows) for _ in range(draws)]).reshape(draws, rows).T)
 
 
-def count_at(uniform: Floats, mean: Floats, excess: float = 0.0) -> Floats:
+def count_at(uniform: Floats, mean: Floats, dispersion: float = 0.0) -> Floats:
     """The quantiles of counts whose variance is mean + excess × mean²: Poisson, or negative binomial."""
-    chance = np.exp(-np.log1p(excess * mean) / excess if excess else -mean)
-    ratio, left = mean / (1 + excess * mean), np.minimum(uniform, 1 - 1e-9) - chance
+    chance = np.exp(-np.log1p(dispersion * mean) / dispersion if dispersion else -mean)
+    ratio, left = mean / (1 + dispersion * mean), np.minimum(uniform, 1 - 1e-9) - chance
     counts, rows, count = np.zeros(len(uniform)), np.arange(len(uniform)), 0
     while (going := (left > 0) & (chance > 0)).any():
         rows, ratio = rows[going], ratio[going]
-        chance = chance[going] * ratio * (1 + excess * count) / (count + 1)
+        chance = chance[going] * ratio * (1 + dispersion * count) / (count + 1)
         left = left[going] - chance
         counts[rows] = count = count + 1
     return counts

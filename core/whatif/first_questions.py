@@ -9,12 +9,12 @@ from core.data.kinds import as_numbers, values_of
 from core.data.table import Table
 from core.whatif.build import LEAST_ROWS
 from core.whatif.options import Between, ExplainOptions, Value
-from core.whatif.world import Action, Model
+from core.whatif.world import CausalModel, Intervention
 
 MOST_PERIODS = 120
 
 
-def first_question(question: str, target: str, model: Model, table: Table) -> ExplainOptions:
+def first_question(question: str, target: str, model: CausalModel, table: Table) -> ExplainOptions:
     if question == "row":
         return ExplainOptions(target=target, row=_oddest_row(table, target))
     if question == "between":
@@ -28,7 +28,7 @@ def first_question(question: str, target: str, model: Model, table: Table) -> Ex
         binary = [name for name, variable in model.variables.items() if variable.kind == "binary"]
         for name in [*[target] * (target in binary), *reversed(binary)]:
             causes = [cause for cause in model.ancestors([name])[:-1] if cause in binary]
-            identified = [cause for cause in causes if not model.obstacle({cause: Action()}, name)]
+            identified = [cause for cause in causes if not model.obstacle({cause: Intervention()}, name)]
             # Another variable takes the target's place only if something can be said about it.
             if fit := identified or causes * (name == target):
                 return ExplainOptions(target=name, cause=fit[-1])
@@ -40,7 +40,7 @@ def first_question(question: str, target: str, model: Model, table: Table) -> Ex
     return ExplainOptions(target=target)
 
 
-def period_columns(table: Table, model: Model, target: str) -> list[str]:
+def period_columns(table: Table, model: CausalModel, target: str) -> list[str]:
     """Those with dates, or with a few values, that nothing in the model causes."""
     return [
         name

@@ -14,11 +14,11 @@ from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.estimate.inference import Interval
 from core.whatif.draws import strata
-from core.whatif.fitting import Quality, Rows
-from core.whatif.mechanisms import Fitted, Number, Root
+from core.whatif.fitting import FitRows, Quality
+from core.whatif.mechanisms import Fitted, LocationScale, Root
 from core.whatif.structure import Structure
 from core.whatif.variable import Evidence
-from core.whatif.world import Actions, Measure, Model, Pair, World, impossible
+from core.whatif.world import CausalModel, Interventions, Measure, Pair, World, impossible
 
 _LEAST_CASES, _BATCH = 8_000, 150
 # With this many rows that agree with the evidence, they speak for themselves.
@@ -32,53 +32,55 @@ class Sampled:
     model: "FittedModel"
     pair: Pair
     evidence: Evidence
-    actions: Actions
+    actions: Interventions
     seed: int
 
     @cached_property
     def _trials(self) -> list[Pair]:
         """Small batches of cases, two for each version of the mechanisms: under that version, and under the fit."""
-        batched = replace(self.model, batches=2 * (1 + self.model.rows.jolts.shape[1]))
-        models = replace(batched, mechanisms=batched.all_versions), batched
+        batched = replace(self.model, batches=2 * (1 + self.model.rows.multipliers.shape[1]))
+        models = replace(batched, mechanisms=batched.bootstrapped), batched
         worlds = [model.world(self.evidence, self.seed) for model in models]
         return [Pair(world, m.imagine(world, self.actions, self.seed)) for m, world in zip(models, worlds, strict=True)]
 
     def interval(self, measure: Measure) -> Interval:
         world, model = self.pair.actual, self.model
-        mean = world.mean(values := measure(world.values, self.pair.imagined))
-        varied, fit = (trial.actual.weights * measure(trial.actual.values, trial.imagined) for trial in self._trials)
+        mean = world.mean(values := measure(world.values, self.pair.counterfactual))
+        varied, fit = (
+            trial.actual.weights * measure(trial.actual.values, trial.counterfactual) for trial in self._trials
+        )
         departures = (varied - fit).reshape(-1, 2, _BATCH).sum(axis=2)[1:] / model.stretch
         by_row = np.bincount(world.origins, world.weights * (values - mean), len(model.rows.weights))
-        one, other = departures.T + by_row @ model.rows.jolts
+        one, other = departures.T + by_row @ model.rows.multipliers
         # The two batches share a version's error and not their own luck, so their product leaves the luck out.
         variance = max(np.mean(one * other), np.mean((one + other) ** 2) / 12)
         return Interval.around(mean, math.sqrt(variance), min(len(one), model.units - 1))
 
 
 @dataclass(frozen=True)
-class FittedModel(Model):
+class FittedModel(CausalModel):
     mechanisms: Mapping[str, Fitted]
     structure: Structure
-    rows: Rows
+    rows: FitRows
     # Independent rows or clusters.
     units: int
     # For each variable, the least and the most that each row's noise can be.
     noise: Mapping[str, tuple[Floats, Floats]]
     qualities: Mapping[str, Quality]
     # The mechanisms in all their versions, whose departures from the fit are `stretch` times their real size.
-    all_versions: Mapping[str, Fitted]
+    bootstrapped: Mapping[str, Fitted]
     stretch: float
     # Above 1, a world is that many small batches of cases, each weighted on its own.
     batches: int = 1
 
-    def twins(self, evidence: Evidence, actions: Actions, seed: int) -> Sampled:
+    def twins(self, evidence: Evidence, actions: Interventions, seed: int) -> Sampled:
         world = self.world(evidence, seed)
         return Sampled(self, Pair(world, self.imagine(world, actions, seed)), evidence, actions, seed)
 
-    def obstacle(self, actions: Actions, target: str) -> Refusal | None:
+    def obstacle(self, actions: Interventions, target: str) -> Refusal | None:
         return self.structure.obstacle(actions, target)
 
-    def unordered(self, actions: Actions, target: str) -> tuple[str, ...]:
+    def unordered(self, actions: Interventions, target: str) -> tuple[str, ...]:
         return self.structure.unordered(actions, target)
 
     def holding(self, names: Iterable[str]) -> "FittedModel":
@@ -104,7 +106,7 @@ class FittedModel(Model):
         values = {name: held[rows] for name, held in self.rows.values.items()}
         noise = {}
         for name, mechanism in self.mechanisms.items():
-            if self.mechanisms is self.all_versions:
+            if self.mechanisms is self.bootstrapped:
                 low, high, _ = mechanism.abduced(values, values[name])
             else:
                 low, high = (end[rows] for end in self.noise[name])
@@ -119,7 +121,7 @@ class FittedModel(Model):
             if seen and seen.exact:
                 world.values[name] = np.full(len(world), seen.low)
                 low, high, log_density = mechanism.abduced(world.values, world.values[name])
-                if isinstance(mechanism, Root | Number) and self.structure.district(name) - evidence.keys():
+                if isinstance(mechanism, Root | LocationScale) and self.structure.district(name) - evidence.keys():
                     log_density = self._likeness(name, world.noise[name], low)
                 log_weights += log_density
                 world.noise[name] = _within(mechanism, low, high, random)
@@ -147,13 +149,13 @@ class FittedModel(Model):
         by_batch = weights.reshape(self.batches, -1)
         return (by_batch / by_batch.sum(axis=1, keepdims=True)).ravel()
 
-    def cautions(self, evidence: Evidence, actions: Actions, pair: Pair) -> tuple[Notice, ...]:
+    def cautions(self, evidence: Evidence, actions: Interventions, pair: Pair) -> tuple[Notice, ...]:
         return (*self._outside(evidence, actions, pair), *self.notices)
 
-    def _outside(self, evidence: Evidence, actions: Actions, pair: Pair) -> Iterator[Notice]:
+    def _outside(self, evidence: Evidence, actions: Interventions, pair: Pair) -> Iterator[Notice]:
         world, causes = pair.actual, set[str]().union(*self.parents.values())
         for name in dict.fromkeys([*self.reached(actions), *evidence]):
-            variable, values = self.variables[name], pair.imagined[name]
+            variable, values = self.variables[name], pair.counterfactual[name]
             if name not in causes:
                 continue
             if variable.levels and not np.isin(values, variable.few).all():
@@ -179,9 +181,9 @@ class FittedModel(Model):
                 )
 
     def _unheard_of(self, name: str, pair: Pair) -> Floats:
-        mechanism, values = self.mechanisms[name], pair.imagined[name]
-        low, high, _ = mechanism.abduced(pair.imagined, values)
-        if isinstance(mechanism, Root | Number):
+        mechanism, values = self.mechanisms[name], pair.counterfactual[name]
+        low, high, _ = mechanism.abduced(pair.counterfactual, values)
+        if isinstance(mechanism, Root | LocationScale):
             unheard = (low < self.noise[name][0].min()) | (high > self.noise[name][1].max())
         else:
             unheard = (high < 0.005) | (low > 0.995)
@@ -189,4 +191,4 @@ class FittedModel(Model):
 
 
 def _within(mechanism: Fitted, low: Floats, high: Floats, random: np.random.Generator) -> Floats:
-    return low if isinstance(mechanism, Root | Number) else low + (high - low) * strata(random, len(low))
+    return low if isinstance(mechanism, Root | LocationScale) else low + (high - low) * strata(random, len(low))

@@ -10,9 +10,9 @@ from core.base.arrays import Flags, Floats
 from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.whatif.basis import Basis
-from core.whatif.mechanisms import Amount, Count, Levels, Number, Regression
+from core.whatif.mechanisms import Count, Hurdle, LocationScale, Multinomial, Regression
 from core.whatif.options import MechanismOptions
-from core.whatif.regression import Fitter, fit_classes, fit_log_mean, fit_mean, searched, surprises
+from core.whatif.regression import Fitter, fit_classes, fit_log_mean, fit_mean, score_tests, searched
 from core.whatif.variable import Variable
 
 Form = Literal["number", "amount", "count", "levels"]
@@ -24,16 +24,16 @@ _FITTERS: dict[Form, Fitter] = {"number": fit_mean, "count": fit_log_mean, "leve
 
 
 @dataclass(frozen=True)
-class Rows:
+class FitRows:
     values: Mapping[str, Floats]
     weights: Floats
     held_out: Flags
     # A column of random signs for each version of the model, alike within a cluster.
-    jolts: Floats
+    multipliers: Floats
 
-    def take(self, kept: Flags, names: Sequence[str]) -> "Rows":
+    def take(self, kept: Flags, names: Sequence[str]) -> "FitRows":
         values = {name: self.values[name][kept] for name in names}
-        return Rows(values, self.weights[kept], self.held_out[kept], self.jolts[kept, :0])
+        return FitRows(values, self.weights[kept], self.held_out[kept], self.multipliers[kept, :0])
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Quality:
 
 
 def fit_mechanism(
-    variable: Variable, inputs: Sequence[Variable], rows: Rows, options: MechanismOptions
+    variable: Variable, inputs: Sequence[Variable], rows: FitRows, options: MechanismOptions
 ) -> tuple[Regression, Quality]:
     name, names = variable.name, [known.name for known in (variable, *inputs)]
     basis = Basis.straight(inputs, rows.values)
@@ -69,11 +69,11 @@ def fit_mechanism(
     trial, basis = trials[form], trials[form].basis
     mechanism = _fitted(name, form, basis, rows, options.spread)
     expected, seen = trial.expected(test.values), test.values[name][None]
-    if isinstance(trial, Levels):
+    if isinstance(trial, Multinomial):
         seen = 1.0 * (seen == trial.outcomes[:, None])
     variation = ((seen - seen.mean(axis=1, keepdims=True)) ** 2).sum() if seen.size else 0
     explained = float(1 - ((seen - expected) ** 2).sum() / variation) if variation else np.nan
-    changing = isinstance(mechanism, Number) and mechanism.spread is not None
+    changing = isinstance(mechanism, LocationScale) and mechanism.spread is not None
     shown = (part[-1, :: len(test.weights) // _SHOWN_ROWS + 1].copy() for part in (expected, seen))
     return mechanism, Quality(form, not basis.is_straight, changing, explained, *shown)
 
@@ -106,7 +106,7 @@ def _check_size(variable: Variable, basis: Basis, rows: int) -> None:
         )
 
 
-def _forms_to_try(variable: Variable, basis: Basis, rows: Rows, options: MechanismOptions) -> list[Form]:
+def _forms_to_try(variable: Variable, basis: Basis, rows: FitRows, options: MechanismOptions) -> list[Form]:
     forms = forms_of(variable)
     if options.form != "auto":
         if options.form not in forms:
@@ -127,7 +127,7 @@ def _forms_to_try(variable: Variable, basis: Basis, rows: Rows, options: Mechani
     return ["number"]
 
 
-def _amount_or_number(trials: Mapping[Form, Regression], test: Rows, name: str) -> Form:
+def _amount_or_number(trials: Mapping[Form, Regression], test: FitRows, name: str) -> Form:
     """A floor is given up only for a far better fit, as where the amount is a sum or a product of its causes."""
     misses = {form: np.sum((test.values[name] - it.expected(test.values)) ** 2) for form, it in trials.items()}
     return "number" if misses["number"] < 0.5 * misses["amount"] else "amount"
@@ -137,7 +137,7 @@ def _target(form: Form, values: Floats) -> Floats:
     return np.unique(values, return_inverse=True)[1].astype(float) if form == "levels" else values
 
 
-def _searched(basis: Basis, name: str, form: Form, rows: Rows) -> Basis:
+def _searched(basis: Basis, name: str, form: Form, rows: FitRows) -> Basis:
     rows = rows.take(np.arange(len(rows.weights)) % (len(rows.weights) // _SEARCHED_ROWS + 1) == 0, list(rows.values))
     if form == "amount":
         some = rows.values[name] > 0
@@ -149,39 +149,41 @@ def _searched(basis: Basis, name: str, form: Form, rows: Rows) -> Basis:
     return searched(basis, rows.values, _target(form, rows.values[name]), rows.weights, _FITTERS[form])
 
 
-def _fitted(name: str, form: Form, basis: Basis, rows: Rows, spread: str = "constant") -> Regression:
+def _fitted(name: str, form: Form, basis: Basis, rows: FitRows, spread: str = "constant") -> Regression:
     if form == "amount":
         return _fitted_amount(name, basis, rows)
     design, values = basis.design(rows.values), rows.values[name]
     fit = _FITTERS[form](design, _target(form, values), rows.weights)
-    coefficients = fit.versions(design, rows.weights, rows.jolts)
+    coefficients = fit.replicates(design, rows.weights, rows.multipliers)
     if form == "levels":
-        return Levels(basis, coefficients, np.unique(values))
+        return Multinomial(basis, coefficients, np.unique(values))
     if form == "count":
         means = fit.curvatures[0]
-        excess = float((fit.variances[0] - means).sum() / (means @ means))
-        return Count(basis, coefficients, excess if excess > 0.005 else 0.0, 2 * max(float(values.max()), 10))
-    mechanism, sizes = Number(basis, coefficients), np.abs(fit.residuals[0])
+        dispersion = float((fit.variances[0] - means).sum() / (means @ means))
+        return Count(basis, coefficients, dispersion if dispersion > 0.005 else 0.0, 2 * max(float(values.max()), 10))
+    mechanism, sizes = LocationScale(basis, coefficients), np.abs(fit.residuals[0])
     if spread == "constant" or sizes.max() <= 1e-7 * values.std():
         return mechanism
     if spread == "auto":
         level = fit_mean(design[:1], sizes, rows.weights)
-        if surprises(level, design[:1], [design[1:]], rows.weights)[0] <= 0:
+        if score_tests(level, design[:1], [design[1:]], rows.weights)[0] <= 0:
             return mechanism
     fit = fit_log_mean(design, sizes, rows.weights)
     least, most = np.quantile(np.log(fit.curvatures[0]), [0.005, 0.995]).tolist()
     return replace(
-        mechanism, spread=fit.versions(design, rows.weights, rows.jolts), log_spreads=(max(least, most - 5), most)
+        mechanism,
+        spread=fit.replicates(design, rows.weights, rows.multipliers),
+        log_spreads=(max(least, most - 5), most),
     )
 
 
-def _fitted_amount(name: str, basis: Basis, rows: Rows) -> Amount:
+def _fitted_amount(name: str, basis: Basis, rows: FitRows) -> Hurdle:
     design, values = basis.design(rows.values), rows.values[name]
     if (some := values > 0).all() or not some.any():
         raise Refusal(f"{quoted(name)} has too few zeros, or too few other values, for “amount”.", "Choose “number”.")
-    chance = fit_classes(design, 1.0 * some, rows.weights).versions(design, rows.weights, rows.jolts)
+    chance = fit_classes(design, 1.0 * some, rows.weights).replicates(design, rows.weights, rows.multipliers)
     fit = fit_log_mean(design[:, some], values[some], rows.weights[some])
-    size, usual = fit.versions(design[:, some], rows.weights[some], rows.jolts[some]), fit.curvatures[0]
+    size, usual = fit.replicates(design[:, some], rows.weights[some], rows.multipliers[some]), fit.curvatures[0]
     ratios = np.append(0, np.sort(values[some] / usual))
     log_sizes = float(np.log(usual.min())) - 3, float(np.log(2 * max(values.max(), usual.max())))
-    return Amount(basis, np.concatenate([chance, size], axis=1), ratios, log_sizes)
+    return Hurdle(basis, np.concatenate([chance, size], axis=1), ratios, log_sizes)

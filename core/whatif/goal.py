@@ -11,7 +11,7 @@ from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.whatif.options import Query, Value
 from core.whatif.variable import Evidence, Variable
-from core.whatif.world import Action, Actions, Model, World
+from core.whatif.world import CausalModel, Intervention, Interventions, World
 
 _STOPS = 17
 
@@ -27,25 +27,27 @@ class _Move:
 
 
 @dataclass(frozen=True)
-class _Search:
-    model: Model
+class _GoalSearch:
+    model: CausalModel
     world: World
     target: Variable
     goal: float
     seed: int
 
-    def gap(self, actions: Actions) -> float:
-        imagined = self.model.imagine(self.world, actions, self.seed)
-        gap = self.goal - self.world.mean(self.target.scores(imagined[self.target.name]))
+    def gap(self, actions: Interventions) -> float:
+        counterfactual = self.model.imagine(self.world, actions, self.seed)
+        gap = self.goal - self.world.mean(self.target.scores(counterfactual[self.target.name]))
         return gap if abs(gap) > 1e-9 * (self.target.sd + abs(self.goal)) else 0.0
 
-    def best_move(self, variable: Variable, actions: Actions, side: float) -> _Move:
+    def best_move(self, variable: Variable, actions: Interventions, side: float) -> _Move:
         """The cheapest value that reaches the goal, or else the one that comes closest, within the range met so far."""
         now, stepwise = self.world.mean(self.world.values[variable.name]), variable.kind != "number"
 
         def move(value: float) -> _Move:
             cost = 1.0 if variable.levels else abs(value - now) / (variable.sd or 1)
-            return _Move(variable.name, value, cost, side * self.gap({**actions, variable.name: Action(plus=value)}))
+            return _Move(
+                variable.name, value, cost, side * self.gap({**actions, variable.name: Intervention(plus=value)})
+            )
 
         stops = np.unique(np.r_[np.linspace(variable.low, variable.high, _STOPS), now])
         if variable.whole:
@@ -71,7 +73,7 @@ class _Search:
         return there
 
 
-def smallest_change(model: Model, query: Query, evidence: Evidence, seed: int) -> tuple[dict[str, Value], bool]:
+def smallest_change(model: CausalModel, query: Query, evidence: Evidence, seed: int) -> tuple[dict[str, Value], bool]:
     """Values for some of `query.change`, and whether they reach the goal.
 
     One variable is used if one will do. Otherwise the one that gains most for its cost goes as far as it helps, and
@@ -85,9 +87,9 @@ def smallest_change(model: Model, query: Query, evidence: Evidence, seed: int) -
             "A goal is a mean for a number, or a chance from 0 to 1 for a variable with two values.",
         )
     for name in query.change:
-        if refusal := model.obstacle({**actions, model.variable(name).name: Action(times=1)}, target.name):
+        if refusal := model.obstacle({**actions, model.variable(name).name: Intervention(times=1)}, target.name):
             raise refusal
-    search = _Search(model, model.world(evidence, seed), target, query.goal, seed)
+    search = _GoalSearch(model, model.world(evidence, seed), target, query.goal, seed)
     side, short = math.copysign(1, gap := search.gap(actions)), abs(gap)
     free = [model.variables[name] for name in model.ancestors([target.name]) if name in query.change]
     found: dict[str, Value] = {}
@@ -97,6 +99,9 @@ def smallest_change(model: Model, query: Query, evidence: Evidence, seed: int) -
             best = min(enough, key=lambda move: move.cost)
         elif (best := max(moves, key=lambda move: (short - move.short) / (move.cost + 0.01))).short >= short:
             break
-        actions[best.name], found[best.name] = Action(plus=best.value), model.variables[best.name].written(best.value)
+        actions[best.name], found[best.name] = (
+            Intervention(plus=best.value),
+            model.variables[best.name].written(best.value),
+        )
         free, short = [variable for variable in free if variable.name != best.name], best.short
     return found, short <= 0

@@ -49,7 +49,7 @@ class _Regressed:
 
 
 @dataclass(frozen=True)
-class Number(_Regressed):
+class LocationScale(_Regressed):
     """A mean, plus a spread times the noise. Where the spread changes, its log is a second regression."""
 
     spread: Floats | None = None
@@ -74,12 +74,12 @@ class Number(_Regressed):
         tail = np.abs(noise - inside) / (self.grid[-1] - self.grid[0]) * 40
         return noise, noise, np.interp(inside, self.grid, self.log_density) - tail - np.log(spread)
 
-    def first(self) -> "Number":
+    def first(self) -> "LocationScale":
         return replace(
             self, coefficients=self.coefficients[:1], spread=None if self.spread is None else self.spread[:1]
         )
 
-    def with_noise(self, noise: Floats) -> "Number":
+    def with_noise(self, noise: Floats) -> "LocationScale":
         """Remembers the noise's density, smoothed."""
         ranked = np.sort(noise)[(np.linspace(0.001, 0.999, 400) * len(noise)).astype(int)]
         width = 0.8 * ((ranked[300] - ranked[100]) or ranked.std() or 1e-9) * min(len(noise), 2000) ** -0.2
@@ -97,14 +97,14 @@ class Number(_Regressed):
 class Count(_Regressed):
     """Poisson, or negative binomial with the variance mean + excess × mean². The noise is the count's rank."""
 
-    excess: float
+    dispersion: float
     largest_mean: float
 
     def expected(self, values: Inputs) -> Floats:
         return np.exp(self._predictors(values).clip(-30, np.log(self.largest_mean)))
 
     def value(self, values: Inputs, noise: Floats) -> Floats:
-        return count_at(noise, self.expected(values)[0], self.excess)
+        return count_at(noise, self.expected(values)[0], self.dispersion)
 
     def abduced(self, values: Inputs, seen: Floats) -> Abduced:
         mean, seen = self.expected(values)[0], np.round(seen)
@@ -116,12 +116,14 @@ class Count(_Regressed):
     def _share_below(self, count: Floats, mean: Floats) -> Floats:
         from scipy.special import betainc, gammaincc
 
-        some, excess = np.maximum(count, 1), self.excess
-        return (count > 0) * (betainc(1 / excess, some, 1 / (1 + excess * mean)) if excess else gammaincc(some, mean))
+        some, dispersion = np.maximum(count, 1), self.dispersion
+        return (count > 0) * (
+            betainc(1 / dispersion, some, 1 / (1 + dispersion * mean)) if dispersion else gammaincc(some, mean)
+        )
 
 
 @dataclass(frozen=True)
-class Levels(_Regressed):
+class Multinomial(_Regressed):
     """A chance for each value that occurs. The chances lie end to end along a uniform noise, in the values' order."""
 
     outcomes: Floats
@@ -139,12 +141,12 @@ class Levels(_Regressed):
         chances, outcomes = self.expected(values), self.outcomes[:, None]
         return _between((chances * (outcomes < seen)).sum(axis=0), (chances * (outcomes <= seen)).sum(axis=0))
 
-    def first(self) -> "Levels":
+    def first(self) -> "Multinomial":
         return replace(self, coefficients=self.coefficients[:1])
 
 
 @dataclass(frozen=True)
-class Amount(_Regressed):
+class Hurdle(_Regressed):
     """Zero with some chance, and otherwise a usual size times a ratio. The noise is the amount's rank.
 
     The two classes of coefficients give the log odds of any amount, and the log of its usual size.
@@ -173,7 +175,7 @@ class Amount(_Regressed):
         low, high = (seen > 0) * rank(1 - 1e-9) * beyond, rank(1 + 1e-9) * beyond
         return low, high, np.log(np.where(seen > 0, rank(1.1) - rank(1 / 1.1) + 1e-6, none))
 
-    def first(self) -> "Amount":
+    def first(self) -> "Hurdle":
         return replace(self, coefficients=self.coefficients[:1])
 
     @property
@@ -186,7 +188,7 @@ class Amount(_Regressed):
         return 1 / (1 + np.exp(log_odds.clip(-20, 20))), np.exp(log_size.clip(*self.log_sizes))
 
 
-Regression = Number | Amount | Count | Levels
+Regression = LocationScale | Hurdle | Count | Multinomial
 Fitted = Root | Regression
 
 

@@ -9,7 +9,7 @@ from core.base.refusal import Refusal
 from core.base.words import quoted
 from core.whatif.options import ExplainOptions
 from core.whatif.variable import Seen, Variable
-from core.whatif.world import Action, Model
+from core.whatif.world import CausalModel, Intervention
 from core.whatif.written import WrittenModel
 
 Bounds = tuple[float, float]
@@ -29,7 +29,7 @@ class Necessity:
     notices: tuple[Notice, ...]
 
 
-def necessity(model: Model, options: ExplainOptions, seed: int) -> Necessity:
+def necessity(model: CausalModel, options: ExplainOptions, seed: int) -> Necessity:
     cause, target = model.variable(options.cause or ""), model.variable(options.target)
     for variable in (cause, target):
         if variable.kind != "binary" or cause is target:
@@ -47,9 +47,9 @@ def necessity(model: Model, options: ExplainOptions, seed: int) -> Necessity:
             for side in (1, 0)
         )
         spans, rests_on = ((needed, needed), (enough, enough), (needed + enough,) * 2), "written"
-    elif target.name not in model.reached({cause.name: Action()}):
+    elif target.name not in model.reached({cause.name: Intervention()}):
         spans, rests_on = ((0.0, 0.0),) * 3, "data"
-    elif refusal := model.obstacle({cause.name: Action()}, target.name):
+    elif refusal := model.obstacle({cause.name: Intervention()}, target.name):
         if options.monotone:
             raise refusal
         spans, rests_on = ((0.0, joint[1, 1]), (0.0, joint[0, 0]), (0.0, joint[1, 1] + joint[0, 0])), "confounded"
@@ -63,21 +63,23 @@ def necessity(model: Model, options: ExplainOptions, seed: int) -> Necessity:
     return Necessity(options, cause, target, among[0], among[1], spans[2], rests_on, model.notices)
 
 
-def _flipped(model: Model, cause: Variable, target: Variable, side: int, seed: int) -> float:
+def _flipped(model: CausalModel, cause: Variable, target: Variable, side: int, seed: int) -> float:
     """Among cases in which both have the value `side`, the share whose target would turn with the cause."""
     evidence = dict.fromkeys([cause.name, target.name], Seen(side, side))
-    pair = model.twins(evidence, {cause.name: Action(plus=1 - side)}, seed).pair
-    return pair.actual.mean(pair.imagined[target.name] != side)
+    pair = model.twins(evidence, {cause.name: Intervention(plus=1 - side)}, seed).pair
+    return pair.actual.mean(pair.counterfactual[target.name] != side)
 
 
 def _from_data(
-    model: Model, cause: Variable, target: Variable, joint: Joint, monotone: bool, seed: int
+    model: CausalModel, cause: Variable, target: Variable, joint: Joint, monotone: bool, seed: int
 ) -> tuple[Bounds, Bounds, Bounds]:
     """As shares of all rows. Among those with the cause, and among those without it, Fréchet's bounds are sharp."""
     spans = []
     for side in (1, 0):
-        twins = model.twins({}, {cause.name: Action(plus=1 - side)}, seed)
-        turn = twins.interval(lambda actual, imagined: actual[target.name] - imagined[target.name]).times(2 * side - 1)
+        twins = model.twins({}, {cause.name: Intervention(plus=1 - side)}, seed)
+        turn = twins.interval(lambda actual, counterfactual: actual[target.name] - counterfactual[target.name]).times(
+            2 * side - 1
+        )
         if monotone and turn.high < 0:
             raise Refusal(
                 f"In these data {quoted(cause.name)} makes {quoted(target.name)} rarer, so it must prevent it in some.",

@@ -20,17 +20,17 @@ class Fit:
     """Coefficients, residuals and variances have a row for each class but the first, or else one row."""
 
     coefficients: Floats
-    inverse_curvature: Floats
+    inverse_hessian: Floats
     residuals: Floats
     # How sharply the loss curves at each row, and how far each residual is expected to stray.
     curvatures: Floats
     variances: Floats
 
-    def versions(self, design: Floats, weights: Floats, jolts: Floats) -> Floats:
-        """The coefficients as they are, then as each column of `jolts` would make them by reweighting the rows."""
+    def replicates(self, design: Floats, weights: Floats, multipliers: Floats) -> Floats:
+        """The coefficients, then a multiplier bootstrap of them: one Newton step for each column of `multipliers`."""
         rows, width = len(weights), len(design)
-        gradients = np.concatenate([(design * (weights * residuals)) @ jolts for residuals in self.residuals])
-        steps = self.inverse_curvature @ gradients * math.sqrt(rows / max(rows - width, 1))
+        gradients = np.concatenate([(design * (weights * residuals)) @ multipliers for residuals in self.residuals])
+        steps = self.inverse_hessian @ gradients * math.sqrt(rows / max(rows - width, 1))
         return self.coefficients + np.concatenate([np.zeros((1, len(steps))), steps.T]).reshape(
             -1, len(self.residuals), width
         )
@@ -70,7 +70,7 @@ def fit_log_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
 
 def fit_classes(design: Floats, classes: Floats, weights: Floats) -> Fit:
     found = fit_logistic(design.T, classes.astype(int), weights, penalty=0.02)
-    chances = found.chances(design.T).T[1:]
+    chances = found.probabilities(design.T).T[1:]
     residuals = (classes == np.arange(1, len(chances) + 1)[:, None]) - chances
     variances = chances * (1 - chances)
     return Fit(found.coefficients.T, found.covariance, residuals, variances, variances)
@@ -78,8 +78,8 @@ def fit_classes(design: Floats, classes: Floats, weights: Floats) -> Fit:
 
 def predictors(coefficients: Floats, design: Floats) -> Floats:
     """A row for each class. The design's cases are shared out among the versions of the coefficients, in order."""
-    versions, classes, width = coefficients.shape
-    found = coefficients @ design.reshape(width, versions, -1).transpose(1, 0, 2)
+    replicates, classes, width = coefficients.shape
+    found = coefficients @ design.reshape(width, replicates, -1).transpose(1, 0, 2)
     return found.transpose(1, 0, 2).reshape(classes, -1)
 
 
@@ -92,14 +92,14 @@ def searched(basis: Basis, values: Mapping[str, Floats], target: Floats, weights
         terms = [term for term in basis.candidates(fit.coefficients) if basis.width(term) <= room]
         if not terms or fit.residuals.std() <= 1e-7 * target.std():
             break
-        gains = surprises(fit, design, list(basis.blocks(terms, values)), weights)
+        gains = score_tests(fit, design, list(basis.blocks(terms, values)), weights)
         if max(gains) <= 0:
             break
         basis = basis.adding(terms[int(np.argmax(gains))])
     return basis
 
 
-def surprises(fit: Fit, design: Floats, blocks: list[Floats], weights: Floats) -> list[float]:
+def score_tests(fit: Fit, design: Floats, blocks: list[Floats], weights: Floats) -> list[float]:
     """Each block's score statistic, less what chance could give. One wild row, or unequal noise, does not raise it."""
     new, ends = np.concatenate(blocks), np.cumsum([0, *map(len, blocks)])
     statistics = np.zeros(len(blocks))

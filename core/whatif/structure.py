@@ -9,7 +9,7 @@ from core.graph.dag import NOBODY, Dag, Links, both_ways, reach
 from core.graph.graph import Graph, ordered
 from core.identify.identification import Identification
 from core.identify.problem import Problem
-from core.whatif.world import Actions
+from core.whatif.world import Interventions
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Structure:
         witnesses = self.witnesses(name)
         return ordered(witnesses.union(self.parents[name], *(self.parents[other] for other in witnesses)))
 
-    def obstacle(self, actions: Actions, target: str) -> Refusal | None:
+    def obstacle(self, actions: Interventions, target: str) -> Refusal | None:
         """Tian and Pearl's test: no hidden causes may tie a changed variable to a child that matters."""
         relevant = self._relevant(actions, target)
         fixed = {name for name, action in actions.items() if action.is_fixed}
@@ -68,7 +68,7 @@ class Structure:
                 return self._unidentified(name, ordered(tied), target)
         return None
 
-    def unordered(self, actions: Actions, target: str) -> tuple[str, ...]:
+    def unordered(self, actions: Interventions, target: str) -> tuple[str, ...]:
         """Those in a group with a changed variable that bear on the target, and may or may not follow the change."""
         others = self._relevant(actions, target) - actions.keys()
         return ordered({other for name in actions for other in self._may_follow(name, others)})
@@ -78,7 +78,7 @@ class Structure:
         settled = self.held | reach(self.parents, [name])
         return [member for member in members if member in others and member not in settled]
 
-    def _relevant(self, actions: Actions, target: str) -> set[str]:
+    def _relevant(self, actions: Interventions, target: str) -> set[str]:
         reads = {name: action.reads for name, action in actions.items()}
         return reach({name: self.parents[name].union(reads.get(name, ())) for name in self.parents}, [target])
 

@@ -49,17 +49,17 @@ class World:
         return World(values, noise, np.full(len(cases), 1 / len(cases)), self.origins[cases])
 
     def sample(self, size: int, random: np.random.Generator) -> "World":
-        return self.take(random.permutation(evenly(self.weights, size)))
+        return self.take(random.permutation(systematic_resample(self.weights, size)))
 
 
-def evenly(weights: Floats, size: int) -> Ints:
+def systematic_resample(weights: Floats, size: int) -> Ints:
     """Positions, each as often as its weight deserves."""
     total = np.cumsum(weights)
     return np.searchsorted(total, (np.arange(size) + 0.5) * (total[-1] / size))
 
 
 @dataclass(frozen=True)
-class Action:
+class Intervention:
     """The new value is `times` × what it would have been + `plus`, unless there is a rule."""
 
     times: float = 0.0
@@ -75,7 +75,7 @@ class Action:
         return self.rule.inputs if self.rule else ()
 
 
-Actions = Mapping[str, Action]
+Interventions = Mapping[str, Intervention]
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,11 @@ class Pair:
     """The actual world, and the values that its cases take in the imagined one."""
 
     actual: World
-    imagined: Columns
+    counterfactual: Columns
 
 
 class Measure(Protocol):
-    def __call__(self, actual: Columns, imagined: Columns, /) -> Floats: ...
+    def __call__(self, actual: Columns, counterfactual: Columns, /) -> Floats: ...
 
 
 class Twins(Protocol):
@@ -97,7 +97,7 @@ class Twins(Protocol):
 
 
 @dataclass(frozen=True)
-class Model(ABC):
+class CausalModel(ABC):
     # Causes come before their effects.
     variables: Mapping[str, Variable]
     parents: Mapping[str, frozenset[str]]
@@ -111,21 +111,21 @@ class Model(ABC):
         """Abduction: cases that agree with the evidence."""
 
     @abstractmethod
-    def twins(self, evidence: Evidence, actions: Actions, seed: int) -> Twins:
+    def twins(self, evidence: Evidence, actions: Interventions, seed: int) -> Twins:
         """Both worlds, with the means to say how uncertain an average over them is."""
 
-    def obstacle(self, actions: Actions, target: str) -> Refusal | None:
+    def obstacle(self, actions: Interventions, target: str) -> Refusal | None:
         """Why the model cannot say what these actions do to the target."""
         return None
 
-    def unordered(self, actions: Actions, target: str) -> tuple[str, ...]:
+    def unordered(self, actions: Interventions, target: str) -> tuple[str, ...]:
         """The variables that must be held as they are, because the graph does not say whether the actions move them."""
         return ()
 
-    def holding(self, names: Iterable[str]) -> "Model":
+    def holding(self, names: Iterable[str]) -> "CausalModel":
         return self
 
-    def cautions(self, evidence: Evidence, actions: Actions, pair: Pair) -> tuple[Notice, ...]:
+    def cautions(self, evidence: Evidence, actions: Interventions, pair: Pair) -> tuple[Notice, ...]:
         return ()
 
     def variable(self, name: str) -> Variable:
@@ -139,7 +139,7 @@ class Model(ABC):
         found = reach(self.parents, names)
         return [name for name in self.variables if name in found]
 
-    def reached(self, actions: Actions) -> list[str]:
+    def reached(self, actions: Interventions) -> list[str]:
         """What the actions set, and all that they can move, causes first."""
         found: dict[str, None] = {}
         for name in self._order(actions):
@@ -147,10 +147,10 @@ class Model(ABC):
                 found[name] = None
         return list(found)
 
-    def actions(self, do: Mapping[str, Value | Change]) -> dict[str, Action]:
+    def actions(self, do: Mapping[str, Value | Change]) -> dict[str, Intervention]:
         return {name: self._action(self.variable(name), how) for name, how in do.items()}
 
-    def imagine(self, world: World, actions: Actions, seed: int) -> Columns:
+    def imagine(self, world: World, actions: Interventions, seed: int) -> Columns:
         """Action and prediction: every case keeps its noise."""
         values, natural = dict(world.values), dict(world.values)
         random = np.random.default_rng([seed, 1])
@@ -167,7 +167,7 @@ class Model(ABC):
                 values[name] = action.times * values[name] + action.plus
         return values
 
-    def _order(self, actions: Actions) -> Iterable[str]:
+    def _order(self, actions: Interventions) -> Iterable[str]:
         ruled = {name: set(action.reads) - {name} for name, action in actions.items() if action.rule}
         if not ruled:
             return self.variables
@@ -181,18 +181,18 @@ class Model(ABC):
                 "Let it read only what is known beforehand.",
             ) from None
 
-    def _action(self, variable: Variable, how: Value | Change) -> Action:
+    def _action(self, variable: Variable, how: Value | Change) -> Intervention:
         if not isinstance(how, Change):
-            return Action(plus=variable.held(how))
+            return Intervention(plus=variable.held(how))
         if how.rule is not None:
             reads = {name: self.variable(name) for name in names_in(how.rule)}
-            return Action(rule=Formula.of(variable, how.rule, reads))
+            return Intervention(rule=Formula.of(variable, how.rule, reads))
         if variable.levels:
             raise Refusal(
                 f"{quoted(variable.name)} has levels, so it cannot be shifted or multiplied.",
                 "Set it to a level or by a rule, or read the column as a number.",
             )
-        return Action(1.0 if how.times is None else how.times, how.shift or 0.0)
+        return Intervention(1.0 if how.times is None else how.times, how.shift or 0.0)
 
 
 def impossible(evidence: Evidence) -> Refusal:

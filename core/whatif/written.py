@@ -23,7 +23,7 @@ from core.graph.graph import Edge, Graph, Node
 from core.whatif.conditioning import listed_world, simulated_world
 from core.whatif.draws import Draws, Formula, evaluated, names_in, no_value
 from core.whatif.variable import Evidence, Variable
-from core.whatif.world import Actions, Measure, Model, Pair, World
+from core.whatif.world import CausalModel, Interventions, Measure, Pair, World
 
 MOST_VARIABLES = 200
 MOST_CELLS = 50_000_000
@@ -39,7 +39,7 @@ class Simulated:
 
     def interval(self, measure: Measure) -> Interval:
         world = self.pair.actual
-        mean = world.mean(values := measure(world.values, self.pair.imagined))
+        mean = world.mean(values := measure(world.values, self.pair.counterfactual))
         if np.ptp(values) == 0:
             return Interval.around(values[0], 0)
         errors = np.bincount(world.origins, world.weights * (values - mean))
@@ -47,13 +47,13 @@ class Simulated:
 
 
 @dataclass(frozen=True)
-class WrittenModel(Model):
+class WrittenModel(CausalModel):
     mechanisms: Mapping[str, Formula]
 
     def world(self, evidence: Evidence, seed: int) -> World:
         return simulated_world(self.mechanisms, evidence, seed)
 
-    def twins(self, evidence: Evidence, actions: Actions, seed: int) -> Simulated:
+    def twins(self, evidence: Evidence, actions: Interventions, seed: int) -> Simulated:
         world = listed_world(self.mechanisms, evidence, actions) or self.world(evidence, seed)
         return Simulated(Pair(world, self.imagine(world, actions, seed)))
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from core.base.disk import clear_drafts, write_whole
 from core.base.refusal import Refusal
 from core.workspace import audit
-from core.workspace.backup_file import ABOUT, FORMAT, BackupFile, Rows, lacking_sentence, opened, studies_counted
+from core.workspace.backup_file import ABOUT, FORMAT, BackupFile, StudyRows, lacking_sentence, opened, studies_counted
 from core.workspace.schema import deletions
 from core.workspace.store import Store
 
@@ -67,7 +67,7 @@ def write_backup(store: Store, file: Path, force: bool = False) -> Written:
 def _add(store: Store, study_id: str, archive: ZipFile, written: Written) -> None:
     """Rows first: files are stored before any row names them, and stay for as long as their study."""
     with store.database.writing() as connection:
-        rows = Rows.locked(connection, study_id)
+        rows = StudyRows.locked(connection, study_id)
     files, held = store.storage.files(study_id), set()
     for digest in files.digests():
         if (content := files.original(digest)) is not None:

@@ -34,13 +34,13 @@ Lacking = Mapping[str, Collection[str]]
 
 
 @dataclass(frozen=True)
-class Rows:
+class StudyRows:
     """One study's rows, by table."""
 
     tables: dict[str, list[Row]]
 
     @classmethod
-    def locked(cls, connection: sa.Connection, study_id: str) -> "Rows | None":
+    def locked(cls, connection: sa.Connection, study_id: str) -> "StudyRows | None":
         query = sa.select(studies).where(studies.c.id == study_id).with_for_update()
         queries = {studies.name: query} | {it.name: sa.select(it).where(it.c.study == study_id) for it in PARTS}
         tables = {name: list(map(dict, connection.execute(it).mappings())) for name, it in queries.items()}
@@ -62,16 +62,16 @@ class Rows:
                 named.update(references(study_of(body)))
         return sorted(name for name in named if (digest := digest_in(name)) and digest not in digests)
 
-    def answers_beyond(self, other: "Rows") -> list[Row]:
+    def answers_beyond(self, other: "StudyRows") -> list[Row]:
         known = {row["key"] for row in other.tables[answers.name]}
         return [row for row in self.tables[answers.name] if row["key"] not in known]
 
-    def is_ahead_of(self, other: "Rows") -> bool:
+    def is_ahead_of(self, other: "StudyRows") -> bool:
         """Whether it was edited later, or the other has lost revisions."""
         ours, theirs = self.study["edited"], other.study["edited"]
         return ours > theirs or (ours == theirs and bool(self.bodies.keys() - other.bodies.keys()))
 
-    def continues(self, other: "Rows") -> bool:
+    def continues(self, other: "StudyRows") -> bool:
         """Whether the other's revisions are all among ours, but for any that have since grown too old to keep."""
         ours, theirs = self.bodies, other.bodies
         oldest = min([min(ours, default=0), max(theirs, default=0)])
@@ -90,8 +90,8 @@ class BackupFile:
             if is_file:
                 self.digests[study_id].append(digest)
 
-    def rows(self, study_id: str) -> Rows:
-        return Rows(json.loads(self._archive.read(f"{study_id}/rows.json")))
+    def rows(self, study_id: str) -> StudyRows:
+        return StudyRows(json.loads(self._archive.read(f"{study_id}/rows.json")))
 
     def content(self, study_id: str, digest: str) -> bytes | None:
         """None if it is damaged."""

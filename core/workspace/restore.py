@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from core.base.refusal import Refusal
 from core.study.file import study_of
 from core.workspace import audit
-from core.workspace.backup_file import DAMAGE, BackupFile, Rows, opened
+from core.workspace.backup_file import DAMAGE, BackupFile, StudyRows, opened
 from core.workspace.schema import PARTS, answers, deletions, revisions, studies
 from core.workspace.store import Store
 
@@ -58,17 +58,17 @@ def _take_files(store: Store, backup: BackupFile, study_id: str, restored: Resto
     return held
 
 
-def _take_rows(store: Store, rows: Rows, study_id: str, owner: str | None, restored: Restored) -> Rows:
+def _take_rows(store: Store, rows: StudyRows, study_id: str, owner: str | None, restored: Restored) -> StudyRows:
     """Gives the study's rows as they then are."""
     with store.database.writing() as connection:
-        if (here := Rows.locked(connection, study_id)) is None:
+        if (here := StudyRows.locked(connection, study_id)) is None:
             _insert(connection, rows, study_id, owner)
             outcome = restored.added
         elif rows.is_ahead_of(here) and not rows.continues(here):
             outcome = restored.diverged
         else:
             outcome = restored.caught_up if _catch_up(connection, rows, here, study_id) else restored.left_alone
-        now = Rows.locked(connection, study_id)
+        now = StudyRows.locked(connection, study_id)
     outcome.append(study_id)
     if now != here:
         audit.note("restored", owner, study_id)
@@ -76,7 +76,7 @@ def _take_rows(store: Store, rows: Rows, study_id: str, owner: str | None, resto
     return now
 
 
-def _insert(connection: sa.Connection, rows: Rows, study_id: str, owner: str | None) -> None:
+def _insert(connection: sa.Connection, rows: StudyRows, study_id: str, owner: str | None) -> None:
     connection.execute(deletions.delete().where(deletions.c.study == study_id))
     connection.execute(studies.insert(), {**rows.study, "id": study_id, "owner": owner or rows.study["owner"]})
     for table in PARTS:
@@ -84,7 +84,7 @@ def _insert(connection: sa.Connection, rows: Rows, study_id: str, owner: str | N
             connection.execute(table.insert(), kept)
 
 
-def _catch_up(connection: sa.Connection, rows: Rows, here: Rows, study_id: str) -> bool:
+def _catch_up(connection: sa.Connection, rows: StudyRows, here: StudyRows, study_id: str) -> bool:
     """Shares are not among what it adds: one that is missing may have been ended."""
     missing = [(answers, row) for row in rows.answers_beyond(here)]
     if is_ahead := rows.is_ahead_of(here):

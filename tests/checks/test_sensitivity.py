@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from benchmarks.checks import instrumented
-from core.checks.hidden_cause import Exposure, Yardstick, e_value, linear_exposure, partial_shares
+from core.checks.omitted_variable import Benchmark, BiasScale, e_value, linear_bias_scale, partial_r2
 from tests.checks.worlds import adjusted, confounded, evidence, random
 
 
@@ -37,10 +37,10 @@ def test_the_formula_gives_the_bias_of_really_leaving_a_confounder_out():
     frame, ones = confounded(), np.ones(800)
     long, short = smf.ols("y ~ t + x + z", frame).fit(), smf.ols("y ~ t + z", frame).fit()
     shares = share(smf.ols("t ~ x + z", frame).fit(), "x"), share(long, "x")
-    exposure = linear_exposure(frame.t.to_numpy(float), frame.y.to_numpy(), np.c_[ones, frame.z], ones)
+    exposure = linear_bias_scale(frame.t.to_numpy(float), frame.y.to_numpy(), np.c_[ones, frame.z], ones)
     assert exposure.bias(*shares) == pytest.approx(short.params["t"] - long.params["t"])
     design = np.c_[ones, frame[["t", "x", "z"]]]
-    assert partial_shares(design, [None, None, "x", "z"], frame.y.to_numpy(), ones)["x"] == pytest.approx(shares[1])
+    assert partial_r2(design, [None, None, "x", "z"], frame.y.to_numpy(), ones)["x"] == pytest.approx(shares[1])
 
 
 @pytest.mark.parametrize("method", ["regression", "auto"])
@@ -78,7 +78,7 @@ def test_a_yes_or_no_outcome_takes_its_e_value_from_the_risk_ratio():
 
 @given(some.floats(0.01, 10), some.floats(0.1, 10), some.floats(0.001, 0.3), some.floats(0.001, 0.3))
 def test_the_stated_strengths_erase_the_effect_exactly(effect, scale, cause_share, outcome_share):
-    exposure, yardstick = Exposure(effect, scale), Yardstick("x", cause_share, outcome_share)
-    assert exposure.bias(exposure.robustness(), exposure.robustness()) == pytest.approx(effect, rel=1e-6)
+    exposure, yardstick = BiasScale(effect, scale), Benchmark("x", cause_share, outcome_share)
+    assert exposure.bias(exposure.robustness_value(), exposure.robustness_value()) == pytest.approx(effect, rel=1e-6)
     just_under = yardstick.times(yardstick.multiple_to_erase(exposure) * (1 - 1e-11))
     assert exposure.bias(*just_under) == pytest.approx(effect, rel=1e-3)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.discover.classes import candidates, member
+from core.discover.classes import candidates, consistent_extension
 from core.discover.compare import differences, votes
-from core.discover.found import Edge, Found, edges_of
+from core.discover.found import Found, MarkedEdge, edges_of
 from core.estimate.under_graphs import doubted, effects_under
 from core.graph.equivalence import equivalence_class
 from core.graph.formats import dagitty
@@ -41,7 +41,7 @@ def pattern(arrows):
 @given(dags, st.permutations("abcde"))
 def test_a_member_is_in_the_class(arrows, order):
     compelled, free = equivalence_class(arrows)
-    whole = compelled + member(compelled, free, order)
+    whole = compelled + consistent_extension(compelled, free, order)
     assert nx.is_directed_acyclic_graph(nx.DiGraph(whole))
     assert pattern(whole) == pattern(arrows)
 
@@ -127,7 +127,7 @@ def test_accepting_all_leaves_a_deciding_edge_open_and_the_drawing_alone():
     found = analysis.get(search)
     study = edits.accepting_all(analysis.study, found)
     assert {edge.key for edge in graph_of(study).edges} >= {("sleep", "rain", "->"), ("exercise", "mood", "--")}
-    turned = edits.accepting(study, found, Edge("rain", "->", "sleep"))
+    turned = edits.accepting(study, found, MarkedEdge("rain", "->", "sleep"))
     assert ("rain", "sleep") in graph_of(turned).arrows
     assert ("sleep", "rain") not in graph_of(turned).arrows
 
@@ -144,7 +144,7 @@ def test_differences_and_votes():
     found = Found(edges_of([("a", "b"), ("c", "b"), ("a", "d")], [("c", "d"), ("d", "e")]), columns=tuple("abcde"))
     apart = differences(found, dagitty.read("a -> b -> c  d -> c  a -> e  d <-> e  a -> other"))
     assert (apart.opposite, apart.only_found, apart.only_drawn) == tuple(
-        (Edge(a, "->", b),) for a, b in ("cb", "ad", "ae")
+        (MarkedEdge(a, "->", b),) for a, b in ("cb", "ad", "ae")
     )
     tally = votes([found, Found(edges_of([("b", "a"), ("d", "c")]))])
     assert [(words.edge_words(vote.edge), vote.support, vote.clash) for vote in tally[:2]] == [
@@ -154,10 +154,10 @@ def test_differences_and_votes():
 
 
 def test_a_link_with_no_direction_is_stable_whichever_way_the_repeats_point_it():
-    again = ((Edge("a", "->", "b"),), (Edge("b", "->", "a"),)) * 5
+    again = ((MarkedEdge("a", "->", "b"),), (MarkedEdge("b", "->", "a"),)) * 5
 
     def trust(mark):
-        return words.trust_sentence(Found((Edge("a", mark, "b"),), again=again))
+        return words.trust_sentence(Found((MarkedEdge("a", mark, "b"),), again=again))
 
     assert trust("--").startswith("The link came back as drawn in at least 80%")
     assert trust("->").startswith("The link did not come back")

@@ -9,10 +9,10 @@ from core.base.refusal import Refusal
 from core.base.work import Cancelled, Work
 from core.discover.averaged import Averaged
 from core.discover.columns import Columns
-from core.discover.neural.mechanisms import Rows
+from core.discover.neural.mechanisms import TrainingRows
 from core.discover.neural.proposals import by_deci, by_notears
 from core.estimate.inference import Interval
-from core.estimate.under_graphs import Answer, EffectsUnder, Under
+from core.estimate.under_graphs import EffectsUnder, GraphEffect, Under
 from core.present.discover.summary import summary
 from core.present.report.build import build_report
 from core.present.report.findings import Findings
@@ -35,7 +35,7 @@ def test_it_finds_links_that_no_correlation_shows_whatever_the_seed_or_the_units
 
 @pytest.mark.parametrize("propose", [by_notears, by_deci])
 def test_training_alone_ends_on_a_graph_without_loops_that_has_the_curved_link(propose):
-    rows = Rows.of(Columns(("dose", "mood", "sleep"), bent().to_numpy().T, np.zeros(3, int)), learn_noise=False)
+    rows = TrainingRows.of(Columns(("dose", "mood", "sleep"), bent().to_numpy().T, np.zeros(3, int)), learn_noise=False)
     anything = ~np.eye(3, dtype=bool)
     graph = propose(rows, anything, np.zeros_like(anything), np.random.default_rng(0), Work()).graph
     assert graph[1, 0] > 0 and nx.is_directed_acyclic_graph(nx.DiGraph(graph))
@@ -102,7 +102,7 @@ def test_the_effect_is_averaged_over_graphs_as_often_as_they_are_drawn():
 
 def test_the_average_of_one_interval_is_that_interval():
     one = Interval.around(2, 0.5)
-    mixed = Averaged(EffectsUnder((Under((), None, Answer(one)),) * 3, True), 3).interval
+    mixed = Averaged(EffectsUnder((Under((), None, GraphEffect(one)),) * 3, True), 3).interval
     assert (mixed.value, mixed.se, mixed.low, mixed.high) == pytest.approx((2, 0.5, one.low, one.high), abs=0.01)
 
 

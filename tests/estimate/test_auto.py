@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.estimate.scores import arm_scores, residuals
+from core.estimate.scores import aipw_scores, residuals
 from core.study.steps.estimate import estimate, fits, sample
 from tests.support import analyse, run
 
@@ -143,7 +143,7 @@ def test_a_contrast_of_doses_follows_the_curve():
 
 def effect_scores(rows, fitted):
     if not rows.is_dose:
-        return arm_scores(rows, fitted) @ [-1, 1]
+        return aipw_scores(rows, fitted) @ [-1, 1]
     dose, outcome = residuals(rows, fitted)
     return dose * outcome / np.mean(dose**2)
 

@@ -18,6 +18,6 @@ def test_agrees_with_statsmodels(count):
 def test_separated_classes_and_copied_columns_give_finite_chances():
     x = np.linspace(-1, 1, 50)
     design = with_intercept(x, x)
-    assert fit_logistic(design, (x > 0).astype(int), np.ones(50)).chances(design)[:, 1] == pytest.approx(
+    assert fit_logistic(design, (x > 0).astype(int), np.ones(50)).probabilities(design)[:, 1] == pytest.approx(
         1.0 * (x > 0), abs=1e-4
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core.present.segments.advice import Advice
 from core.present.segments.story import Story
-from core.segments.decision import allotment, recommend
+from core.segments.decision import policy_of, recommend
 from core.segments.tree import Questions, members, squared_mean
 from core.study.steps.segments import decision, rule, segments
 from tests.segments.worlds import covers, study_of, varied, world
@@ -83,7 +83,7 @@ def test_no_list_exceeds_its_budget_or_passes_over_a_better_row(rows, budget):
     treated = recommend(net, weights, budget, 0) > 0
     assert weights @ treated <= (budget + 1e-8) * weights.sum()
     assert best[treated].min(initial=9) >= best[~treated].max(initial=1)
-    spent = np.average(allotment(net, weights, budget).sum(axis=1), weights=weights)
+    spent = np.average(policy_of(net, weights, budget).sum(axis=1), weights=weights)
     assert spent == pytest.approx(min(budget, np.average(best > 0, weights=weights)), abs=1e-9)
 
 

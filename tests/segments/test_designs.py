@@ -8,7 +8,7 @@ from core.base.refusal import Refusal
 from core.present.segments.summary import summary
 from core.segments.slices import effect_across, effect_along
 from core.segments.training import Training
-from core.segments.variation import calibration_slope, consensus, p_value_of
+from core.segments.variation import blp_slope, consensus, p_value_of
 from core.study.steps.estimate import estimate, fits
 from core.study.steps.segments import decision, evidence, output, own_list, portrait, responses, segments
 from tests.segments.worlds import covers, error, study_of, varied, world
@@ -28,7 +28,7 @@ def test_the_test_keeps_its_level_even_for_predictions_that_are_all_noise():
         x, arm, y = rng.normal(size=(400, 30)), rng.integers(0, 2, 400).astype(float), rng.normal(size=400)
         moments = np.array([x[folds != fold].T @ ((arm - 0.5) * y)[folds != fold] for fold in range(5)])
         rows = Training(x, x[:, :0], arm, y, np.full(400, 0.5), 0 * y, 0 * y, np.ones(400), np.arange(400))
-        claims.append(p_value_of(calibration_slope(rows, (x * moments[folds]).sum(axis=1), None)) < 0.05)
+        claims.append(p_value_of(blp_slope(rows, (x * moments[folds]).sum(axis=1), None)) < 0.05)
     assert 0.02 < np.mean(claims) < 0.075
 
 
@@ -157,4 +157,4 @@ def test_one_wild_prediction_does_not_hide_a_clear_pattern(stepped):
     frame, analysis = stepped
     predicted = (frame.truth - frame.truth.mean()).to_numpy(copy=True)
     predicted[0] = 400
-    assert p_value_of(calibration_slope(analysis.get(evidence).training(), consensus(predicted[None]), None)) < 1e-6
+    assert p_value_of(blp_slope(analysis.get(evidence).training(), consensus(predicted[None]), None)) < 1e-6

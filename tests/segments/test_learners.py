@@ -47,7 +47,7 @@ def test_every_model_follows_the_weights(stepped, member):
         expected_effect=rows.expected_effect + 6,
         weights=np.where(heavy, 1.98, 0.02),
     )
-    assert member.fit(raised, 0).predict(rows.chosen).mean() == pytest.approx(8, abs=1)
+    assert member.fit(raised, 0).predict(rows.modifiers).mean() == pytest.approx(8, abs=1)
 
 
 def test_linear_dml_matches_a_direct_call(stepped):
@@ -56,11 +56,11 @@ def test_linear_dml_matches_a_direct_call(stepped):
 
     rows = stepped[1].get(evidence).training()
     direct = LinearDML(model_y=LinearRegression(), model_t=LinearRegression(), cv=1)
-    direct.fit(rows.outcome, rows.treatment, X=rows.chosen.astype(float), cache_values=True)
+    direct.fit(rows.outcome, rows.treatment, X=rows.modifiers.astype(float), cache_values=True)
     outcome, treatment = (part.ravel() for part in direct.residuals_[:2])
     same = replace(rows, expected_outcome=rows.outcome - outcome, expected_treatment=rows.treatment - treatment)
-    ours = named.fit_linear_dml(same, 0).predict(rows.chosen)
-    np.testing.assert_allclose(ours, direct.effect(rows.chosen), atol=1e-5)
+    ours = named.fit_linear_dml(same, 0).predict(rows.modifiers)
+    np.testing.assert_allclose(ours, direct.effect(rows.modifiers), atol=1e-5)
 
 
 def test_the_leaderboard_puts_a_straight_line_last_on_a_step(stepped):
@@ -98,7 +98,7 @@ def test_the_gaussian_process_has_the_right_gradient(stepped):
     from scipy.optimize import approx_fprime
 
     rows = stepped[1].get(evidence).training().take(np.arange(40))
-    likelihood, logs = _Likelihood(rows.chosen.astype(float), rows, rows.outcome), np.linspace(-1, 0.5, 7)
+    likelihood, logs = _Likelihood(rows.modifiers.astype(float), rows, rows.outcome), np.linspace(-1, 0.5, 7)
     numeric = approx_fprime(logs, lambda at: likelihood(at, 0 * logs)[0], 1e-6)
     np.testing.assert_allclose(likelihood(logs, 0 * logs)[1], numeric, rtol=1e-3, atol=1e-3)
 

@@ -76,17 +76,17 @@ def test_the_propensity_head_learns_the_true_log_odds(dipped, rows):
 
 
 def test_a_yes_no_outcome_gives_differences_of_chances(rows):
-    chance = np.where(rows.chosen[:, 1] > 0, 0.1 + 0.8 * rows.treatment, 0.5)
+    chance = np.where(rows.modifiers[:, 1] > 0, 0.1 + 0.8 * rows.treatment, 0.5)
     outcome = 1.0 * (np.random.default_rng(0).random(len(rows)) < chance)
-    effects = networks.fit_tarnet(replace(rows, outcome=outcome), 0).predict(rows.chosen)
+    effects = networks.fit_tarnet(replace(rows, outcome=outcome), 0).predict(rows.modifiers)
     assert np.abs(effects).max() <= 1
-    assert effects[rows.chosen[:, 1] > 0.5].mean() == pytest.approx(0.8, abs=0.1)
-    assert effects[rows.chosen[:, 1] < -0.5].mean() == pytest.approx(0, abs=0.12)
+    assert effects[rows.modifiers[:, 1] > 0.5].mean() == pytest.approx(0.8, abs=0.1)
+    assert effects[rows.modifiers[:, 1] < -0.5].mean() == pytest.approx(0, abs=0.12)
 
 
 def test_a_stored_network_scores_rows_without_jax(rows):
     stored = pickle.dumps(networks.fit_tarnet(rows, 0))
-    assert b"jax" not in stored and pickle.loads(stored).predict(rows.chosen[:0]).shape == (0,)
+    assert b"jax" not in stored and pickle.loads(stored).predict(rows.modifiers[:0]).shape == (0,)
 
 
 def test_training_stops_early_and_can_be_cancelled_midway(rows):

@@ -8,7 +8,7 @@ from core.base.refusal import Refusal
 from core.graph.formats import dagitty
 from core.present.whatif.summary import summary
 from core.study.steps.whatif import fitted
-from core.whatif.world import Action
+from core.whatif.world import Intervention
 from core.whatif.written import drawn_table, written_graph
 from tests.support import analyse, run
 
@@ -181,7 +181,7 @@ def test_an_amount_with_many_zeros_keeps_its_floor_and_its_mean(formula):
     mechanisms = {**CHAIN, "y": formula}
     study = world(mechanisms)
     model = analyse(**study).get(fitted)
-    assert model.twins({}, {"x": Action(1, -1)}, 0).pair.imagined["y"].min() == 0
+    assert model.twins({}, {"x": Intervention(1, -1)}, 0).pair.counterfactual["y"].min() == 0
     for query in ({"do": {"x": {"shift": -1}}}, {"do": {"x": 1}}):
         assert ask(study, **query)["mean"] == approx(ask({"mechanisms": mechanisms}, **query)["mean"], rel=0.12)
     row = int(study["frame"]["y"].idxmax())

@@ -42,7 +42,7 @@ def test_setting_what_happened_changes_nothing(seed, fitted, name, row):
 def test_only_descendants_move(seed, fitted, name, row):
     model, _ = model_and_table(seed, fitted)
     pair = model.twins({}, model.actions({name: 1}), row).pair
-    moved = {other for other in NAMES if (pair.imagined[other] != pair.actual.values[other]).any()}
+    moved = {other for other in NAMES if (pair.counterfactual[other] != pair.actual.values[other]).any()}
     assert moved == {other for other in NAMES if name in model.ancestors([other])}
 
 

@@ -23,7 +23,7 @@ YOURS, AUTOMATIC = "Your answer", "Automatic method"
 
 
 @dataclass(frozen=True)
-class Answer:
+class Alternative:
     label: str
     interval: Interval
     # With an influence value for every row of the whole sample, so that any two can be subtracted.
@@ -31,8 +31,8 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    answer: Answer
+class Agreement:
+    answer: Alternative
     status: Status
     sentence: str
     advice: str
@@ -40,7 +40,7 @@ class Comparison:
 
 def run(case: Case, work: Work) -> Evidence:
     estimate = case.estimate
-    yours = Answer(YOURS, estimate.interval, _on_all_rows(case, estimate.quantity, estimate.rows))
+    yours = Alternative(YOURS, estimate.interval, _on_all_rows(case, estimate.quantity, estimate.rows))
     found = list(_other_instruments(case) if estimate.instrumented else _other_adjustments(case, yours, work))
     if not found:
         return Evidence("skipped", "No other method or adjustment set applies to this question.")
@@ -63,7 +63,7 @@ def run(case: Case, work: Work) -> Evidence:
     )
 
 
-def _other_adjustments(case: Case, yours: Answer, work: Work) -> Iterator[Comparison]:
+def _other_adjustments(case: Case, yours: Alternative, work: Work) -> Iterator[Agreement]:
     """Simple methods are judged against the flexible one, never the reverse."""
     flexible = yours
     if case.sample.covariates.shape[1] and case.method != "auto" and case.estimate.method != "aipw":
@@ -73,7 +73,7 @@ def _other_adjustments(case: Case, yours: Answer, work: Work) -> Iterator[Compar
             f"where yours finds {case.shown(yours.interval.value)}."
         )
         status = _apart(case, yours, flexible)
-        yield Comparison(
+        yield Agreement(
             flexible, status, sentence, "The model behind yours does not fit these data." * (status != "pass")
         )
     for name in SIMPLE if case.sample.covariates.shape[1] else ():
@@ -86,16 +86,16 @@ def _other_adjustments(case: Case, yours: Answer, work: Work) -> Iterator[Compar
             yield _other_set(case, names, flexible)
 
 
-def _simpler(case: Case, simple: Answer, flexible: Answer) -> Comparison:
+def _simpler(case: Case, simple: Alternative, flexible: Alternative) -> Agreement:
     if _apart(case, flexible, simple) == "pass":
-        return Comparison(simple, "pass", "", "")
+        return Agreement(simple, "pass", "", "")
     one, other = simple.interval, flexible.interval
     opposite = one.low > 0 > other.high or one.high < 0 < other.low
     sentence = f"{simple.label} finds an effect of the opposite sign, {case.shown(one.value)}."
     advice = f"{simple.label} differs, but it assumes straight lines, so curves in the data would explain that."
     if opposite:
         advice = "It assumes straight lines, so the conclusion rests on the curves that were learnt."
-    return Comparison(simple, "warn" if opposite else "pass", sentence, advice)
+    return Agreement(simple, "warn" if opposite else "pass", sentence, advice)
 
 
 def _other_sets(case: Case) -> list[tuple[str, ...]]:
@@ -107,7 +107,7 @@ def _other_sets(case: Case) -> list[tuple[str, ...]]:
     return sorted(others, key=lambda names: -len(set(names) - own))[:MOST_SETS]
 
 
-def _other_set(case: Case, names: tuple[str, ...], flexible: Answer) -> Comparison:
+def _other_set(case: Case, names: tuple[str, ...], flexible: Alternative) -> Agreement:
     whole, adjusting = case.whole, f"Adjusting for {listed(names, 3) or 'nothing'}"
     sample = replace(whole, estimand=replace(whole.estimand, adjust=names))
     # A text stays as the answer has it, which may be without the treatment's words.
@@ -119,10 +119,10 @@ def _other_set(case: Case, names: tuple[str, ...], flexible: Answer) -> Comparis
         f"{case.shown(flexible.interval.value)}."
     )
     status = _apart(case, flexible, other)
-    return Comparison(other, status, sentence, "Both cannot be right, so look again at the graph." * (status != "pass"))
+    return Agreement(other, status, sentence, "Both cannot be right, so look again at the graph." * (status != "pass"))
 
 
-def _other_instruments(case: Case) -> Iterator[Comparison]:
+def _other_instruments(case: Case) -> Iterator[Agreement]:
     sample = case.sample
     answers = [
         _answer(case, f"“{name}” alone", replace(sample, instruments=sample.instruments[[name]]), case.refit_method)
@@ -136,13 +136,13 @@ def _other_instruments(case: Case) -> Iterator[Comparison]:
         )
         advice = "Either one of them reaches the outcome by another path, or they move rows whose effects differ."
         status = _apart(case, surest, answer)
-        yield Comparison(answer, status, sentence, advice * (status != "pass"))
+        yield Agreement(answer, status, sentence, advice * (status != "pass"))
 
 
-def _answer(case: Case, label: str, sample: Sample, method: str) -> Answer:
+def _answer(case: Case, label: str, sample: Sample, method: str) -> Alternative:
     finding = find(sample, method, case.seed, fits=case.fits if sample is case.whole else None)
     quantity = finding.effect if isinstance(finding.effect, Quantity) else None
-    return Answer(label, finding.interval, _on_all_rows(case, quantity, resolve(sample, method)[0].rows))
+    return Alternative(label, finding.interval, _on_all_rows(case, quantity, resolve(sample, method)[0].rows))
 
 
 def _on_all_rows(case: Case, quantity: Quantity | None, rows: np.ndarray) -> Quantity | None:
@@ -153,7 +153,7 @@ def _on_all_rows(case: Case, quantity: Quantity | None, rows: np.ndarray) -> Qua
     return replace(quantity, influence=influence, clusters=case.whole.clusters)
 
 
-def _apart(case: Case, one: Answer, other: Answer) -> Status:
+def _apart(case: Case, one: Alternative, other: Alternative) -> Status:
     if one.quantity is None or other.quantity is None:
         chance = math.hypot(one.interval.se, other.interval.se)
     else:

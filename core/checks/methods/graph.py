@@ -18,7 +18,7 @@ from core.identify.adjustment import is_valid
 from core.identify.problem import Problem
 from core.identify.question import Question
 from core.learn.encoding import is_text
-from core.learn.independence import Dependence, Tester
+from core.learn.independence import Dependence, GcmTest
 
 # Corrected p-values, and the least correlation that is worth an arrow.
 SURE, LIKELY, SMALL = 0.01, 0.05, 0.05
@@ -102,15 +102,15 @@ def _confounders(case: Claims) -> set[str]:
     return {name for name in case.graph.measured if all((name, end) in arrows for end in ends)}
 
 
-def _tester(case: Claims) -> Tester:
+def _tester(case: Claims) -> GcmTest:
     frame, cluster = case.table.use(case.graph.measured), case.question.cluster
     if len(frame) > MOST_ROWS:
         frame = frame.sample(MOST_ROWS, random_state=case.seed)
     clusters = None if cluster is None else pd.factorize(case.table.use([cluster])[cluster].loc[frame.index])[0]
-    return Tester(frame, clusters, case.seed)
+    return GcmTest(frame, clusters, case.seed)
 
 
-def _screened(tester: Tester, claims: list[Independence], work: Work) -> Iterator[Tested]:
+def _screened(tester: GcmTest, claims: list[Independence], work: Work) -> Iterator[Tested]:
     for position, claim in enumerate(claims):
         work.report(position / len(claims))
         if any(is_text(tester.frame[name]) for name in (claim.variable, claim.other)):
@@ -119,7 +119,7 @@ def _screened(tester: Tester, claims: list[Independence], work: Work) -> Iterato
             yield claim, found
 
 
-def _confirmed(case: Claims, tester: Tester, tested: list[Tested], work: Work) -> Iterator[Failure]:
+def _confirmed(case: Claims, tester: GcmTest, tested: list[Tested], work: Work) -> Iterator[Failure]:
     """Those that both kinds of model reject, but not the echoes of a clearer failure, which its arrow would mend."""
 
     def rejects(found: Dependence) -> bool:

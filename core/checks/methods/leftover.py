@@ -29,32 +29,32 @@ COMPLETE = "no blanks"
 
 
 @dataclass(frozen=True)
-class Shift:
+class LeftoverBias:
     words: str
     size: float
     status: Status
 
 
-class Comparisons:
+class JackknifeWithin:
     """The estimate, when each row is compared only with the others in its group."""
 
     def __init__(self, left: Residuals, clusters: Ints | None) -> None:
         self.left, self.clusters = left, clusters
-        self.loading, self.treatment, self.outcome = (
-            left.weights * values for values in (left.loading, left.treatment, left.outcome)
+        self.riesz, self.treatment, self.outcome = (
+            left.weights * values for values in (left.riesz, left.treatment, left.outcome)
         )
-        self.variation = float(self.loading @ left.treatment)
+        self.variation = float(self.riesz @ left.treatment)
 
     def shift(self, group: Ints) -> float:
-        usual = self._of_others(self.loading, group)
+        usual = self._of_others(self.riesz, group)
         free = self.variation - usual @ self.treatment
         return float(-usual @ self.outcome / free) if free > LEAST_FREE * self.variation else 0.0
 
     def chance(self, group: Ints) -> float:
         """The shift's standard error if either residual is only noise, whichever of the two is larger."""
-        usual = self._of_others(self.loading, group)
+        usual = self._of_others(self.riesz, group)
         free = max(self.variation - usual @ self.treatment, LEAST_FREE * self.variation)
-        parts = usual * self.outcome, self.loading * self._of_others(self.outcome, group)
+        parts = usual * self.outcome, self.riesz * self._of_others(self.outcome, group)
         totals = [unit_totals(part, self.clusters) for part in parts]
         return float(max(total.std() for total in totals) * np.sqrt(len(totals[0])) / free)
 
@@ -74,8 +74,8 @@ def run(case: Case, work: Work) -> Evidence:
     if not left.outcome.any():
         return Evidence("skipped", "The method explains the outcome exactly, so nothing is left to search.")
     clusters = None if sample.clusters is None else np.unique(sample.clusters[rows], return_inverse=True)[1]
-    within = Comparisons(left, clusters)
-    groupings = likenesses(sample.covariates.iloc[rows], within.loading, within.outcome)
+    within = JackknifeWithin(left, clusters)
+    groupings = likenesses(sample.covariates.iloc[rows], within.riesz, within.outcome)
     if not (shifts := [*(_within(case, within, alike) for alike in groupings), *_without_blanks(case)]):
         return Evidence("skipped", "No two rows are alike in the adjusted columns.")
     tried, shifts = len(shifts), sorted(shifts, key=lambda it: (WORST_FIRST.index(it.status), -abs(it.size)))[:SHOWN]
@@ -91,25 +91,25 @@ def run(case: Case, work: Work) -> Evidence:
     )
 
 
-def _within(case: Case, within: Comparisons, alike: Likeness) -> Shift:
+def _within(case: Case, within: JackknifeWithin, alike: Likeness) -> LeftoverBias:
     contrast, noise = case.sample.contrast, case.estimate.se
     size = contrast * within.shift(alike.group)
     if abs(size) <= noise:
-        return Shift(alike.words, size, "pass")
-    return Shift(alike.words, size, case.severity(size, abs(contrast) * within.chance(alike.group), noise))
+        return LeftoverBias(alike.words, size, "pass")
+    return LeftoverBias(alike.words, size, case.severity(size, abs(contrast) * within.chance(alike.group), noise))
 
 
-def _without_blanks(case: Case) -> Iterator[Shift]:
+def _without_blanks(case: Case) -> Iterator[LeftoverBias]:
     """It only warns, as rows with blanks may also be rows whose effect really differs."""
     quantity, complete = case.estimate.quantity, case.sample.covariates.notna().all(axis=1).to_numpy()
     if quantity is not None and FEWEST_COMPLETE <= complete.sum() < len(complete):
         blanks = case.fits().blanks if case.is_flexible else None
         size = float(quantity.influence[complete].mean()) / (blanks.widening if blanks else 1)
         chance = replace(quantity, influence=quantity.influence * (complete / complete.mean() - 1)).se
-        yield Shift(COMPLETE, size, graded(False, case.severity(size, chance, case.estimate.se) == "fail"))
+        yield LeftoverBias(COMPLETE, size, graded(False, case.severity(size, chance, case.estimate.se) == "fail"))
 
 
-def _words(case: Case, worst: Shift, tried: int) -> tuple[str, str]:
+def _words(case: Case, worst: LeftoverBias, tried: int) -> tuple[str, str]:
     effect = case.estimate.effect
     if worst.status == "pass":
         return (

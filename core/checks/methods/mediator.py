@@ -5,8 +5,8 @@ import numpy as np
 from core.base.numbers import percent
 from core.base.work import Work
 from core.checks.case import Case
-from core.checks.hidden_cause import linear_exposure
 from core.checks.methods.overlap import FREE
+from core.checks.omitted_variable import linear_bias_scale
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
 from core.estimate.least_squares import least_squares
@@ -30,7 +30,9 @@ def run(case: Case, work: Work) -> Evidence:
     if status == "pass":
         advice = "Its effect is learnt from that part."
         if len(free) == 1:
-            robustness = linear_exposure(features.values[:, 0], sample.outcome, held, sample.weights).robustness()
+            robustness = linear_bias_scale(
+                features.values[:, 0], sample.outcome, held, sample.weights
+            ).robustness_value()
             figures["robustness_value"] = robustness
             advice += (
                 f" A hidden cause that explained {percent(robustness)} of what is left in both it and "

@@ -10,13 +10,13 @@ from core.base.arrays import Floats
 from core.base.numbers import number, percent
 from core.base.work import Work
 from core.checks.case import Case, except_for, needs_adjusting, needs_estimate
-from core.checks.hidden_cause import Exposure, Yardstick, e_value, linear_exposure, partial_shares
+from core.checks.omitted_variable import Benchmark, BiasScale, e_value, linear_bias_scale, partial_r2
 from core.checks.pictures import Contours
 from core.checks.result import Check, Evidence, Status
 from core.estimate.inference import Interval
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
-from core.estimate.scores import bounded_propensity, residuals
+from core.estimate.scores import clipped_propensity, residuals
 from core.learn.encoding import encode, is_text, large_categories_in
 from core.learn.independence import bends
 
@@ -43,7 +43,7 @@ class Link:
 def run(case: Case, work: Work) -> Evidence:
     link = _link(case)
     exposure = _exposure(case, link)
-    robustness, yardstick = exposure.robustness(), _yardstick(case, link)
+    robustness, yardstick = exposure.robustness_value(), _yardstick(case, link)
     multiple = yardstick.multiple_to_erase(exposure) if yardstick else None
     share = (
         f"{percent(robustness)} of the remaining variation in both “{link.name}” and “{case.sample.question.measured}”"
@@ -67,7 +67,7 @@ def run(case: Case, work: Work) -> Evidence:
         sentence, notes = "The interval includes 0 even without a hidden cause.", [sentence, *notes]
     figures = {
         "robustness_value": robustness,
-        "robustness_value_interval": exposure.robustness(clear),
+        "robustness_value_interval": exposure.robustness_value(clear),
         **ratios,
         "benchmark": yardstick and yardstick.name,
         "benchmark_multiple": multiple,
@@ -119,29 +119,29 @@ def _as_number(frame: pd.DataFrame) -> Floats:
     return encode(frame).values[:, 0].astype(float)
 
 
-def _exposure(case: Case, link: Link) -> Exposure:
+def _exposure(case: Case, link: Link) -> BiasScale:
     sample, estimate = case.sample, case.estimate
     if case.is_flexible and needs_adjusting(case) is None:
-        return Exposure(estimate.effect, _doubly_robust_scale(case))
+        return BiasScale(estimate.effect, _doubly_robust_scale(case))
     adjusted = case.design if estimate.method != "difference" else case.design[:, :1]
-    linear = linear_exposure(link.values, sample.outcome, np.column_stack([link.held, adjusted]), sample.weights)
-    return linear if needs_adjusting(case) else Exposure(estimate.effect, linear.scale * abs(sample.contrast))
+    linear = linear_bias_scale(link.values, sample.outcome, np.column_stack([link.held, adjusted]), sample.weights)
+    return linear if needs_adjusting(case) else BiasScale(estimate.effect, linear.scale * abs(sample.contrast))
 
 
 def _doubly_robust_scale(case: Case) -> float:
     """The root of the outcome's residual variance times the mean square of the weights that form the effect."""
     sample, fits = case.whole, case.fits()
     if sample.is_dose:
-        linear = linear_exposure(*residuals(sample, fits), np.ones((len(sample), 1)), fits.weights)
+        linear = linear_bias_scale(*residuals(sample, fits), np.ones((len(sample), 1)), fits.weights)
         return linear.scale * abs(sample.contrast)
-    weights = balancing_weights(sample, bounded_propensity(sample, fits))
+    weights = balancing_weights(sample, clipped_propensity(sample, fits))
     arms = (weights * (sample.treatment == arm) for arm in (CONTROL, TREATED))
     squares = sum(sample.mean(own**2).value / sample.mean(own).value ** 2 for own in arms)
     left = sample.outcome - fits.outcome[np.arange(len(sample)), sample.arm]
     return math.sqrt(sample.mean(left**2).value * squares)
 
 
-def _yardstick(case: Case, link: Link) -> Yardstick | None:
+def _yardstick(case: Case, link: Link) -> Benchmark | None:
     """The column that the analyst named, or else the one whose like would bring the most bias."""
     sample, features = case.sample, case.features
     every = slice(None, None, len(sample) // ENOUGH_ROWS + 1)
@@ -153,15 +153,15 @@ def _yardstick(case: Case, link: Link) -> Yardstick | None:
         design, sources = np.column_stack([design, curves]), [*sources, *(features.sources[at] for at in bent)]
     if design.shape[1] > MOST_TERMS_A_ROW * len(design):
         return None
-    of_cause = partial_shares(design, sources, cause, weights)
-    of_outcome = partial_shares(np.column_stack([cause, design]), [None, *sources], outcome, weights)
+    of_cause = partial_r2(design, sources, cause, weights)
+    of_outcome = partial_r2(np.column_stack([cause, design]), [None, *sources], outcome, weights)
     for name in _seen_in_part(case):
         of_cause.pop(name, None)
     if not of_cause:
         return None
     strongest = max(of_cause, key=lambda name: of_cause[name] * of_outcome[name] / (1 - of_outcome[name]))
     name = case.options.benchmark if case.options.benchmark in of_cause else strongest
-    return Yardstick(name, of_cause[name], of_outcome[name])
+    return Benchmark(name, of_cause[name], of_outcome[name])
 
 
 def _seen_in_part(case: Case) -> list[str]:
@@ -181,12 +181,12 @@ def _e_values(case: Case) -> dict[str, float]:
     return {"e_value": e_value(ratio.value), "e_value_interval": e_value(nearest)}
 
 
-def _contours(case: Case, link: Link, exposure: Exposure, yardstick: Yardstick | None) -> Contours:
+def _contours(case: Case, link: Link, exposure: BiasScale, yardstick: Benchmark | None) -> Contours:
     marks = {}
     for multiple in (1, 3) if yardstick else ():
         if yardstick and (shares := yardstick.times(multiple)) and max(shares) < 0.95:
             marks[f"{multiple}× {yardstick.name}"] = shares
-    reach = np.max([(exposure.robustness() * 1.6,) * 2, (0.02, 0.02), *marks.values()], axis=0)
+    reach = np.max([(exposure.robustness_value() * 1.6,) * 2, (0.02, 0.02), *marks.values()], axis=0)
     cause_shares, outcome_shares = (np.linspace(0, min(1.25 * end, 0.99), 60) for end in reach)
     bias = exposure.bias(cause_shares, outcome_shares[:, None])
     remaining = 1 - bias / max(abs(exposure.effect), 1e-9 * exposure.scale, 1e-300)

@@ -12,8 +12,8 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.words import counted, quoted
 from core.base.work import Work
-from core.discover.case import Case
-from core.discover.found import Edge, Found
+from core.discover.case import SearchCase
+from core.discover.found import Found, MarkedEdge
 from core.discover.named.assumptions import residuals, two_valued_notices
 from core.discover.obey import obeying
 
@@ -48,7 +48,7 @@ class _Curves:
         return kept
 
 
-def anm(case: Case, work: Work) -> Found:
+def anm(case: SearchCase, work: Work) -> Found:
     names, alpha = case.columns.names, case.options.alpha
     data = np.random.default_rng(case.seed).permutation(case.columns.standardised())
     knots = int(np.clip(len(data) / (20 * len(names)), 2, 8))
@@ -63,7 +63,7 @@ def anm(case: Case, work: Work) -> Found:
         for cause in own:
             turned = {effect, *own, *causes[cause]} - {cause}
             directed = fits and curves.independence(cause, turned)[0] < alpha
-            edges.append(Edge.of(names[cause], "->" if directed else "--", names[effect]))
+            edges.append(MarkedEdge.of(names[cause], "->" if directed else "--", names[effect]))
     notices = two_valued_notices(case.columns)
     if misfits:
         text = (
@@ -75,7 +75,7 @@ def anm(case: Case, work: Work) -> Found:
     return Found(obeying(edges, case.knowledge, names), tuple(notices))
 
 
-def _causes(case: Case, curves: _Curves, work: Work) -> dict[int, list[int]]:
+def _causes(case: SearchCase, curves: _Curves, work: Work) -> dict[int, list[int]]:
     """Peels off the column whose noise is most independent of the rest: it causes none of them."""
     names = case.columns.names
     before, allowed = case.knowledge.before_matrix(names), case.knowledge.allowed_matrix(names)

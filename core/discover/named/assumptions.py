@@ -11,7 +11,7 @@ from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import counted, listed, quoted
 from core.discover.columns import Columns
-from core.discover.found import Edge
+from core.discover.found import MarkedEdge
 
 _LEVEL = 0.001
 
@@ -21,7 +21,7 @@ def residuals(targets: Floats, design: Floats) -> Floats:
     return targets - design @ np.linalg.lstsq(design, targets)[0]
 
 
-def curve_notices(columns: Columns, edges: Iterable[Edge]) -> list[Notice]:
+def curve_notices(columns: Columns, edges: Iterable[MarkedEdge]) -> list[Notice]:
     """Whether the square and cube of one number explain another, beyond straight lines in its neighbours."""
     data, names = columns.standardised(), columns.names
     numbers = np.flatnonzero(~columns.discrete)

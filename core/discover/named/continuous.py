@@ -12,8 +12,8 @@ from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
 from core.base.words import counted
 from core.base.work import Work
-from core.discover.case import Case
-from core.discover.found import Edge, Found
+from core.discover.case import SearchCase
+from core.discover.found import Found, MarkedEdge
 from core.discover.named.assumptions import curve_notices, two_valued_notices
 from core.discover.obey import obeying
 
@@ -24,11 +24,11 @@ Fit = Callable[[Floats, Flags, Work], Floats]
 THRESHOLD = 0.3
 
 
-def notears(case: Case, work: Work) -> Found:
+def notears(case: SearchCase, work: Work) -> Found:
     return _found(case, notears_weights, work)
 
 
-def golem(case: Case, work: Work) -> Found:
+def golem(case: SearchCase, work: Work) -> Found:
     return _found(case, golem_weights, work)
 
 
@@ -94,7 +94,7 @@ def _minimised(loss: Loss, sparsity: float, start: Floats, allowed: Flags) -> Fl
         )
 
 
-def _found(case: Case, fit: Fit, work: Work) -> Found:
+def _found(case: SearchCase, fit: Fit, work: Work) -> Found:
     columns = case.columns
     allowed = case.knowledge.allowed_matrix(columns.names)
     edges = _edges(case, fit(np.cov(columns.values, bias=True), allowed, work.part(0, 0.5)))
@@ -110,11 +110,11 @@ def _found(case: Case, fit: Fit, work: Work) -> Found:
     return Found(edges, tuple(notices))
 
 
-def _edges(case: Case, weights: Floats) -> tuple[Edge, ...]:
+def _edges(case: SearchCase, weights: Floats) -> tuple[MarkedEdge, ...]:
     """The weights over the threshold, strongest first, leaving out any that would close a loop."""
     names, graph, edges = case.columns.names, nx.empty_graph(len(weights), nx.DiGraph), []
     for a, b in sorted(np.argwhere(np.abs(weights) > THRESHOLD).tolist(), key=lambda ab: -abs(weights[tuple(ab)])):
         if not nx.has_path(graph, b, a):
             graph.add_edge(a, b)
-            edges.append(Edge(names[a], "->", names[b]))
+            edges.append(MarkedEdge(names[a], "->", names[b]))
     return obeying(edges, case.knowledge, names)

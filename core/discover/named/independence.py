@@ -20,10 +20,10 @@ from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
-from core.discover.case import Case
+from core.discover.case import SearchCase
 from core.discover.classes import with_implied_arrows
 from core.discover.columns import Columns
-from core.discover.found import Edge, Found, Mark
+from core.discover.found import Found, Mark, MarkedEdge
 from core.discover.named.assumptions import curve_notices, residuals
 from core.discover.obey import obeying, obeying_with_hidden_causes
 
@@ -34,7 +34,7 @@ _TAIL, _HEAD, _CIRCLE = -1, 1, 2
 _MARKS: dict[tuple[int, int], Mark] = {(_TAIL, _HEAD): "->", (_CIRCLE, _HEAD): "o->", (_HEAD, _HEAD): "<->"}
 
 
-def pc(case: Case, work: Work) -> Found:
+def pc(case: SearchCase, work: Work) -> Found:
     # Only tiers are passed on: told that a pair is forbidden, the library skips its tests and invents colliders.
     tiers = BackgroundKnowledge()
     for number, tier in enumerate(case.knowledge.tiers):
@@ -44,7 +44,7 @@ def pc(case: Case, work: Work) -> Found:
     return _as_class(case, edges_in(graph.graph, case.columns.names, "--"))
 
 
-def fci(case: Case, work: Work) -> Found:
+def fci(case: SearchCase, work: Work) -> Found:
     with redirect_stdout(io.StringIO()):  # it prints edges whatever it is told
         graph, _ = library_fci(**_tested(case, work, "dataset", "independence_test_method"))
     names = case.columns.names
@@ -52,7 +52,7 @@ def fci(case: Case, work: Work) -> Found:
     return Found(edges, tuple(curve_notices(case.columns, edges)))
 
 
-def ges(case: Case, work: Work) -> Found:
+def ges(case: SearchCase, work: Work) -> Found:
     columns = case.columns
     if columns.discrete.all():
         graph = library_ges(columns.values.T.astype(int), "local_score_BDeu")["G"]
@@ -68,16 +68,16 @@ def ges(case: Case, work: Work) -> Found:
     return found.noting(Notice("scored_levels", text))
 
 
-def edges_in(marks: Ints, names: Sequence[str], headless: Mark) -> list[Edge]:
+def edges_in(marks: Ints, names: Sequence[str], headless: Mark) -> list[MarkedEdge]:
     """In causal-learn's matrix, [i, j] is the mark at i's end of the edge between i and j."""
     edges = []
     for i, j in zip(*np.nonzero(np.triu(marks)), strict=True):
         a, b = (i, j) if marks[j, i] == _HEAD else (j, i)
-        edges.append(Edge.of(names[a], _MARKS.get((marks[a, b], marks[b, a]), headless), names[b]))
+        edges.append(MarkedEdge.of(names[a], _MARKS.get((marks[a, b], marks[b, a]), headless), names[b]))
     return edges
 
 
-def _as_class(case: Case, found: list[Edge]) -> Found:
+def _as_class(case: SearchCase, found: list[MarkedEdge]) -> Found:
     knowledge, names = case.knowledge, case.columns.names
     edges = obeying(with_implied_arrows(obeying(found, knowledge, names)), knowledge, names)
     return Found(edges, tuple(curve_notices(case.columns, edges)))
@@ -97,7 +97,7 @@ class _Given(CIT_Base):
 register_ci_test("given", _Given)
 
 
-def _tested(case: Case, work: Work, data_key: str, test_key: str) -> dict[str, Any]:
+def _tested(case: SearchCase, work: Work, data_key: str, test_key: str) -> dict[str, Any]:
     columns, made = case.columns, count(1)
     if columns.discrete.all():
         test = CIT(columns.values.T, "chisq")

@@ -12,18 +12,18 @@ from sklearn.exceptions import ConvergenceWarning
 from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.work import Work
-from core.discover.case import Case
-from core.discover.found import Edge, Found, Lagged
+from core.discover.case import SearchCase
+from core.discover.found import Found, Lagged, MarkedEdge
 from core.discover.named import assumptions
 from core.discover.obey import obeying
 
 
-def direct_lingam(case: Case, work: Work) -> Found:
+def direct_lingam(case: SearchCase, work: Work) -> Found:
     data = case.columns.standardised()
     return _found(case, data, _weights(case, data, _direct(case).fit(data).causal_order_))
 
 
-def ica_lingam(case: Case, work: Work) -> Found:
+def ica_lingam(case: SearchCase, work: Work) -> Found:
     data = case.columns.standardised()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # its usual cause, normal noise, is tested for below
@@ -31,7 +31,7 @@ def ica_lingam(case: Case, work: Work) -> Found:
     return _found(case, data, _weights(case, data, order))
 
 
-def var_lingam(case: Case, work: Work) -> Found:
+def var_lingam(case: SearchCase, work: Work) -> Found:
     names, lags, series = case.columns.names, case.options.lags, case.columns.standardised()
     order = lingam.VARLiNGAM(lags, criterion=None, prune=False, lingam_model=_direct(case)).fit(series).causal_order_
     # The present, then the rows one step back, and so on.
@@ -46,13 +46,13 @@ def var_lingam(case: Case, work: Work) -> Found:
     return Found(_with_lagged(found.edges, lagged), (*found.notices, *_drift_notices(data, len(names))), lagged)
 
 
-def _direct(case: Case) -> lingam.DirectLiNGAM:
+def _direct(case: SearchCase) -> lingam.DirectLiNGAM:
     """The library's knowledge is [to, from] and about paths, so it can be told only what comes first."""
     before = case.knowledge.before_matrix(case.columns.names)
     return lingam.DirectLiNGAM(prior_knowledge=np.where(before, 0, -1) if before.any() else None)
 
 
-def _weights(case: Case, data: Floats, order: Sequence[int]) -> Floats:
+def _weights(case: SearchCase, data: Floats, order: Sequence[int]) -> Floats:
     """[cause, effect], by the library's own pruning, among the causes that the order and the analyst allow."""
     names, count = case.columns.names, len(order)
     before = nx.from_numpy_array(case.knowledge.before_matrix(names), create_using=nx.DiGraph)
@@ -66,13 +66,13 @@ def _weights(case: Case, data: Floats, order: Sequence[int]) -> Floats:
     return weights
 
 
-def _found(case: Case, data: Floats, weights: Floats) -> Found:
+def _found(case: SearchCase, data: Floats, weights: Floats) -> Found:
     columns, names = case.columns, case.columns.names
     noises = data[:, : len(names)] - data @ weights
     normal = assumptions.look_normal(noises)
     # One normal noise does no harm; it takes two to hide a direction.
     edges = [
-        Edge.of(names[a], "--" if normal[a] and normal[b] else "->", names[b])
+        MarkedEdge.of(names[a], "--" if normal[a] and normal[b] else "->", names[b])
         for a, b in zip(*np.nonzero(weights[: len(names)]), strict=True)
     ]
     notices = assumptions.two_valued_notices(columns)
@@ -83,10 +83,10 @@ def _found(case: Case, data: Floats, weights: Floats) -> Found:
     return Found(obeying(edges, case.knowledge, names), tuple(notices))
 
 
-def _with_lagged(edges: tuple[Edge, ...], lagged: tuple[Lagged, ...]) -> tuple[Edge, ...]:
+def _with_lagged(edges: tuple[MarkedEdge, ...], lagged: tuple[Lagged, ...]) -> tuple[MarkedEdge, ...]:
     """One edge a pair: the link at the same moment if there is one, and undirected where each moves the other."""
     arrows = {(link.cause, link.effect) for link in lagged if link.cause != link.effect}
-    later = {frozenset((a, b)): Edge.of(a, "--" if (b, a) in arrows else "->", b) for a, b in arrows}
+    later = {frozenset((a, b)): MarkedEdge.of(a, "--" if (b, a) in arrows else "->", b) for a, b in arrows}
     return tuple(sorted((later | {edge.pair: edge for edge in edges}).values()))
 
 

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.work import Work
-from core.discover.case import Case
-from core.discover.found import Edge, Found
+from core.discover.case import SearchCase
+from core.discover.found import Found, MarkedEdge
 from core.discover.named.assumptions import residuals
 from core.discover.obey import obeying
 
@@ -19,7 +19,7 @@ Rng = np.random.Generator
 _DRAWS = 8
 
 
-def pairwise(case: Case, work: Work) -> Found:
+def pairwise(case: SearchCase, work: Work) -> Found:
     names, (first, second) = case.columns.names, case.columns.values
     gaps = _signals(second, first, case.seed) - _signals(first, second, case.seed)
     votes = np.tanh(gaps / [2 * usual_gap for _, usual_gap in _SIGNALS])
@@ -29,7 +29,7 @@ def pairwise(case: Case, work: Work) -> Found:
         f"This is a best guess, backed by {agreeing} of {len(votes)} signals. On real pairs such guesses are right "
         "about 7 times in 10, and one is made even if neither column causes the other. Confirm it from what you know."
     )
-    return Found(obeying([Edge(cause, "->", effect)], case.knowledge, names), (Notice("best_guess", text),))
+    return Found(obeying([MarkedEdge(cause, "->", effect)], case.knowledge, names), (Notice("best_guess", text),))
 
 
 def _signals(cause: Floats, effect: Floats, seed: int) -> Floats:

@@ -8,14 +8,14 @@ import numpy as np
 
 from core.base.arrays import Flags, Floats
 from core.base.work import Work
-from core.discover.neural.mechanisms import Mechanisms, Rows, Targets, new_mechanisms, surprise
+from core.discover.neural.mechanisms import Mechanisms, Targets, TrainingRows, negative_log_likelihood, new_mechanisms
 from core.learn.folds import make_folds
 from core.neural.layers import Array
 from core.neural.training import Descent, draw_batches
 
 _TOGETHER, _BATCH, _UNITS, _FOLDS, _BLOCK = 8, 64, 32, 3, 512
 _RATE, _DECAY = 0.03, 1.0
-_surprise = jax.jit(surprise)
+_surprise = jax.jit(negative_log_likelihood)
 
 
 class Family(NamedTuple):
@@ -23,7 +23,7 @@ class Family(NamedTuple):
     parents: frozenset[int]
 
 
-def held_out_likelihoods(rows: Rows, families: Sequence[Family], seed: int, work: Work) -> Floats:
+def held_out_likelihoods(rows: TrainingRows, families: Sequence[Family], seed: int, work: Work) -> Floats:
     """[family, row], as logarithms. All start alike and see the same batches, so that luck cancels between them."""
     folds = make_folds(len(rows), seed, count=_FOLDS)
     stretches = int(np.clip(len(rows) ** 0.5 / 2.5, 6, 30))
@@ -53,7 +53,7 @@ def _alike(one: Mechanisms) -> Mechanisms:
 def _loss(mechanisms: Mechanisms, values: Array, shared: tuple[Array, Targets, Array]) -> Array:
     reads, targets, rows = shared
     sizes = (mechanisms.hidden.weights**2).sum() + (mechanisms.output.weights**2).sum()
-    return surprise(mechanisms, values, reads, targets).mean(axis=1).sum() + _DECAY * sizes / rows
+    return negative_log_likelihood(mechanisms, values, reads, targets).mean(axis=1).sum() + _DECAY * sizes / rows
 
 
 def _surprise_of(mechanisms: Mechanisms, values: Floats, reads: Flags, targets: Targets) -> Floats:

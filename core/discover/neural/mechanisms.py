@@ -33,14 +33,14 @@ class Targets(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingRows:
     # [row, column]: numbers are standardised, and yes/no columns hold -1 and 1.
     values: Floats
     yes_no: Flags
     shaped: Flags
 
     @classmethod
-    def of(cls, columns: Columns, *, learn_noise: bool) -> "Rows":
+    def of(cls, columns: Columns, *, learn_noise: bool) -> "TrainingRows":
         """A learnt density would peak on a value that many rows share, and reward any graph that keeps it sharp."""
         values = np.where(columns.discrete, 2 * columns.values.T - 1, columns.standardised())
         commonest = np.array([np.unique(own, return_counts=True)[1].max() for own in columns.values])
@@ -66,7 +66,7 @@ def new_mechanisms(rng: np.random.Generator, networks: int, inputs: int, units: 
     return Mechanisms(hidden, output, noise)
 
 
-def surprise(mechanisms: Mechanisms, values: Array, reads: Array, targets: Targets) -> Array:
+def negative_log_likelihood(mechanisms: Mechanisms, values: Array, reads: Array, targets: Targets) -> Array:
     """[network, row]: minus the log-likelihood, up to a constant.
 
     `values` is [row, input], and begins with the columns. `reads` is [network, input], where 0 hides an input.

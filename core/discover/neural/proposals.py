@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from core.base.arrays import Flags, Floats
 from core.base.work import Work
-from core.discover.neural.mechanisms import Mechanisms, Rows, Targets, new_mechanisms, surprise
+from core.discover.neural.mechanisms import Mechanisms, Targets, TrainingRows, negative_log_likelihood, new_mechanisms
 from core.neural.layers import Array, Layer, input_strengths
 from core.neural.training import STRETCH, Descent, draw_batches
 
@@ -25,7 +25,7 @@ _SPARSITY, _DECAY, _STRONG = 2.0, 0.1, 0.05
 _TEMPERATURE, _EDGE_COST, _LIKELY, _CURVES = 0.25, 5.0, 0.5, 4
 
 
-class Terms(NamedTuple):
+class Constraints(NamedTuple):
     targets: Targets
     allowed: Array
     required: Array
@@ -53,16 +53,16 @@ class Proposal(NamedTuple):
     favoured: Flags
 
 
-def by_notears(rows: Rows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
+def by_notears(rows: TrainingRows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
     """An arrow's weight is how strongly one column's network reads the other (Zheng et al., 2020)."""
-    terms = Terms(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
+    terms = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
     descent = Descent(_notears_loss, new_mechanisms(rng, rows.width, rows.width, _UNITS))
     return _squeezed(descent, terms, lambda: _batches(rows, rng), lambda own: _strengths(own, terms), _STRONG, work)
 
 
-def by_deci(rows: Rows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
+def by_deci(rows: TrainingRows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
     """An arrow's weight is its probability under a variational distribution over graphs (Geffner et al., 2022)."""
-    terms = Terms(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
+    terms = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
     even = np.zeros(allowed.shape, np.float32)
     bends = np.tile(np.linspace(-3, 3, _CURVES, dtype=np.float32)[:, None], rows.width)
     mechanisms = new_mechanisms(rng, rows.width, rows.width * (1 + _CURVES), _UNITS, 0.1)
@@ -77,13 +77,13 @@ def by_deci(rows: Rows, allowed: Flags, required: Flags, rng: np.random.Generato
     return _squeezed(descent, terms, batches, chances, _LIKELY, work)
 
 
-def _batches(rows: Rows, rng: np.random.Generator) -> Floats:
+def _batches(rows: TrainingRows, rng: np.random.Generator) -> Floats:
     return rows.values[draw_batches(rng, np.arange(len(rows)), _BATCH)]
 
 
 def _squeezed(
     descent: Descent[Any],
-    terms: Terms,
+    terms: Constraints,
     batches: Callable[[], Any],
     graph_of: Callable[[Any], Floats],
     threshold: float,
@@ -96,35 +96,37 @@ def _squeezed(
             graph = graph_of(descent.weights)
             favoured |= graph > threshold
             stiffness = _FIRST * _GROWTH ** (stretch - _WARM_UP)
-            terms = terms._replace(multiplier=terms.multiplier + stiffness * float(_loops(graph)), stiffness=stiffness)
+            terms = terms._replace(
+                multiplier=terms.multiplier + stiffness * float(_acyclicity(graph)), stiffness=stiffness
+            )
         descent.advance(batches(), terms, _RATE)
     return Proposal(graph * (graph > threshold), favoured)
 
 
-def _loops(graph: Array) -> Array:
+def _acyclicity(graph: Array) -> Array:
     """0 exactly when there is no cycle. The logarithm keeps a dense graph's value in bounds."""
     xp = graph.__array_namespace__()
     return xp.log1p(xp.trace(xp.linalg.matrix_power(xp.eye(len(graph)) + graph / 32, 32)) - len(graph))
 
 
-def _loop_penalty(graph: Array, terms: Terms) -> Array:
-    loops = _loops(graph)
+def _augmented_lagrangian(graph: Array, terms: Constraints) -> Array:
+    loops = _acyclicity(graph)
     return terms.multiplier * loops + terms.stiffness * loops**2 / 2
 
 
-def _strengths(mechanisms: Mechanisms, terms: Terms) -> Array:
+def _strengths(mechanisms: Mechanisms, terms: Constraints) -> Array:
     return input_strengths(mechanisms.hidden) * terms.allowed / _UNITS**0.5
 
 
-def _notears_loss(mechanisms: Mechanisms, values: Array, terms: Terms) -> Array:
+def _notears_loss(mechanisms: Mechanisms, values: Array, terms: Constraints) -> Array:
     strengths = _strengths(mechanisms, terms)
-    fit = surprise(mechanisms, values, terms.allowed, terms.targets).mean(axis=1).sum()
+    fit = negative_log_likelihood(mechanisms, values, terms.allowed, terms.targets).mean(axis=1).sum()
     # Without a penalty on the last layer, it would grow to make up for a first that the others shrink.
     sizes = _SPARSITY * (strengths * ~terms.required).sum() + _DECAY * (mechanisms.output.weights**2).sum()
-    return fit + sizes / terms.rows**0.5 + _loop_penalty(strengths, terms)
+    return fit + sizes / terms.rows**0.5 + _augmented_lagrangian(strengths, terms)
 
 
-def _log_odds(posterior: Posterior, terms: Terms) -> Array:
+def _log_odds(posterior: Posterior, terms: Constraints) -> Array:
     """Of each arrow: its pair is joined, and the link points this way, as it must if the other is ruled out."""
     xp = posterior.joined.__array_namespace__()
     joined, direction = posterior.joined + posterior.joined.T, posterior.direction - posterior.direction.T
@@ -132,7 +134,7 @@ def _log_odds(posterior: Posterior, terms: Terms) -> Array:
     return xp.where(terms.allowed.T, -against, joined)
 
 
-def _deci_loss(posterior: Posterior, batch: tuple[Array, Array], terms: Terms) -> Array:
+def _deci_loss(posterior: Posterior, batch: tuple[Array, Array], terms: Constraints) -> Array:
     """Minus the evidence lower bound for each row, on one graph drawn by straight-through Gumbel-softmax."""
     values, noise = batch
     odds = jnp.where(terms.stiffness > 0, _log_odds(posterior, terms), 0)
@@ -141,7 +143,11 @@ def _deci_loss(posterior: Posterior, batch: tuple[Array, Array], terms: Terms) -
     graph = jnp.where(free, soft + jax.lax.stop_gradient((soft > 0.5) - soft), terms.required)
     curves = jnp.tanh(values[:, None] * posterior.messages.weights + posterior.messages.biases)
     messages = jnp.hstack([values, (curves - curves.mean(axis=0)).reshape(len(values), -1)])
-    fit = surprise(posterior.mechanisms, messages, jnp.tile(graph, 1 + _CURVES), terms.targets).mean(axis=1).sum()
+    fit = (
+        negative_log_likelihood(posterior.mechanisms, messages, jnp.tile(graph, 1 + _CURVES), terms.targets)
+        .mean(axis=1)
+        .sum()
+    )
     entropy = jax.nn.softplus(odds) - chances * odds
     prior = (free * (_EDGE_COST * chances - entropy)).sum() / terms.rows
-    return fit + prior + _loop_penalty(jnp.where(free, chances, terms.required), terms)
+    return fit + prior + _augmented_lagrangian(jnp.where(free, chances, terms.required), terms)

@@ -12,7 +12,7 @@ import numpy as np
 from core.base.arrays import Flags, Floats, Ints
 from core.base.work import Work
 from core.discover.neural.judge import Family, held_out_likelihoods
-from core.discover.neural.mechanisms import Rows
+from core.discover.neural.mechanisms import TrainingRows
 
 DRAWS = 200
 _ROUNDS, _MOST_LEADERS, _LEADING = 6, 2, 0.15
@@ -32,7 +32,7 @@ class Space:
 
 
 def sampled_graphs(
-    rows: Rows, space: Space, starts: Sequence[Flags], orders: Ints, seed: int, work: Work
+    rows: TrainingRows, space: Space, starts: Sequence[Flags], orders: Ints, seed: int, work: Work
 ) -> tuple[list[list[Family]], float]:
     """The graphs and their mean score. `starts` are the proposed graphs, and `orders` each column's place in each."""
     rng = np.random.default_rng(seed)

@@ -13,16 +13,16 @@ from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import listed
 from core.base.work import Work
-from core.discover.case import Case
+from core.discover.case import SearchCase
 from core.discover.columns import Columns
-from core.discover.found import Edge, Found
+from core.discover.found import Found, MarkedEdge
 from core.discover.knowledge import Knowledge
 from core.discover.methods import resamples_of
 from core.discover.options import DiscoverOptions
 from core.discover.search.climb import Climber, narrowed, problem_of, resampled
-from core.discover.search.compiled import Ordering, Problem
+from core.discover.search.compiled import Ordering, SearchProblem
 from core.discover.search.directions import directed_by_evidence
-from core.discover.search.features import Features, features_of
+from core.discover.search.features import FeatureBlocks, features_of
 from core.discover.search.gaps import filled
 from core.discover.search.scales import log_notices, logged, without_wild_rows
 
@@ -34,14 +34,14 @@ _PATIENCE, _PATIENCE_AGAIN = 25, 4
 @dataclass(frozen=True)
 class _Fit:
     columns: Columns
-    features: Features
-    problem: Problem
+    features: FeatureBlocks
+    problem: SearchProblem
     best: Ordering
     cost: float
-    edges: tuple[Edge, ...]
+    edges: tuple[MarkedEdge, ...]
 
 
-def search(case: Case, work: Work) -> Found:
+def search(case: SearchCase, work: Work) -> Found:
     resamples = resamples_of(case.options)
     rng, split = np.random.default_rng(case.seed), 5 / (5 + resamples)
     plain = not (case.columns.discrete.any() or np.isnan(case.columns.values).any())
@@ -69,7 +69,7 @@ def rehearse() -> None:
     """A tiny search that passes through all the compiled code."""
     values = np.random.default_rng(0).normal(size=(2, 100)).cumsum(axis=0)
     columns = Columns(("a", "b"), values, np.zeros(2, int))
-    search(Case(columns, Knowledge(), DiscoverOptions(resamples=1), 0), Work())
+    search(SearchCase(columns, Knowledge(), DiscoverOptions(resamples=1), 0), Work())
 
 
 def _fit_on_best_scale(
@@ -104,7 +104,7 @@ def _fit(columns: Columns, knowledge: Knowledge, seen: Floats, rng: np.random.Ge
     return _Fit(columns, features, rich.problem, settled, cost, directed_by_evidence(rich, settled, columns.names))
 
 
-def _again(fit: _Fit, rng: np.random.Generator) -> tuple[Edge, ...]:
+def _again(fit: _Fit, rng: np.random.Generator) -> tuple[MarkedEdge, ...]:
     rows = np.sort(rng.integers(fit.columns.rows, size=fit.columns.rows))
     climber = Climber.of(resampled(fit.problem, fit.columns, fit.features, rows))
     best = climber.climb(fit.best, _PATIENCE_AGAIN, rng, Work())

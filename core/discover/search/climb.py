@@ -10,8 +10,8 @@ from core.base.work import Work
 from core.discover.columns import MOST_LEVELS, Columns
 from core.discover.knowledge import Knowledge
 from core.discover.search import compiled
-from core.discover.search.compiled import Ordering, Problem, Scratch
-from core.discover.search.features import Features
+from core.discover.search.compiled import Ordering, Scratch, SearchProblem
+from core.discover.search.features import FeatureBlocks
 
 # The shape of the noise is judged on this many rows. Discrete columns need them all.
 SHAPE_ROWS = 5000
@@ -21,9 +21,9 @@ ARROW_PRICE = 1.1
 HILL = 6
 
 
-def problem_of(columns: Columns, features: Features, knowledge: Knowledge, seen: Floats) -> Problem:
+def problem_of(columns: Columns, features: FeatureBlocks, knowledge: Knowledge, seen: Floats) -> SearchProblem:
     """`seen` is, for each pair of columns, the share of rows in which neither was filled in."""
-    return Problem(
+    return SearchProblem(
         gram=features.covariances(),
         rows=float(columns.rows),
         start=features.start,
@@ -43,7 +43,7 @@ def problem_of(columns: Columns, features: Features, knowledge: Knowledge, seen:
     )
 
 
-def narrowed(problem: Problem, features: Features, kept: Flags) -> Problem:
+def narrowed(problem: SearchProblem, features: FeatureBlocks, kept: Flags) -> SearchProblem:
     return problem._replace(
         gram=np.ascontiguousarray(problem.gram[np.ix_(kept, kept)]),
         sample=problem.sample[kept],
@@ -53,12 +53,12 @@ def narrowed(problem: Problem, features: Features, kept: Flags) -> Problem:
     )
 
 
-def resampled(problem: Problem, columns: Columns, features: Features, rows: Ints) -> Problem:
+def resampled(problem: SearchProblem, columns: Columns, features: FeatureBlocks, rows: Ints) -> SearchProblem:
     gram = features.covariances(np.bincount(rows, minlength=columns.rows))
     return problem._replace(gram=gram, **_sample(columns, features, rows))
 
 
-def _sample(columns: Columns, features: Features, rows: Ints) -> dict[str, Any]:
+def _sample(columns: Columns, features: FeatureBlocks, rows: Ints) -> dict[str, Any]:
     if len(rows) > SHAPE_ROWS and not columns.discrete.any():
         rows = rows[np.linspace(0, len(rows) - 1, SHAPE_ROWS).astype(int)]
     codes = np.where(columns.discrete[:, None], columns.values[:, rows], 0)
@@ -69,11 +69,11 @@ def _sample(columns: Columns, features: Features, rows: Ints) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Climber:
-    problem: Problem
+    problem: SearchProblem
     scratch: Scratch
 
     @staticmethod
-    def of(problem: Problem) -> "Climber":
+    def of(problem: SearchProblem) -> "Climber":
         count, rows = len(problem.start), problem.sample.shape[1]
         levels = int(problem.line.max()) + 1
         room = int(problem.widest.sum() + problem.widest.max()) + 2
@@ -85,7 +85,7 @@ class Climber:
             slopes=np.zeros(room),
             noise=np.zeros(rows),
             shares=np.zeros(levels),
-            chances=np.zeros((levels, rows)),
+            probabilities=np.zeros((levels, rows)),
             gradient=np.zeros((levels, rows)),
             heading=np.zeros((levels, rows)),
             bins=np.zeros(compiled.BINS),

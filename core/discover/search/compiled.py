@@ -29,7 +29,7 @@ TIE = 1e-4
 _KERNEL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 
 
-class Problem(NamedTuple):
+class SearchProblem(NamedTuple):
     gram: Floats  # the features' covariances
     rows: float
     start: Ints  # each column's first feature
@@ -62,7 +62,7 @@ class Scratch(NamedTuple):
     slopes: Floats
     noise: Floats  # one number a row
     shares: Floats  # of a discrete column's levels
-    chances: Floats  # [level, row], as are the next two
+    probabilities: Floats  # [level, row], as are the next two
     gradient: Floats
     heading: Floats
     bins: Floats
@@ -86,7 +86,7 @@ def _copy(source: Ints | Floats, target: Ints | Floats) -> None:
 
 
 @inlined
-def _push(p: Problem, s: Scratch, child: int, depth: int, feature: int) -> None:
+def _push(p: SearchProblem, s: Scratch, child: int, depth: int, feature: int) -> None:
     """Adds a feature to the regression of `child` on the first `depth` features of the stack."""
     s.stack[depth] = feature
     own = p.gram[feature, feature]
@@ -108,7 +108,7 @@ def _push(p: Problem, s: Scratch, child: int, depth: int, feature: int) -> None:
 
 
 @inlined
-def _load(p: Problem, s: Scratch, child: int, terms: Ints) -> int:
+def _load(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> int:
     for r in range(p.line[child]):
         s.left[0, r] = max(p.gram[p.start[child] + r, p.start[child] + r], TINY)
     depth: Any = np.int64(0)  # a plain 0 would have its callees compiled twice
@@ -120,7 +120,7 @@ def _load(p: Problem, s: Scratch, child: int, terms: Ints) -> int:
 
 
 @inlined
-def _misfit(p: Problem, s: Scratch, child: int, depth: int) -> float:
+def _gaussian_loss(p: SearchProblem, s: Scratch, child: int, depth: int) -> float:
     product = 1.0
     for r in range(p.line[child]):
         product *= s.left[depth, r]
@@ -128,7 +128,7 @@ def _misfit(p: Problem, s: Scratch, child: int, depth: int) -> float:
 
 
 @inlined
-def _saving(p: Problem, s: Scratch, child: int, depth: int, deeper: int) -> float:
+def _saving(p: SearchProblem, s: Scratch, child: int, depth: int, deeper: int) -> float:
     ratio = 1.0
     for r in range(p.line[child]):
         ratio *= s.left[depth, r] / s.left[deeper, r]
@@ -137,13 +137,13 @@ def _saving(p: Problem, s: Scratch, child: int, depth: int, deeper: int) -> floa
 
 
 @inlined
-def _price(p: Problem, child: int, parent: int, width: int) -> float:
+def _price(p: SearchProblem, child: int, parent: int, width: int) -> float:
     """Two shares for an arrow's first parameter, one for each further one, and one for bending at all."""
     return p.arrow_price[child, parent] * (width * p.line[child] + 1 + (width > p.line[parent])) / 2
 
 
 @inlined
-def _best_width(p: Problem, s: Scratch, child: int, depth: int, parent: int) -> tuple[int, float]:
+def _best_width(p: SearchProblem, s: Scratch, child: int, depth: int, parent: int) -> tuple[int, float]:
     """How much of `parent` is worth adding to the loaded regression, and what that saves."""
     best, saved = 0, -1e300 if p.required[child, parent] else 0.0
     for width in range(1, p.widest[parent] + 1):
@@ -156,7 +156,7 @@ def _best_width(p: Problem, s: Scratch, child: int, depth: int, parent: int) -> 
 
 
 @inlined
-def _width_to_add(p: Problem, s: Scratch, child: int, terms: Ints, parent: int) -> int:
+def _width_to_add(p: SearchProblem, s: Scratch, child: int, terms: Ints, parent: int) -> int:
     """The best width for one parent, with the others held as they are."""
     held, terms[parent] = terms[parent], 0
     depth = _load(p, s, child, terms)
@@ -165,7 +165,7 @@ def _width_to_add(p: Problem, s: Scratch, child: int, terms: Ints, parent: int) 
 
 
 @inner
-def _grow(p: Problem, s: Scratch, child: int, terms: Ints) -> None:
+def _grow(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> None:
     depth = _load(p, s, child, terms)
     while depth < MOST_FEATURES:
         best, best_width, best_saving = -1, 0, TIE
@@ -183,7 +183,7 @@ def _grow(p: Problem, s: Scratch, child: int, terms: Ints) -> None:
 
 
 @inlined
-def _loss_without(p: Problem, s: Scratch, depth: int, place: int) -> float:
+def _loss_without(p: SearchProblem, s: Scratch, depth: int, place: int) -> float:
     """What the loaded regression of a single response loses without one feature, found with no refit."""
     slope, variance = 0.0, 1e-300
     for i in range(place, depth):
@@ -197,7 +197,7 @@ def _loss_without(p: Problem, s: Scratch, depth: int, place: int) -> float:
 
 
 @inner
-def _shrink(p: Problem, s: Scratch, child: int, terms: Ints) -> bool:
+def _shrink(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> bool:
     changed, depth, place = False, -1, np.int64(0)
     for parent in range(len(terms)):
         if not terms[parent]:
@@ -219,7 +219,7 @@ def _shrink(p: Problem, s: Scratch, child: int, terms: Ints) -> bool:
 
 
 @inner
-def _fitted(p: Problem, s: Scratch, depth: int, fitted: Floats, constant: float) -> None:
+def _fitted(p: SearchProblem, s: Scratch, depth: int, fitted: Floats, constant: float) -> None:
     for row in range(len(fitted)):
         fitted[row] = constant
     for i in range(depth - 1, -1, -1):
@@ -254,7 +254,7 @@ def _kernel_gain(s: Scratch, noise: Floats, bandwidth: float) -> float:
 
 
 @inner
-def _gain_from_shape(p: Problem, s: Scratch, child: int, depth: int) -> float:
+def _gain_from_shape(p: SearchProblem, s: Scratch, child: int, depth: int) -> float:
     """What it is worth to let the noise take any shape: smooth, or for a higher price, with sharp edges."""
     noise, response, count = s.noise, p.sample[p.response[child]], p.sample.shape[1]
     _fitted(p, s, depth, noise, 0.0)
@@ -272,7 +272,7 @@ def _gain_from_shape(p: Problem, s: Scratch, child: int, depth: int) -> float:
 
 
 @inner
-def _project(p: Problem, s: Scratch, depth: int, values: Floats) -> None:
+def _project(p: SearchProblem, s: Scratch, depth: int, values: Floats) -> None:
     """Replaces the values by their least-squares fit on the loaded features and a constant."""
     mean = 0.0
     for row in range(len(values)):
@@ -289,9 +289,9 @@ def _project(p: Problem, s: Scratch, depth: int, values: Floats) -> None:
 
 
 @inner
-def _next_heading(p: Problem, s: Scratch, child: int, depth: int, last: float) -> float:
+def _next_heading(p: SearchProblem, s: Scratch, child: int, depth: int, last: float) -> float:
     """Polak and Ribière's conjugate gradient for the logits. Gives the gradient's squared length, as `last` was."""
-    codes, target, chances, length, overlap = p.codes[child], s.noise, s.chances, 0.0, 0.0
+    codes, target, chances, length, overlap = p.codes[child], s.noise, s.probabilities, 0.0, 0.0
     for level in range(1, p.line[child] + 1):
         own, first = 1 / s.shares[level], 1 / s.shares[0]
         for row in range(len(codes)):
@@ -318,7 +318,7 @@ def _newton_step(s: Scratch, codes: Ints, levels: int) -> tuple[float, float]:
         s.noise[row] = 0
     for level in range(1, levels):
         for row in range(len(codes)):
-            chance, heading = s.chances[level, row], s.heading[level, row]
+            chance, heading = s.probabilities[level, row], s.heading[level, row]
             s.noise[row] += chance * heading
             slope += ((codes[row] == level) - chance) * heading
             curvature += chance * heading * heading
@@ -332,17 +332,17 @@ def _newton_step(s: Scratch, codes: Ints, levels: int) -> tuple[float, float]:
 def _advance(s: Scratch, codes: Ints, levels: int, size: float) -> float:
     """Moves the chances along the heading, and gives their loss."""
     count, total = len(codes), s.noise
-    _copy(s.chances[0], total)
+    _copy(s.probabilities[0], total)
     for level in range(1, levels):
         for row in range(count):
-            s.chances[level, row] *= exp(min(max(size * s.heading[level, row], -200.0), 200.0))
-            total[row] += s.chances[level, row]
+            s.probabilities[level, row] *= exp(min(max(size * s.heading[level, row], -200.0), 200.0))
+            total[row] += s.probabilities[level, row]
     for level in range(levels):
         for row in range(count):
-            s.chances[level, row] = max(s.chances[level, row] / total[row], 1e-100)
+            s.probabilities[level, row] = max(s.probabilities[level, row] / total[row], 1e-100)
     loss, product = 0.0, 1.0
     for row in range(count):
-        product *= s.chances[codes[row], row]
+        product *= s.probabilities[codes[row], row]
         if product < 1e-200:  # one logarithm serves many rows
             loss -= log(product)
             product = 1.0
@@ -350,7 +350,7 @@ def _advance(s: Scratch, codes: Ints, levels: int, size: float) -> float:
 
 
 @inner
-def _logistic_loss(p: Problem, s: Scratch, child: int, depth: int) -> float:
+def _logistic_loss(p: SearchProblem, s: Scratch, child: int, depth: int) -> float:
     """The loss of a multinomial logistic regression on the loaded features."""
     codes, levels = p.codes[child], p.line[child] + 1
     loss, length = 0.0, 0.0
@@ -361,7 +361,7 @@ def _logistic_loss(p: Problem, s: Scratch, child: int, depth: int) -> float:
         share = s.shares[level] = max(count, 0.01) / len(codes)
         loss -= count * log(share)
         for row in range(len(codes)):
-            s.chances[level, row] = share
+            s.probabilities[level, row] = share
     for _ in range(25):
         length = _next_heading(p, s, child, depth, length)
         size, promised = _newton_step(s, codes, levels)
@@ -377,14 +377,14 @@ def _logistic_loss(p: Problem, s: Scratch, child: int, depth: int) -> float:
 
 
 @inner
-def _family_cost(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
+def _family_cost(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> float:
     price, key = 0.0, child + 1
     for parent in range(len(terms)):
         if terms[parent]:
             price += _price(p, child, parent, terms[parent])
             key = (key ^ (key >> 29) ^ (parent << 20) ^ (terms[parent] << 12)) * 6364136223846793005 + 1
     if not (p.by_row and (p.discrete[child] or p.shaped[child])):
-        return price + _misfit(p, s, child, _load(p, s, child, terms))
+        return price + _gaussian_loss(p, s, child, _load(p, s, child, terms))
     slot = (key ^ (key >> 32)) & (len(s.keys) - 1)
     if s.keys[slot] != key:
         depth = _load(p, s, child, terms)
@@ -392,12 +392,12 @@ def _family_cost(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
         if p.discrete[child]:
             s.known[slot] = _logistic_loss(p, s, child, depth)
         else:
-            s.known[slot] = _misfit(p, s, child, depth) - _gain_from_shape(p, s, child, depth)
+            s.known[slot] = _gaussian_loss(p, s, child, depth) - _gain_from_shape(p, s, child, depth)
     return price + s.known[slot]
 
 
 @inner
-def _simplify(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
+def _simplify(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> float:
     """Least squares sees curves and weak causes that are only a logistic curve's, so each must prove itself."""
     cost = _family_cost(p, s, child, terms)
     for parent in range(len(terms)):
@@ -420,7 +420,7 @@ def _simplify(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
 
 
 @inner
-def _choose_parents(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
+def _choose_parents(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> float:
     for _ in range(4):
         _grow(p, s, child, terms)
         if not _shrink(p, s, child, terms):
@@ -429,7 +429,7 @@ def _choose_parents(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
 
 
 @entry
-def cost_with(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
+def cost_with(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> float:
     """The cost of exactly these parents, each as curved as suits it."""
     for parent in range(len(terms)):
         if terms[parent]:
@@ -447,7 +447,7 @@ def cost_with(p: Problem, s: Scratch, child: int, terms: Ints) -> float:
 
 
 @entry
-def find_curves(p: Problem, s: Scratch, terms: Ints, curved: Flags) -> None:
+def find_curves(p: SearchProblem, s: Scratch, terms: Ints, curved: Flags) -> None:
     """Marks each column that bends some other, given that other's parents."""
     for child in range(len(terms)):
         depth = _load(p, s, child, terms[child])
@@ -466,7 +466,7 @@ def _rank(s: Scratch, order: Ints) -> None:
 
 
 @inlined
-def _after_passing(p: Problem, s: Scratch, child: int, terms: Ints, other: int, cost: float) -> float:
+def _after_passing(p: SearchProblem, s: Scratch, child: int, terms: Ints, other: int, cost: float) -> float:
     """Mends `child`'s terms now that `other` has changed sides, which seldom alters them."""
     if terms[other]:
         terms[other] = 0
@@ -476,7 +476,7 @@ def _after_passing(p: Problem, s: Scratch, child: int, terms: Ints, other: int, 
 
 
 @inner
-def _move(p: Problem, s: Scratch, now: Ordering, column: int, goal: int) -> None:
+def _move(p: SearchProblem, s: Scratch, now: Ordering, column: int, goal: int) -> None:
     """Moves a column as near to the place `goal` as knowledge lets it, or to its best place if `goal` is negative."""
     home = s.rank[column] // 2
     best, best_change, best_own = home, 0.0, 0.0
@@ -520,7 +520,7 @@ def _adopt(s: Scratch, now: Ordering, child: int, terms: Ints, cost: float, stir
 
 
 @inner
-def _climb(p: Problem, s: Scratch, now: Ordering, first: int) -> None:
+def _climb(p: SearchProblem, s: Scratch, now: Ordering, first: int) -> None:
     count, idle, column = len(now.order), 0, first
     # Greedy parents depend on the path taken, so the moves are bounded rather than trusted to end.
     for _ in range(50 * count):
@@ -534,7 +534,7 @@ def _climb(p: Problem, s: Scratch, now: Ordering, first: int) -> None:
 
 
 @entry
-def settle(p: Problem, s: Scratch, now: Ordering) -> None:
+def settle(p: SearchProblem, s: Scratch, now: Ordering) -> None:
     """Chooses every column's parents afresh from where they are, then moves columns until no move helps."""
     _rank(s, now.order)
     for child in range(len(now.order)):
@@ -544,7 +544,7 @@ def settle(p: Problem, s: Scratch, now: Ordering) -> None:
 
 
 @entry
-def shake(p: Problem, s: Scratch, now: Ordering, columns: Ints, places: Ints) -> None:
+def shake(p: SearchProblem, s: Scratch, now: Ordering, columns: Ints, places: Ints) -> None:
     """Forces columns into places, then climbs from there."""
     _rank(s, now.order)
     for i in range(len(columns)):

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from core.discover.classes import member
-from core.discover.found import Edge, edges_of
+from core.discover.classes import consistent_extension
+from core.discover.found import MarkedEdge, edges_of
 from core.discover.search.climb import Climber
 from core.discover.search.compiled import Ordering
 from core.graph.equivalence import equivalence_class, meek
@@ -14,7 +14,7 @@ from core.graph.equivalence import equivalence_class, meek
 Pair = tuple[int, int]
 
 
-def directed_by_evidence(climber: Climber, best: Ordering, names: Sequence[str]) -> tuple[Edge, ...]:
+def directed_by_evidence(climber: Climber, best: Ordering, names: Sequence[str]) -> tuple[MarkedEdge, ...]:
     """An arrow stands if knowledge or the pattern of independences compels it, or if turning it fits clearly worse."""
     problem = climber.problem
     arrows = [(parent, child) for child, parent in np.argwhere(best.terms).tolist()]
@@ -50,7 +50,7 @@ def _shown_by_fit(climber: Climber, best: Ordering, compelled: list[Pair], free:
         if not ((shaped[a] and (shaped[b] or discrete[b])) or (shaped[b] and discrete[a])):
             continue
         settled, rest = meek([*among, (b, a)], [arrow for arrow in free if arrow != (a, b)])
-        turned = settled[len(among) :] + member(settled, rest, order)
+        turned = settled[len(among) :] + consistent_extension(settled, rest, order)
         # A curve can mimic a straight line that points the other way, and rounds off sharp-edged noise as it does.
         curved = best.terms[b, a] > problem.line[a]
         if cost(turned) - now > problem.arrow_price[a, b] + 0.05 * curved * problem.sample.shape[1]:

@@ -12,7 +12,7 @@ _CHUNK = 4096
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureBlocks:
     # [feature, row], in single precision. The last feature is a constant.
     values: Floats
     start: Ints
@@ -33,7 +33,7 @@ class Features:
         total /= total[-1, -1]
         return total - np.outer(total[-1], total[-1])
 
-    def curved_only(self, curved: Flags) -> tuple["Features", Flags]:
+    def curved_only(self, curved: Flags) -> tuple["FeatureBlocks", Flags]:
         """Without the curves of the other columns, which makes every later step cheaper. Also says which were kept."""
         widest = np.where(curved, self.widest, self.line)
         kept = np.zeros(len(self.values), bool)
@@ -41,11 +41,13 @@ class Features:
             kept[start : start + width] = True
         kept[self.response] = kept[-1] = True
         place = np.cumsum(kept) - 1
-        fewer = Features(self.values[kept], place[self.start], self.line, widest, place[self.response], self.coarse)
+        fewer = FeatureBlocks(
+            self.values[kept], place[self.start], self.line, widest, place[self.response], self.coarse
+        )
         return fewer, kept
 
 
-def features_of(columns: Columns, rng: np.random.Generator) -> Features:
+def features_of(columns: Columns, rng: np.random.Generator) -> FeatureBlocks:
     blocks: list[Floats] = []
     layout, start = [], 0
     # Few rows cannot pay for fine curves.
@@ -60,7 +62,7 @@ def features_of(columns: Columns, rng: np.random.Generator) -> Features:
         blocks.append(block.astype(np.float32))
         start += len(block)
     starts, line, widths, response, flags = map(np.array, zip(*layout, strict=True))
-    return Features(
+    return FeatureBlocks(
         np.concatenate([*blocks, np.ones((1, columns.rows), np.float32)]), starts, line, widths, response, flags
     )
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.estimate.few_events import with_unseen
-from core.estimate.fits import Fits, refit_outcome
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
 from core.estimate.methods.flexible_iv import ReducedForm
 from core.estimate.methods.parts.dose_effect import slope_modifiers
 from core.estimate.methods.table import METHODS
+from core.estimate.nuisance import NuisanceFits, refit_outcome
 from core.estimate.sample import Sample
 from core.learn.logistic import with_intercept
 
@@ -57,7 +57,7 @@ def _by_instrument(sample: Sample, context: Context) -> Callable[[Sample], Findi
     )
 
 
-def _carried_over(sample: Sample, fits: Fits, values: Floats) -> Fits:
+def _carried_over(sample: Sample, fits: NuisanceFits, values: Floats) -> NuisanceFits:
     """The sample's own outcome gets back exactly its own predictions."""
     slope = least_squares(with_intercept(sample.outcome), values, fits.weights).coefficients[1]
     rest, predicted = values - slope * sample.outcome, slope * fits.outcome

@@ -12,26 +12,26 @@ from core.estimate.kinds.hazards import AtRisk, Hazard, fit_hazard
 from core.estimate.sample import Sample
 from core.learn.encoding import encode
 
-CUT_SHORT, EVENT, COMPETING = 0, 1, 2
+CENSORED, EVENT, COMPETING = 0, 1, 2
 CURVE_POINTS, MOST_STEPS = 15, 60
 # No row counts for more than 50 that were lost.
-LEAST_CHANCE = 0.02
+LEAST_UNCENSORED = 0.02
 
 
 def curve_times(horizon: float) -> Floats:
     return np.linspace(0, horizon, CURVE_POINTS + 1)[1:]
 
 
-def as_if_followed(sample: Sample, time: Floats, ending: Ints, horizon: float) -> pd.DataFrame:
+def aipcw_outcomes(sample: Sample, time: Floats, ending: Ints, horizon: float) -> pd.DataFrame:
     """The risk by each of `curve_times` (columns 0, 1…), then `competing`, `free_time` and `followed`.
 
     `followed` is the row's chance of not being cut short before the horizon.
     """
     ends, last = _steps(time, ending, horizon)
-    lost, ending = (ending == CUT_SHORT) & (last < len(ends) - 1), np.where(time <= horizon, ending, CUT_SHORT)
+    lost, ending = (ending == CENSORED) & (last < len(ends) - 1), np.where(time <= horizon, ending, CENSORED)
     rows = _at_risk(sample, len(ends))
     # Where an event and a loss share a step, the event comes first.
-    loss = fit_hazard(rows, last - (ending != CUT_SHORT), lost)
+    loss = fit_hazard(rows, last - (ending != CENSORED), lost)
     # If no row is lost, the predictions cancel whatever they are.
     ways = (EVENT, COMPETING)
     hazards = [fit_hazard(rows, last, ending == way) if lost.any() else Hazard(rows.arm, ()) for way in ways]
@@ -42,7 +42,7 @@ def as_if_followed(sample: Sample, time: Floats, ending: Ints, horizon: float) -
         chances /= np.maximum(chances.sum(axis=0), 1)
         now = ended & (last == step)
         surprises = now - chances * (last >= step)
-        gained = (1 - risks.sum(axis=0)) * chances + surprises / np.maximum(followed, LEAST_CHANCE)
+        gained = (1 - risks.sum(axis=0)) * chances + surprises / np.maximum(followed, LEAST_UNCENSORED)
         risks += gained
         if now.any():
             free_time -= gained.sum(axis=0) * (horizon - time[now.any(axis=0)].mean())
@@ -61,7 +61,7 @@ def _steps(time: Floats, ending: Ints, horizon: float) -> tuple[Floats, Ints]:
     ends = np.unique(np.r_[0, distinct, curve_times(horizon)])
     last = np.minimum(np.searchsorted(ends, time), len(ends) - 1)
     # A row lost inside a step goes to the nearer end, or it would count as at risk for too long.
-    nearer_start = (ending == CUT_SHORT) & (last > 0) & (time < (ends[last] + ends[last - 1]) / 2)
+    nearer_start = (ending == CENSORED) & (last > 0) & (time < (ends[last] + ends[last - 1]) / 2)
     return ends, last - nearer_start
 
 

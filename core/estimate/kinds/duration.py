@@ -19,7 +19,7 @@ from core.base.words import counted
 from core.data.table import Table
 from core.estimate.inference import Quantity, simultaneous
 from core.estimate.kinds.alongside import REPEATABLE, on_related
-from core.estimate.kinds.censoring import COMPETING, CURVE_POINTS, EVENT, as_if_followed, curve_times
+from core.estimate.kinds.censoring import COMPETING, CURVE_POINTS, EVENT, aipcw_outcomes, curve_times
 from core.estimate.kinds.kind import Figures, Kind, Views, adapted
 from core.estimate.method import Context, Finding
 from core.estimate.methods.difference import unadjusted
@@ -49,7 +49,7 @@ def restate(sample: Sample, table: Table) -> Sample:
         cause = f"No row has “{question.measured}” by the time that “{question.outcome}” is {exact(horizon)}."
         raise Refusal(cause, "Choose a later horizon, or check which value marks the event.")
     sample = replace(sample, question=question.changed(horizon=horizon))
-    parts = as_if_followed(sample, time, ending, horizon).assign(seen=seen, lost=(ending == 0) & (time < horizon))
+    parts = aipcw_outcomes(sample, time, ending, horizon).assign(seen=seen, lost=(ending == 0) & (time < horizon))
     notices += _slim_chances(sample, parts["followed"].to_numpy())
     risk = parts[CURVE_POINTS - 1].to_numpy()
     return replace(sample.with_outcome(risk), outcome_level=None, parts=parts, notices=(*sample.notices, *notices))

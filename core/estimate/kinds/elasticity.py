@@ -154,7 +154,7 @@ def _by_instruments(model: PriceModel, columns: Floats) -> Finding:
     first = model.within.linear(np.column_stack([instruments, model.controls]), sample.treatment, sample.weights)
     pulls = [first.coefficient(at) for at in range(instruments.shape[1])]
     effects = [model.widened(slope + on_price * pull) for slope, pull in zip(own, pulls, strict=True)]
-    found = iv.judged_together(sample, effects, pulls)
+    found = iv.from_reduced_form(sample, effects, pulls)
     return replace(found, figures={**found.figures, **_figures(sample)}, notices=(*found.notices, *model.notices))
 
 

@@ -11,12 +11,12 @@ from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
-from core.estimate.fits import Fits, fit_models
 from core.estimate.fixed_effects import Within
 from core.estimate.groupings import confounding, groupings_of
 from core.estimate.inference import Quantity
 from core.estimate.least_squares import LeastSquares, least_squares
 from core.estimate.methods.parts.learnt_covariates import still_predict
+from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.sample import Sample
 from core.graph.edits import free_name
 from core.identify.estimand import Estimand
@@ -35,7 +35,7 @@ class PriceModel:
     within: Within
     controls: Floats
     # The held-out models that chose its levels and weights, if any did.
-    fits: Fits | None = None
+    fits: NuisanceFits | None = None
 
     @classmethod
     def textbook(cls, sample: Sample, levels: Sequence[Ints] = ()) -> "PriceModel":
@@ -60,7 +60,7 @@ class PriceModel:
         filled = sample.with_covariates(sample.covariates.drop(columns=gappy))
         levels = cls.textbook(filled)._roomy_levels(instruments)
         restated = replace(cls.textbook(filled, levels), sample=sample)._restated(instruments)
-        fits = fit_models(restated, seed, work.part(0, 0.8), ROWS_TO_FIND_LEVELS)
+        fits = fit_nuisances(restated, seed, work.part(0, 0.8), ROWS_TO_FIND_LEVELS)
         sample = replace(sample, weights=fits.weights, clusters=fits.clusters_of(sample))
         sample = sample.with_covariates(fits.as_fitted(sample).covariates[list(sample.covariates)])
         model = replace(

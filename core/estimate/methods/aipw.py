@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from core.estimate.fits import Fits
 from core.estimate.inference import Quantity, mean
 from core.estimate.method import (
     Context,
@@ -14,9 +13,10 @@ from core.estimate.method import (
     needs_adjustment,
 )
 from core.estimate.methods.parts.dose_effect import dose_effect
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.population import balancing_weights, membership
 from core.estimate.sample import Sample
-from core.estimate.scores import bounded_propensity
+from core.estimate.scores import clipped_propensity
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -32,12 +32,12 @@ def run(sample: Sample, context: Context) -> Finding:
     return replace(found, effect=effect, means=means, notices=(*found.notices, *fits.notices))
 
 
-def _from_fits(sample: Sample, fits: Fits, context: Context) -> Finding:
+def _from_fits(sample: Sample, fits: NuisanceFits, context: Context) -> Finding:
     return dose_effect(sample, fits, context) if sample.is_dose else _for_arms(sample, fits)
 
 
-def _for_arms(sample: Sample, fits: Fits) -> Finding:
-    propensity = bounded_propensity(sample, fits)
+def _for_arms(sample: Sample, fits: NuisanceFits) -> Finding:
+    propensity = clipped_propensity(sample, fits)
     members = fits.weights * membership(sample, propensity)
     weights = fits.weights * balancing_weights(sample, propensity)
     means = [

@@ -8,7 +8,6 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
 from core.estimate.dose import dose_basis, knots_for
-from core.estimate.fits import Fits
 from core.estimate.method import (
     Context,
     Estimator,
@@ -20,6 +19,7 @@ from core.estimate.method import (
 )
 from core.estimate.methods import aipw
 from core.estimate.methods.parts.dose_effect import partially_linear
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.learn.folds import make_folds
 
@@ -36,7 +36,7 @@ def run(sample: Sample, context: Context) -> Finding:
     return replace(aipw.run(sample, replace(context, fits=lambda: fits)), library="EconML")
 
 
-def _fits(sample: Sample, seed: int, work: Work) -> Fits:
+def _fits(sample: Sample, seed: int, work: Work) -> NuisanceFits:
     work.report(0, "Fitting EconML’s models")
     folds = make_folds(len(sample), seed, None if sample.is_dose else sample.arm, sample.clusters)
     covariates = sample.design()[:, 1:]
@@ -44,7 +44,7 @@ def _fits(sample: Sample, seed: int, work: Work) -> Fits:
         knots = knots_for(sample.treatment)
         given = dose_basis(sample.treatment, knots)
         _, outcome, treatment = _fitted(sample, given, None, covariates, folds, seed)
-        return Fits(folds, sample.weights, given - treatment, outcome[:, None], {}, knots)
+        return NuisanceFits(folds, sample.weights, given - treatment, outcome[:, None], {}, knots)
     varies = 0 < covariates.shape[1] * UNITS_A_MODIFIER <= sample.units.min()
     modifiers = covariates if varies else None
     model, outcome, treatment = _fitted(sample, sample.arm, modifiers, covariates, folds, seed)
@@ -52,7 +52,7 @@ def _fits(sample: Sample, seed: int, work: Work) -> Fits:
     effects = model.const_marginal_effect(modifiers).reshape(-1, chances.shape[1])
     control = outcome - (chances * effects).sum(axis=1)
     under_each = np.column_stack([control, control[:, None] + effects])
-    return Fits(folds, sample.weights, np.column_stack([1 - chances.sum(axis=1), chances]), under_each, {})
+    return NuisanceFits(folds, sample.weights, np.column_stack([1 - chances.sum(axis=1), chances]), under_each, {})
 
 
 def _fitted(

@@ -13,12 +13,12 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import listed
-from core.estimate.fits import Fits, fit_models, refit_outcome
 from core.estimate.inference import Quantity
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
 from core.estimate.methods import aipw, iv
 from core.estimate.methods.parts.dose_effect import LEAST_FREE_VARIATION
+from core.estimate.nuisance import NuisanceFits, fit_nuisances, refit_outcome
 from core.estimate.overlap import overlap_notice
 from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
@@ -39,7 +39,7 @@ class ReducedForm:
         if columns.shape[1] == 0:
             raise iv.explained(sample)
         self.context, self.restated = context, _as_treatment(sample, columns)
-        self.fits = fit_models(self.restated, context.seed, work.part(0, 0.6))
+        self.fits = fit_nuisances(self.restated, context.seed, work.part(0, 0.6))
         self.sample = replace(sample, weights=self.fits.weights, clusters=self.fits.clusters_of(sample))
         free = residuals(self.restated, self.fits)[0][:, None] / self.restated.treatment.std()
         if columns.shape[1] > 1:
@@ -58,10 +58,10 @@ class ReducedForm:
         if sum(pull.value**2 for pull in self.pulls) < 1e-20 * sample.treatment.var() / len(sample):
             raise iv.unmoved(sample)
 
-    def learnt(self, values: Floats) -> Fits:
+    def learnt(self, values: Floats) -> NuisanceFits:
         return refit_outcome(self.restated.with_outcome(values), self.fits, self.context.seed)
 
-    def effects(self, values: Floats, fits: Fits) -> list[Quantity]:
+    def effects(self, values: Floats, fits: NuisanceFits) -> list[Quantity]:
         if self.averages:
             effect = aipw.run(self.restated.with_outcome(values), replace(self.context, fits=lambda: fits)).effect
             assert isinstance(effect, Quantity)
@@ -69,26 +69,26 @@ class ReducedForm:
         fit = least_squares(self.design, self._left(values, fits), fits.weights, self.sample.clusters)
         return [fits.widened(fit.coefficient(column)) for column in range(1, self.design.shape[1])]
 
-    def finding(self, outcome: Floats, fits: Fits, untreated: Callable[[Floats], Fits]) -> Finding:
+    def finding(self, outcome: Floats, fits: NuisanceFits, untreated: Callable[[Floats], NuisanceFits]) -> Finding:
         """`fits` predict the outcome, and `untreated` gives those for `while_untreated`."""
         sample, effects = self.sample.with_outcome(outcome), self.effects(outcome, fits)
 
         def control() -> Quantity:
             values = self.while_untreated(outcome)
-            return iv.pooled(self.effects(values, untreated(values)), self.pulls) + float(outcome.mean())
+            return iv.two_stage_slope(self.effects(values, untreated(values)), self.pulls) + float(outcome.mean())
 
-        found = iv.judged_together(sample, effects, self.pulls)
-        found = iv.with_means(sample, found, iv.pooled(effects, self.pulls), control)
+        found = iv.from_reduced_form(sample, effects, self.pulls)
+        found = iv.with_means(sample, found, iv.two_stage_slope(effects, self.pulls), control)
         return replace(found, notices=(*found.notices, *self._notices()), residuals=self._residuals(outcome, fits))
 
     def while_untreated(self, outcome: Floats) -> Floats:
         """Centred, so that the outcome's level adds no noise."""
         return iv.while_untreated(self.sample, outcome - outcome.mean())
 
-    def _left(self, values: Floats, fits: Fits) -> Floats:
+    def _left(self, values: Floats, fits: NuisanceFits) -> Floats:
         return residuals(self.restated.with_outcome(values), fits)[1]
 
-    def _residuals(self, outcome: Floats, fits: Fits) -> Residuals:
+    def _residuals(self, outcome: Floats, fits: NuisanceFits) -> Residuals:
         treatment = self._left(self.sample.treatment, self.of_treatment)
         moved = treatment - least_squares(self.design[:, 1:], treatment, fits.weights).residuals
         return Residuals(moved, treatment, self._left(outcome, fits), fits.weights)

@@ -24,7 +24,7 @@ from core.learn.logistic import fit_logistic
 def run(sample: Sample, context: Context) -> Finding:
     design = sample.design()
     model = fit_logistic(design, sample.arm, sample.weights)
-    propensity = model.chances(design)
+    propensity = model.probabilities(design)
     balancing = balancing_weights(sample, propensity)
     surprises = sample.weights[:, None] * (sample.in_arm - propensity)[:, 1:]
     # How the log of each row's weight moves with each arm's log odds.

@@ -17,7 +17,7 @@ from core.estimate.inference import Interval, Quantity
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_no_text
 from core.estimate.methods.parts.retarget import retargeted
-from core.estimate.methods.parts.weak_instrument import RobustTest
+from core.estimate.methods.parts.weak_instrument import ConditionalLikelihoodRatio
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text, textbook_columns
 
@@ -26,7 +26,7 @@ DISAGREE = 0.01
 MOST_INSTRUMENTS = 100
 
 
-class Stages:
+class TwoStages:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         covariates = sample.design()
@@ -56,10 +56,10 @@ class Stages:
 
 
 def run(sample: Sample, context: Context) -> Finding:
-    stages = Stages(sample)
+    stages = TwoStages(sample)
     slope = stages.slope(sample.outcome)
     on_residual = stages.coefficients(sample.outcome - slope.value * sample.treatment)
-    finding = judged(sample, slope, on_residual, stages.coefficients(sample.treatment))
+    finding = weak_iv_finding(sample, slope, on_residual, stages.coefficients(sample.treatment))
     return with_means(sample, finding, slope, lambda: stages.slope(while_untreated(sample, sample.outcome)))
 
 
@@ -79,7 +79,7 @@ def while_untreated(sample: Sample, outcome: Floats) -> Floats:
     return outcome * (sample.treatment - 1)
 
 
-def pooled(effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Quantity:
+def two_stage_slope(effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Quantity:
     """Two-stage least squares, from each orthonormal instrument's effect on the outcome and pull on the treatment."""
     above, below = (
         sum((it * pull.value for it, pull in zip(each, pulls, strict=True)), pulls[0] * 0) for each in (effects, pulls)
@@ -87,12 +87,14 @@ def pooled(effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Quantity:
     return above / below
 
 
-def judged_together(sample: Sample, effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Finding:
-    slope = pooled(effects, pulls)
-    return judged(sample, slope, [it - pull * slope.value for it, pull in zip(effects, pulls, strict=True)], pulls)
+def from_reduced_form(sample: Sample, effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Finding:
+    slope = two_stage_slope(effects, pulls)
+    return weak_iv_finding(
+        sample, slope, [it - pull * slope.value for it, pull in zip(effects, pulls, strict=True)], pulls
+    )
 
 
-def judged(
+def weak_iv_finding(
     sample: Sample, slope: Quantity, on_residual: Sequence[Quantity], on_treatment: Sequence[Quantity]
 ) -> Finding:
     """The slope with an interval that holds however weak these orthonormal instruments are."""
@@ -102,7 +104,7 @@ def judged(
     figures = {"first_stage_f": float(strength)}
     interval = slope.interval()
     if interval.se > 0:
-        test = RobustTest(interval, on_residual, on_treatment)
+        test = ConditionalLikelihoodRatio(interval, on_residual, on_treatment)
         interval = test.interval()
         if len(on_treatment) > 1:
             figures["instruments_agree_p"] = test.agreement()

@@ -11,7 +11,7 @@ from core.learn.logistic import fit_logistic
 def run(sample: Sample, context: Context) -> Finding:
     design = sample.design()
     model = fit_logistic(design, sample.arm, sample.weights)
-    propensity = model.chances(design)
+    propensity = model.probabilities(design)
     # Centred over the arms, so that distances do not depend on which one is the control.
     log_chances = np.log(propensity)
     return match(sample, design, log_chances - log_chances.mean(axis=1, keepdims=True), propensity, context.work)

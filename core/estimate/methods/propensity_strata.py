@@ -27,7 +27,7 @@ FEWEST_IN_A_CELL = 3
 
 def run(sample: Sample, context: Context) -> Finding:
     design = sample.design()
-    propensity = fit_logistic(design, sample.arm, sample.weights).chances(design)
+    propensity = fit_logistic(design, sample.arm, sample.weights).probabilities(design)
     people = sample.weights * membership(sample, propensity)
     if len(sample.arms) == 2:
         strata = [_bands(sample, np.log(propensity[:, 1] / propensity[:, 0]), people, [0, 1])] * 2

@@ -9,7 +9,7 @@ from core.estimate.method import Context, Estimator, Finding, first_of, needs_ad
 from core.estimate.methods import aipw
 from core.estimate.population import balancing_weights
 from core.estimate.sample import Sample
-from core.estimate.scores import bounded_propensity
+from core.estimate.scores import clipped_propensity
 
 # Predictions are kept this far inside the outcome's range, as a share of it, so that their log odds are finite.
 MARGIN = 1e-4
@@ -18,7 +18,7 @@ FARTHEST = 50
 
 def run(sample: Sample, context: Context) -> Finding:
     fits = context.fits()
-    weights = fits.weights * balancing_weights(sample, bounded_propensity(sample, fits))
+    weights = fits.weights * balancing_weights(sample, clipped_propensity(sample, fits))
     low, span = sample.outcome.min(), np.ptp(sample.outcome)
     observed, predicted = (sample.outcome - low) / span, np.clip((fits.outcome - low) / span, MARGIN, 1 - MARGIN)
     targeted = [

@@ -109,7 +109,7 @@ def contours(picture: Contours) -> go.Figure:
     )
     # Single precision halves what is by far the largest chart to send.
     remaining = picture.remaining.astype(np.float32)
-    grid = {"x": picture.cause_shares, "y": picture.outcome_shares, "z": remaining, "showscale": False}
+    grid = {"x": picture.r2_treatment, "y": picture.r2_outcome, "z": remaining, "showscale": False}
     chart.add_contour(
         **grid,
         name="Share of the effect left",
@@ -146,5 +146,5 @@ def contours(picture: Contours) -> go.Figure:
         cliponaxis=False,
         hovertemplate="%{x:.1%} and %{y:.1%}<extra></extra>",
     )
-    chart.update_xaxes(tickformat="~%", range=picture.cause_shares[[0, -1]], showgrid=False)
-    return chart.update_yaxes(tickformat="~%", range=picture.outcome_shares[[0, -1]], showgrid=False)
+    chart.update_xaxes(tickformat="~%", range=picture.r2_treatment[[0, -1]], showgrid=False)
+    return chart.update_yaxes(tickformat="~%", range=picture.r2_outcome[[0, -1]], showgrid=False)

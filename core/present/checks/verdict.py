@@ -9,7 +9,7 @@ from core.checks.result import Result, Results, Scope
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ChecksVerdict:
     status: Literal["pass", "warn", "fail"]
     label: str
     # The gravest finding, for a reader who sees no cards.
@@ -28,7 +28,7 @@ _TESTED: dict[Scope, str] = {
 }
 
 
-def overall(checks: Results) -> Verdict:
+def overall(checks: Results) -> ChecksVerdict:
     passed = {scope: [it for it in checks.having("pass") if it.scope == scope] for scope in _TESTED}
     failed, doubtful = checks.having("fail"), checks.having("warn")
     groups = {"Failed": failed, "In doubt": doubtful} | {f"Passed, on {_TESTED[it]}": passed[it] for it in _TESTED}
@@ -39,14 +39,14 @@ def overall(checks: Results) -> Verdict:
     off = f" The study switches off {listed(checks.left_out)}, which could have failed." * bool(checks.left_out)
     if failed:
         headline = f"{len(failed)} of {ran} failed, so this answer should not be used as it stands."
-        return Verdict("fail", DO_NOT_USE, failed[0].evidence.sentence, headline, details)
+        return ChecksVerdict("fail", DO_NOT_USE, failed[0].evidence.sentence, headline, details)
     if doubtful:
         headline = f"Nothing failed, but {len(doubtful)} of {ran} left a doubt that should go with this answer."
-        return Verdict("warn", "Weaker than it looks", doubtful[0].evidence.sentence + off, headline, details)
+        return ChecksVerdict("warn", "Weaker than it looks", doubtful[0].evidence.sentence + off, headline, details)
     label, sentence = _without_findings({scope: len(own) for scope, own in passed.items()})
     searching = passed["assumptions"] or passed["columns"]
     label = "Partly checked" if searching and off else label
-    return Verdict("pass" if searching and not off else "warn", label, sentence + off, sentence + off, details)
+    return ChecksVerdict("pass" if searching and not off else "warn", label, sentence + off, sentence + off, details)
 
 
 def _without_findings(passed: dict[Scope, int]) -> tuple[str, str]:

@@ -36,7 +36,7 @@ class Slide:
 
 
 @dataclass(frozen=True)
-class Story:
+class DemoStory:
     name: str
     title: str
     pitch: str
@@ -51,7 +51,7 @@ class Story:
 
 
 STORIES = (
-    Story(
+    DemoStory(
         "simpson",
         "Better in every group, worse overall",
         "Simpson’s reversal, in real surgery records.",
@@ -67,7 +67,7 @@ STORIES = (
             ),
         ),
     ),
-    Story(
+    DemoStory(
         "sign",
         "The campaign that seemed to backfire",
         "The obvious comparison has the wrong sign.",
@@ -84,7 +84,7 @@ STORIES = (
         ),
         {"checks": None, "segments": None},
     ),
-    Story(
+    DemoStory(
         "instrument",
         "A nudge that reveals the truth",
         "An instrument gets past a hidden cause.",
@@ -96,7 +96,7 @@ STORIES = (
             Slide("Follow only the change that the invitation caused, and the real effect appears.", views.effect),
         ),
     ),
-    Story(
+    DemoStory(
         "unanswerable",
         "When the honest answer is no",
         "A question that these data cannot settle.",
@@ -111,7 +111,7 @@ STORIES = (
         ),
         page="graph",
     ),
-    Story(
+    DemoStory(
         "check",
         "Caught in the act",
         "A check exposes a forgotten confounder.",
@@ -131,7 +131,7 @@ STORIES = (
             ),
         ),
     ),
-    Story(
+    DemoStory(
         "targeting",
         "Stop wasting coupons",
         "An average hides who benefits.",
@@ -147,7 +147,7 @@ STORIES = (
         {"checks": None},
         page="segments",
     ),
-    Story(
+    DemoStory(
         "discovery",
         "Let the data draw the graph",
         "From bare columns to what drives what.",
@@ -158,7 +158,7 @@ STORIES = (
         ),
         page="discover",
     ),
-    Story(
+    DemoStory(
         "cause",
         "Who broke the page?",
         "A slowdown is traced to its root.",
@@ -171,7 +171,7 @@ STORIES = (
         ),
         page="whatif",
     ),
-    Story(
+    DemoStory(
         "launch",
         "The Texas that never was",
         "A blend of other states stands in for one.",
@@ -185,7 +185,7 @@ STORIES = (
 )
 
 
-def story_of(pinned: Study | None) -> Story | None:
+def story_of(pinned: Study | None) -> DemoStory | None:
     """The story that a pinned study was opened for."""
     told = (story for story in STORIES if pinned and pinned.title == story.title)
     return next((story for story in told if pinned and example_behind(pinned) is story.example), None)

@@ -53,12 +53,12 @@ def opening(findings: Findings) -> Screen:
 
 def raw(findings: Findings) -> Screen:
     found = findings.analysis.get(raw_means)
-    return _averages(findings, found.overall.to_frame("All rows").T, found.is_chance)
+    return _averages(findings, found.overall.to_frame("All rows").T, found.is_binary)
 
 
 def raw_within(findings: Findings) -> Screen:
     found = findings.analysis.get(raw_means)
-    return _averages(findings, found.within, found.is_chance)
+    return _averages(findings, found.within, found.is_binary)
 
 
 def graph(findings: Findings) -> Screen:
@@ -143,10 +143,10 @@ def scenario(position: int) -> View:
     return view
 
 
-def _averages(findings: Findings, means: pd.DataFrame, is_chance: bool) -> Screen:
+def _averages(findings: Findings, means: pd.DataFrame, is_binary: bool) -> Screen:
     asked = findings.study.asked
-    scale = PERCENT if is_chance else Scale(1, findings.study.outcome_unit)
-    what = f"the rate of “{findings.study.called(asked.outcome)}”" if is_chance else f"the average of “{asked.outcome}”"
+    scale = PERCENT if is_binary else Scale(1, findings.study.outcome_unit)
+    what = f"the rate of “{findings.study.called(asked.outcome)}”" if is_binary else f"the average of “{asked.outcome}”"
     chart = theme.figure(y=scale.axis(findings.study.called(asked.outcome)), height=380, legend=True)
     for (arm, values), colour in zip(means.items(), (theme.MUTED, theme.TREATMENT), strict=False):
         chart.add_bar(

@@ -5,7 +5,7 @@ import pandas as pd
 from core.base.numbers import percent
 from core.base.words import counted, quoted
 from core.discover.averaged import Averaged
-from core.discover.found import Found, chances_of
+from core.discover.found import Found, edge_probabilities
 from core.present.discover.under_graphs import scale_of
 from core.present.discover.words import edge_words
 from core.study.study import Study
@@ -22,7 +22,7 @@ def chances_table(found: Found, near: str | None = None) -> pd.DataFrame:
     """Likeliest first, with the links that are too unlikely to draw."""
     rows = [
         (edge_words(edge), one.joined, one.same, one.joined - one.same)
-        for edge, one in chances_of(found.sampled).items()
+        for edge, one in edge_probabilities(found.sampled).items()
         if one.joined >= _WORTH_SHOWING and (near is None or near in edge.pair)
     ]
     return pd.DataFrame(rows, columns=[ARROW, LINKED, THIS_WAY, OTHER_WAY])

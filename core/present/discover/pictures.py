@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.base.numbers import percent
 from core.discover.compare import Differences, Vote
-from core.discover.found import Edge, Found
+from core.discover.found import Found, MarkedEdge
 from core.graph import graph as drawn
 from core.present import theme
 from core.present.discover.words import SIGNS, STABLE, edge_words, support_words
@@ -87,10 +87,10 @@ def agreed(study: Study, found: Found, tally: Sequence[Vote], near: str | None =
 def _picture(
     study: Study,
     found: Found,
-    shown: Mapping[Edge, str],
+    shown: Mapping[MarkedEdge, str],
     kinds: Mapping[str, Stroke],
     near: str | None,
-    remarks: Mapping[Edge, str],
+    remarks: Mapping[MarkedEdge, str],
 ) -> Picture:
     names = set(found.columns).union(*(edge.pair for edge in shown))
     if near:

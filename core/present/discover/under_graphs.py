@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from core.base.words import counted, listed, quoted
 from core.estimate.inference import Interval
-from core.estimate.under_graphs import Choice, EffectsUnder, Lever, Under
+from core.estimate.under_graphs import EdgeChoice, EffectsUnder, Lever, Under
 from core.present import theme
 from core.present.forest import Row, forest
 from core.present.units import Scale, difference_scale
@@ -16,7 +16,7 @@ def scale_of(study: Study, effects: EffectsUnder) -> Scale:
     return difference_scale(study, binary)
 
 
-def choice_words(choice: Choice) -> str:
+def choice_words(choice: EdgeChoice) -> str:
     tail, head = (choice.head, choice.tail) if choice.how == "reversed" else (choice.tail, choice.head)
     return f"{'no ' * (choice.how == 'removed')}{tail} {'↔' if choice.mark == '<->' else '→'} {head}"
 
@@ -70,7 +70,7 @@ def lever_sentence(study: Study, effects: EffectsUnder, lever: Lever) -> str:
 
     def side(under: Under) -> str:
         choice = next((one for one in under.choices if one.edge == lever.edge), None)
-        words = choice_words(choice or Choice(*lever.edge[:2], "kept", lever.edge[2]))
+        words = choice_words(choice or EdgeChoice(*lever.edge[:2], "kept", lever.edge[2]))
         interval = under.answer.interval
         return f"{words} {'the effect is ' + _value(scale, interval, effects) if interval else 'there is no answer'}"
 

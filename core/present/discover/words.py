@@ -11,7 +11,7 @@ from core.base.numbers import number, percent
 from core.base.words import counted, listed, quoted
 from core.discover.classes import split
 from core.discover.compare import Differences, Vote
-from core.discover.found import Edge, Found, Stability
+from core.discover.found import Found, MarkedEdge, Stability
 from core.discover.methods import METHODS
 from core.estimate.under_graphs import EffectsUnder, Lever
 from core.identify.question import Question
@@ -22,7 +22,7 @@ STABLE = 0.8
 ALIKE = "that the data cannot tell apart"
 
 
-def edge_words(edge: Edge) -> str:
+def edge_words(edge: MarkedEdge) -> str:
     return f"{edge.a} {SIGNS[edge.mark]} {edge.b}"
 
 
@@ -80,7 +80,7 @@ def trust_sentence(found: Found) -> str:
     return f"{share} as drawn in at least {percent(STABLE)} of {among}.{caution}"
 
 
-def support_words(found: Found, edge: Edge, stability: Stability) -> str:
+def support_words(found: Found, edge: MarkedEdge, stability: Stability) -> str:
     if found.sampled:
         way = "" if stability.of(edge) == stability.joined else f", and {percent(stability.same)} this way round"
         return f"Probability {percent(stability.joined)}{way}"

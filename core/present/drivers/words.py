@@ -20,7 +20,7 @@ NOTABLE = 0.1
 
 
 def scale_of(study: Study, found: Ranking) -> Scale:
-    return Scale(100, POINTS) if found.is_chance else Scale(1, unit_of(study))
+    return Scale(100, POINTS) if found.is_binary else Scale(1, unit_of(study))
 
 
 def ends(driver: Driver) -> tuple[str, str]:

@@ -17,14 +17,14 @@ from core.study.study import Study
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GraphVerdict:
     label: str
     tone: Literal["pass", "warn", "fail"]
     sentence: str
     details: tuple[str, ...]
 
 
-def _by_design(asked: Question) -> Verdict:
+def _by_design(asked: Question) -> GraphVerdict:
     if asked.running:
         by, sentence = (
             "the cutoff",
@@ -36,10 +36,10 @@ def _by_design(asked: Question) -> Verdict:
         by, sentence = "two groups", f"Compare how “{asked.outcome}” changed with and without “{asked.treatment}”."
     else:
         by, sentence = "the launch", f"Compare “{asked.outcome}” after the start with what its past foretold."
-    return Verdict(f"Can be answered, by {by}", "pass", sentence, (f"This assumes that {assumption(asked)}.",))
+    return GraphVerdict(f"Can be answered, by {by}", "pass", sentence, (f"This assumes that {assumption(asked)}.",))
 
 
-def verdict_of(study: Study) -> Verdict:
+def verdict_of(study: Study) -> GraphVerdict:
     if study.has_design:
         return _by_design(study.asked.settled())
     check_ignored(study)
@@ -47,27 +47,29 @@ def verdict_of(study: Study) -> Verdict:
     t, y = _ends(found)
     match found.estimand:
         case None:
-            return Verdict("Cannot be answered", "fail", *_why_not(found))
+            return GraphVerdict("Cannot be answered", "fail", *_why_not(found))
         case Estimand(strategy="no_effect"):
             reason = "That is your assumption, not a finding. If an effect is possible, draw the arrow."
-            return Verdict("No effect, by assumption", "warn", f"No chain of arrows leads from {t} to {y}.", (reason,))
+            return GraphVerdict(
+                "No effect, by assumption", "warn", f"No chain of arrows leads from {t} to {y}.", (reason,)
+            )
         case Estimand(strategy="backdoor") as estimand:
             return _by_adjustment(found, estimand, declared=study.asked.confounders == ())
         case Estimand(strategy="frontdoor") as estimand:
             sentence = f"Follow the effect through {listed(estimand.mediators, 4)}{_given(estimand)}."
             reason = f"All that {t} does to {y} passes by this front door, which no hidden cause disturbs."
-            return Verdict("Can be answered, by the front door", "pass", sentence, (reason, *_measure(found)))
+            return GraphVerdict("Can be answered, by the front door", "pass", sentence, (reason, *_measure(found)))
         case Estimand(strategy="general"):
             sentence = f"No adjustment works, but a longer formula gives the effect of {t} on {y}."
             reason = "It leans on every arrow that the graph leaves out, and needs columns with few values."
-            return Verdict("Can be answered, by a formula", "pass", sentence, (reason, *_measure(found)))
+            return GraphVerdict("Can be answered, by a formula", "pass", sentence, (reason, *_measure(found)))
         case estimand:
             sentence = f"Use {listed(estimand.instruments, 4)} as an instrument{_given(estimand)}."
             reason = (
                 f"An instrument moves {t} and reaches {y} no other way. You must also assume that it moves "
                 "nobody in the opposite direction; the answer is then the effect on those whom it moves."
             )
-            return Verdict("Needs one more assumption", "warn", sentence, (reason, *_measure(found)))
+            return GraphVerdict("Needs one more assumption", "warn", sentence, (reason, *_measure(found)))
 
 
 def bounds_text(study: Study, bounds: Bounds) -> str:
@@ -86,16 +88,16 @@ def set_text(names: tuple[str, ...]) -> str:
     return listed(names, 8) or "nothing"
 
 
-def _by_adjustment(found: Identification, estimand: Estimand, declared: bool) -> Verdict:
+def _by_adjustment(found: Identification, estimand: Estimand, declared: bool) -> GraphVerdict:
     (t, y), adjust, problem = _ends(found), listed(estimand.adjust, 4), found.problem
     if estimand.randomised:
         sharper = (f"Adjusting for {adjust} only narrows the interval.",) if adjust else ()
         if declared:
-            return Verdict(
+            return GraphVerdict(
                 "Can be answered", "pass", f"{t} was randomised, so its groups can be compared directly.", sharper
             )
         doubt = f"Unless it was assigned by chance, add what influenced {t}, above all whatever also affects {y}."
-        return Verdict(
+        return GraphVerdict(
             "Only if it was randomised", "warn", f"Your graph says that nothing influences {t}.", (doubt, *sharper)
         )
     sentence = f"Adjust for {adjust}." if adjust else f"Nothing needs adjusting: compare {y} across {t} directly."
@@ -107,7 +109,7 @@ def _by_adjustment(found: Identification, estimand: Estimand, declared: bool) ->
     ]
     if problem.selected:
         details.append(f"The answer is for rows selected on {listed(sorted(problem.selected))}, as these were.")
-    return Verdict("Can be answered", "pass", sentence, tuple(details))
+    return GraphVerdict("Can be answered", "pass", sentence, tuple(details))
 
 
 def _why_not(found: Identification) -> tuple[str, tuple[str, ...]]:

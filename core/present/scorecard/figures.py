@@ -29,13 +29,13 @@ OUT_OF_REACH = 50
 
 
 def gap_scale(study: Study, line: Line) -> Scale:
-    scale = difference_scale(study, line.is_chance)
-    return scale if line.is_chance or line.metric.column == study.asked.outcome else Scale()
+    scale = difference_scale(study, line.is_binary)
+    return scale if line.is_binary or line.metric.column == study.asked.outcome else Scale()
 
 
 def level(study: Study, line: Line, mean: float) -> str:
     width = min(cell.difference.high - cell.difference.low for cell in line.cells)
-    return (PERCENT if line.is_chance else gap_scale(study, line)).amount(mean, width)
+    return (PERCENT if line.is_binary else gap_scale(study, line)).amount(mean, width)
 
 
 def change(study: Study, line: Line, cell: Cell) -> tuple[Interval, Scale]:

@@ -16,7 +16,7 @@ _MOST_PROMISING: tuple[Verdict, ...] = ("win", "rose", "fell", "open", "flat", "
 
 
 @dataclass(frozen=True)
-class Reading:
+class Readout:
     tone: Tone
     label: str
     headline: str
@@ -24,12 +24,12 @@ class Reading:
     action: str
 
 
-def reading(study: Study, card: Scorecard) -> Reading:
+def reading(study: Study, card: Scorecard) -> Readout:
     if card.flaws:
         evidence = card.flaws[0].evidence
         action = f"Do not act on this experiment yet. {evidence.advice}"
         withheld = (evidence.advice, "Until then, no metric is called better or worse.")
-        return Reading("fail", "Do not trust this experiment", evidence.sentence, withheld, action)
+        return Readout("fail", "Do not trust this experiment", evidence.sentence, withheld, action)
     direction = -1 if card.primary.metric.better == "lower" else 1
     best, *rest = sorted(
         card.primary.cells, key=lambda cell: (_MOST_PROMISING.index(cell.verdict), -direction * cell.difference.value)
@@ -37,7 +37,7 @@ def reading(study: Study, card: Scorecard) -> Reading:
     tone, label, action = _judged(study, card, best)
     about_arms = " ".join(_other_arms(study, card, rest))
     details = (_to_settle(study, card, best) if best.verdict == "open" else "", about_arms, _other_metrics(card))
-    return Reading(tone, label, _headline(study, card, best), tuple(filter(None, details)), action)
+    return Readout(tone, label, _headline(study, card, best), tuple(filter(None, details)), action)
 
 
 def _headline(study: Study, card: Scorecard, cell: Cell) -> str:
@@ -50,7 +50,7 @@ def _headline(study: Study, card: Scorecard, cell: Cell) -> str:
     verb, size = "raised" if found.value > 0 else "lowered", found.times(1 if found.value > 0 else -1)
     # A percentage of a percentage is easily read as points.
     ends = [level(study, card.primary, mean) for mean in (card.primary.control_mean, cell.mean)]
-    chances = f": from {ends[0]} to {ends[1]}" if card.primary.is_chance else ""
+    chances = f": from {ends[0]} to {ends[1]}" if card.primary.is_binary else ""
     return (
         f"“{cell.arm}” {verb} “{name}” by {scale.value(size)} ({scale.span(size.low, size.high)}), compared with "
         f"“{card.control}”{chances}."

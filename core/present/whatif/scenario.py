@@ -16,15 +16,15 @@ from core.present.forest import Row, forest
 from core.present.units import difference_scale
 from core.present.whatif import wording
 from core.study.study import Study
-from core.whatif.answer import Answer, Shift
+from core.whatif.answer import QueryResult, Shift
 from core.whatif.variable import Evidence
-from core.whatif.world import Model
+from core.whatif.world import CausalModel
 
 
 @dataclass(frozen=True)
 class Scenario:
     study: Study
-    answer: Answer
+    answer: QueryResult
 
     @property
     def title(self) -> str:
@@ -181,7 +181,7 @@ class Scenario:
                 )
         return chart.update_yaxes(tickformat=".0%", rangemode="tozero")
 
-    def beside_seeing(self, seen: Answer) -> str:
+    def beside_seeing(self, seen: QueryResult) -> str:
         shift = self.answer.target
         if shift.level != seen.target.level:
             return ""
@@ -196,7 +196,7 @@ class Scenario:
         )
 
 
-def row_table(model: Model, row: Evidence) -> pd.DataFrame:
+def row_table(model: CausalModel, row: Evidence) -> pd.DataFrame:
     values = [(name, model.variables[name].shown(seen.low)) for name, seen in row.items()]
     return pd.DataFrame(values, columns=["Variable", "Value"])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.learn.folds import make_folds
-from core.segments.training import Fit, Model, Training
+from core.segments.training import CateModel, Fit, Training
 
 _SETTINGS = {"num_threads": 1, "verbose": -1, "max_bin": 63, "force_col_wise": True, "deterministic": True}
 
@@ -46,16 +46,16 @@ def fit_trees(rows: Training, seed: int) -> Boosted:
     """Least R-loss is a regression of one residual over the other, weighted by the square of the second."""
     lever = np.where(np.abs(rows.treatment_residual) > 1e-6, rows.treatment_residual, 1e-6)
     weights = rows.weights * lever**2
-    return boost(rows.chosen, rows.outcome_residual / lever, weights, rows.units, seed, num_leaves=4, lambda_l2=20)
+    return boost(rows.modifiers, rows.outcome_residual / lever, weights, rows.units, seed, num_leaves=4, lambda_l2=20)
 
 
-def onto_chosen(fit: Fit) -> Fit:
+def onto_modifiers(fit: Fit) -> Fit:
     """For a learner that models the outcome, and so reads `covariates`: averages its effects over the other columns."""
 
-    def fit_and_average(rows: Training, seed: int) -> Model:
+    def fit_and_average(rows: Training, seed: int) -> CateModel:
         model = fit(rows, seed)
-        if not rows.others.size:
+        if not rows.controls.size:
             return model
-        return boost(rows.chosen, model.predict(rows.covariates), rows.weights, rows.units, seed, learning_rate=0.25)
+        return boost(rows.modifiers, model.predict(rows.covariates), rows.weights, rows.units, seed, learning_rate=0.25)
 
     return fit_and_average

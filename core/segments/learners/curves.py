@@ -42,11 +42,13 @@ def fit_curves(rows: Training, seed: int) -> Curves:
     root = np.sqrt(rows.weights / rows.weights.mean())
     lever, slope = root * rows.treatment_residual, rows.slope()
     target = root * rows.outcome_residual - slope * lever
-    ramps, groups = _ramps(rows.chosen[:: len(rows) // 5000 + 1], _pairs(rows.chosen, lever * target))
+    ramps, groups = _ramps(rows.modifiers[:: len(rows) // 5000 + 1], _pairs(rows.modifiers, lever * target))
     gram = np.zeros((len(groups) + 2,) * 2)
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
-        design = np.column_stack([lever[block], ramps.design(rows.chosen[block]) * lever[block, None], target[block]])
+        design = np.column_stack(
+            [lever[block], ramps.design(rows.modifiers[block]) * lever[block, None], target[block]]
+        )
         gram += design.T @ design
     information = max(gram[0, 0], 1e-300)
     centre = gram[0, 1:-1] / information

@@ -54,9 +54,9 @@ def fit_x(rows: Training, seed: int) -> Fitted:
 def fit_dr(rows: Training, seed: int) -> Fitted:
     from econml.dr import DRLearner
 
-    from core.segments.learners.stages import Boosting, GivenChance, GivenOutcomes
+    from core.segments.learners.stages import Boosting, GivenOutcomes, GivenPropensity
 
-    stages = {"model_propensity": GivenChance(), "model_regression": GivenOutcomes()}
+    stages = {"model_propensity": GivenPropensity(), "model_regression": GivenOutcomes()}
     learner = DRLearner(**stages, model_final=Boosting(seed, leaves=4), categories=[0, 1], cv=1, random_state=seed)
     control = rows.expected_outcome - rows.expected_treatment * rows.expected_effect
     given = np.column_stack([control, rows.expected_effect, rows.expected_treatment])
@@ -98,6 +98,6 @@ def _double(kind: Any, rows: Training, seed: int, **settings: Any) -> Fitted:
 
 
 def _orthogonal(learner: Any, rows: Training, given: Floats) -> Fitted:
-    chosen = rows.chosen.astype(float)
+    chosen = rows.modifiers.astype(float)
     learner.fit(rows.outcome, rows.treatment, X=chosen, W=given, sample_weight=rows.weights, inference=None)
     return Fitted(learner)

@@ -12,7 +12,7 @@ from core.base.arrays import Flags, Floats
 from core.base.work import Work
 from core.learn.folds import make_folds
 from core.neural.layers import Array, Layer, Stack, elu, input_strengths, log_loss, new_stack, through
-from core.segments.training import Constant, Model, Training, some_rows
+from core.segments.training import CateModel, Constant, Training, some_rows
 
 # [head, representation]: which head reads which.
 _TARNET = np.ones((3, 1), np.float32)
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     weights: Array
 
 
-class Terms(NamedTuple):
+class LossSettings(NamedTuple):
     """What the loss is made of."""
 
     reads: Array
@@ -50,7 +50,7 @@ class Terms(NamedTuple):
 @dataclass(frozen=True)
 class Network:
     weights: Weights
-    terms: Terms
+    terms: LossSettings
     scale: float
 
     def predict(self, values: Floats) -> Floats:
@@ -60,19 +60,19 @@ class Network:
         return self.scale * (treated - untreated)
 
 
-def fit_tarnet(rows: Training, seed: int, balance: float = 0.0, propensity_head: bool = False) -> Model:
-    return _fit(rows, seed, 48, Terms(_TARNET, _is_yes_no(rows), float(balance), 0.1 * propensity_head, 0.0))
+def fit_tarnet(rows: Training, seed: int, balance: float = 0.0, propensity_head: bool = False) -> CateModel:
+    return _fit(rows, seed, 48, LossSettings(_TARNET, _is_yes_no(rows), float(balance), 0.1 * propensity_head, 0.0))
 
 
-def fit_snet(rows: Training, seed: int) -> Model:
-    return _fit(rows, seed, 16, Terms(_SNET, _is_yes_no(rows), 0.0, 0.1, 0.1))
+def fit_snet(rows: Training, seed: int) -> CateModel:
+    return _fit(rows, seed, 16, LossSettings(_SNET, _is_yes_no(rows), 0.0, 0.1, 0.1))
 
 
 def _is_yes_no(rows: Training) -> bool:
     return bool(np.isin(rows.outcome, (0, 1)).all())
 
 
-def _fit(rows: Training, seed: int, width: int, terms: Terms) -> Model:
+def _fit(rows: Training, seed: int, width: int, terms: LossSettings) -> CateModel:
     """A fifth of the units is kept back, to say when to slow down and when to stop."""
     level = float(np.average(rows.outcome, weights=rows.weights))
     scale = float(np.sqrt(np.average((rows.outcome - level) ** 2, weights=rows.weights)))
@@ -85,7 +85,7 @@ def _fit(rows: Training, seed: int, width: int, terms: Terms) -> Model:
     return Network(_trained(data, back, width, terms, seed, rows.work), terms, scale)
 
 
-def _trained(data: Batch, back: Flags, width: int, terms: Terms, seed: int, work: Work) -> Weights:
+def _trained(data: Batch, back: Flags, width: int, terms: LossSettings, seed: int, work: Work) -> Weights:
     from core.neural.training import STRETCH, Descent, draw_batches
 
     rng, count, own = np.random.default_rng(seed), terms.reads.shape[1], np.flatnonzero(~back)
@@ -123,13 +123,13 @@ def _heads(weights: Weights, values: Array, reads: Array) -> tuple[Array, Array]
     return through((first, *rest), joined)[..., 0], joined
 
 
-def _error(heads: Array, batch: Batch, terms: Terms) -> Array:
+def _error(heads: Array, batch: Batch, terms: LossSettings) -> Array:
     own = heads[0] + batch.treated * (heads[1] - heads[0])
     misses = own.__array_namespace__().where(terms.yes_no, log_loss(own, batch.outcome), (own - batch.outcome) ** 2)
     return (batch.weights * misses).mean()
 
 
-def _loss(weights: Weights, batch: Batch, terms: Terms) -> Array:
+def _loss(weights: Weights, batch: Batch, terms: LossSettings) -> Array:
     heads, joined = _heads(weights, batch.values, terms.reads)
     strengths = input_strengths(weights.representations[0])
     shared_inputs = (strengths.sum(axis=0) ** 2 - (strengths**2).sum(axis=0)).sum() / 2
@@ -138,13 +138,13 @@ def _loss(weights: Weights, batch: Batch, terms: Terms) -> Array:
     return (
         _error(heads, batch, terms)
         + terms.propensity * (batch.weights * log_loss(heads[2], batch.treated)).mean()
-        + terms.balance * _imbalance(joined, batch)
+        + terms.balance * _linear_mmd(joined, batch)
         + terms.prior
         * (_SPARSITY * strengths.sum() + _DECAY * sizes + _TIE * apart + terms.orthogonality * shared_inputs)
     )
 
 
-def _imbalance(joined: Array, batch: Batch) -> Array:
+def _linear_mmd(joined: Array, batch: Batch) -> Array:
     """The squared distance between the arms' mean representations, as a share of their spread: a linear MMD."""
     treated, untreated = batch.weights * batch.treated, batch.weights * (1 - batch.treated)
     gap = (treated / (treated.sum() + 1e-6) - untreated / (untreated.sum() + 1e-6)) @ (joined - joined.mean(axis=0))

@@ -15,7 +15,7 @@ _LEVELS = 4.0
 
 
 @dataclass(frozen=True)
-class Process:
+class GaussianProcess:
     # Turns covariates into the kernel's coordinates.
     mapping: Floats
     points: Floats
@@ -27,7 +27,7 @@ class Process:
         return self.level + np.concatenate([_kernel(block, self.points) @ self.loadings for block in blocks])
 
 
-def fit_process(rows: Training, seed: int) -> Process:
+def fit_process(rows: Training, seed: int) -> GaussianProcess:
     from scipy.optimize import minimize
 
     unit = rows.outcome.std() or 1.0
@@ -42,7 +42,7 @@ def fit_process(rows: Training, seed: int) -> Process:
     solution = likelihood.solution * unit / likelihood.step
     loadings = solution * (likelihood.arms @ [-control, treated])
     level = float(solution @ likelihood.arms @ [-1, 1]) * _LEVELS
-    return Process(inputs * scales, likelihood.values * scales, loadings, level)
+    return GaussianProcess(inputs * scales, likelihood.values * scales, loadings, level)
 
 
 def _prognosis(rows: Training) -> Floats:

@@ -33,7 +33,7 @@ class Propensity(BaseEstimator):
         return self
 
     def predict_proba(self, values: Floats) -> Floats:
-        return self.model_.chances(with_intercept(values[:, 1:]))
+        return self.model_.probabilities(with_intercept(values[:, 1:]))
 
 
 class _AlreadyFitted(BaseEstimator):
@@ -49,7 +49,7 @@ class Given(_AlreadyFitted):
         return values[:, self.column]
 
 
-class GivenChance(_AlreadyFitted):
+class GivenPropensity(_AlreadyFitted):
     def predict_proba(self, values: Floats) -> Floats:
         return np.column_stack([1 - values[:, -1], values[:, -1]])
 

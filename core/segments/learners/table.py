@@ -9,7 +9,7 @@ from core.base.refusal import Refusal
 from core.estimate.method import Obstacle, needs_arms
 from core.estimate.sample import Sample
 from core.segments.learners import named, networks, process
-from core.segments.learners.boosting import fit_trees, onto_chosen
+from core.segments.learners.boosting import fit_trees, onto_modifiers
 from core.segments.learners.curves import fit_curves
 from core.segments.learners.terms import fit_terms
 from core.segments.options import SegmentsOptions
@@ -23,8 +23,8 @@ AUTO: Learner = Method(
     (
         CURVES,
         Member("boosted trees", fit_trees),
-        Member("sparse formula", onto_chosen(fit_terms)),
-        Member("Gaussian process", onto_chosen(process.fit_process), process.MOST_ROWS),
+        Member("sparse formula", onto_modifiers(fit_terms)),
+        Member("Gaussian process", onto_modifiers(process.fit_process), process.MOST_ROWS),
     ),
 )
 
@@ -34,21 +34,23 @@ def _econml(name: str, title: str, description: str, fit: Fit, obstacle: Obstacl
 
 
 def _tarnet(balance: float = 0.0, propensity_head: bool = False) -> Member:
-    return Member("TARNet", onto_chosen(partial(networks.fit_tarnet, balance=balance, propensity_head=propensity_head)))
+    return Member(
+        "TARNet", onto_modifiers(partial(networks.fit_tarnet, balance=balance, propensity_head=propensity_head))
+    )
 
 
-_SNET = Member("SNet", onto_chosen(networks.fit_snet))
+_SNET = Member("SNet", onto_modifiers(networks.fit_snet))
 LEARNERS: MethodTable[Sample, tuple[Member, ...]] = MethodTable(
     "learner",
     AUTO,
     _econml(
-        "s", "S-learner", "One model of the outcome. May miss a weak effect.", onto_chosen(named.fit_s), needs_arms
+        "s", "S-learner", "One model of the outcome. May miss a weak effect.", onto_modifiers(named.fit_s), needs_arms
     ),
     _econml(
-        "t", "T-learner", "One model for each arm. Noisy if an arm is small.", onto_chosen(named.fit_t), needs_arms
+        "t", "T-learner", "One model for each arm. Noisy if an arm is small.", onto_modifiers(named.fit_t), needs_arms
     ),
     _econml(
-        "x", "X-learner", "Each arm learns from the other. Suits unequal arms.", onto_chosen(named.fit_x), needs_arms
+        "x", "X-learner", "Each arm learns from the other. Suits unequal arms.", onto_modifiers(named.fit_x), needs_arms
     ),
     _econml(
         "dr", "DR-learner", "Trees on doubly robust scores. Noisy where overlap is poor.", named.fit_dr, needs_arms

@@ -17,7 +17,7 @@ MOST_ROWS = 30_000
 
 
 @dataclass(frozen=True)
-class Terms:
+class SparseFormula:
     """Only the terms that hold the treatment, which is the last column."""
 
     terms: Sequence[Term]
@@ -34,7 +34,7 @@ class Terms:
         return np.clip(treated - control, *self.limits)
 
 
-def fit_terms(rows: Training, seed: int) -> Terms:
+def fit_terms(rows: Training, seed: int) -> SparseFormula:
     rows = rows.at_most(MOST_ROWS, seed)
     two_valued = bool(np.isin(rows.treatment, (0, 1)).all())
     dose_unit, outcome_unit = 1.0 if two_valued else rows.treatment.std() or 1.0, rows.outcome.std() or 1.0
@@ -52,6 +52,8 @@ def fit_terms(rows: Training, seed: int) -> Terms:
     fitted = np.linalg.solve(gram + np.diag(1e-7 * gram.diagonal() + 1e-30), design @ (np.sqrt(weights) * target))
     kept = [at for at, term in enumerate(terms) if any(factor.column == last for factor in term)]
     ends = (0.0, 1.0) if two_valued else (-1.0, 1.0)
-    model = Terms([terms[at] for at in kept], cuts, fitted[kept] * outcome_unit / dose_unit / np.ptp(ends), ends)
+    model = SparseFormula(
+        [terms[at] for at in kept], cuts, fitted[kept] * outcome_unit / dose_unit / np.ptp(ends), ends
+    )
     effects = model.predict(rows.covariates)
     return replace(model, limits=(effects.min(), effects.max()))

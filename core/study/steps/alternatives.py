@@ -10,8 +10,8 @@ from core.designs.effect import compare_designs
 from core.designs.layout import Layout
 from core.designs.methods import DESIGNS
 from core.estimate.compare import Compared, compare_methods
-from core.estimate.fits import Fits
 from core.estimate.kinds.table import KINDS
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
@@ -66,7 +66,7 @@ def _compared_on(study: Study) -> tuple[object, ...]:
 
 @step("Comparing methods", _compared_on)
 def comparison(
-    rows: Sample | Layout, options: CompareOptions, seed: int, fitted: Callable[[], Fits], work: Work
+    rows: Sample | Layout, options: CompareOptions, seed: int, fitted: Callable[[], NuisanceFits], work: Work
 ) -> tuple[Compared, ...]:
     if not isinstance(rows, Sample):
         return compare_designs(rows, options, work)

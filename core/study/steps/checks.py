@@ -15,7 +15,7 @@ from core.checks.options import ChecksOptions
 from core.checks.result import Check, Remedy, Result, Results
 from core.data.table import Table
 from core.designs.checks import table as of_design
-from core.estimate.fits import Fits
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
 from core.graph.edits import add_arrow
@@ -54,7 +54,7 @@ def one_check(
     method: str,
     seed: int,
     options: ChecksOptions,
-    fitted: Callable[[], Fits],
+    fitted: Callable[[], NuisanceFits],
     data: Callable[[], Table],
     graph: Graph | None,
     unit: str,
@@ -70,7 +70,7 @@ def one_check(
 
 @step("Checking the answer", lambda study: (sample, estimate, fits.lazily(study), table.lazily(study)))
 def suits_dowhy(
-    rows: Sample, answer: Estimate, fitted: Callable[[], Fits], data: Callable[[], Table], work: Work
+    rows: Sample, answer: Estimate, fitted: Callable[[], NuisanceFits], data: Callable[[], Table], work: Work
 ) -> bool:
     return CHECKS["dowhy"].obstacle(Case(rows, answer, answer.method, 0, ChecksOptions(), fitted, data)) is None
 

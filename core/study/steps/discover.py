@@ -9,7 +9,7 @@ from core.data.table import Table
 from core.discover.averaged import Averaged, averaged_effect
 from core.discover.classes import candidates
 from core.discover.discover import discover
-from core.discover.found import Edge, Found, chances_of
+from core.discover.found import Found, MarkedEdge, edge_probabilities
 from core.discover.options import DiscoverOptions
 from core.estimate.inference import Interval
 from core.estimate.under_graphs import EffectsUnder, effects_under
@@ -100,7 +100,7 @@ def output(analysis: Analysis) -> Output:
     if stability := found.stability():
         values["stability"] = [vars(stability[edge]) for edge in found.edges]
     if found.sampled:
-        chances = chances_of(found.sampled).items()
+        chances = edge_probabilities(found.sampled).items()
         values["probabilities"] = [{"from": edge.a, "to": edge.b, **vars(one)} for edge, one in chances]
     if found.lagged:
         values["lagged"] = [vars(link) for link in found.lagged]
@@ -114,7 +114,7 @@ def output(analysis: Analysis) -> Output:
     return Output({**rows, "discover": values}, found.notices)
 
 
-def _listed(edges: tuple[Edge, ...]) -> list[list[str]]:
+def _listed(edges: tuple[MarkedEdge, ...]) -> list[list[str]]:
     return [[edge.a, edge.mark, edge.b] for edge in edges]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.base.numbers import percent
 from core.discover.classes import candidates
-from core.discover.found import Edge, Found
+from core.discover.found import Found, MarkedEdge
 from core.discover.knowledge import Knowledge, knowledge_in
 from core.discover.methods import METHODS
 from core.discover.options import Arrow
@@ -65,12 +65,12 @@ def against_drawn_order(study: Study, columns: Sequence[str]) -> list[Arrow]:
     return backward
 
 
-def is_accepted(study: Study, edge: Edge) -> bool:
+def is_accepted(study: Study, edge: MarkedEdge) -> bool:
     key = drawn.Edge(edge.a, edge.b, DRAWN_MARKS[edge.mark]).key
     return any(old.key == key for old in (graph_of(study) or drawn.Graph()).edges)
 
 
-def accepting(study: Study, found: Found, edge: Edge) -> Study:
+def accepting(study: Study, found: Found, edge: MarkedEdge) -> Study:
     """Puts one edge into the graph, in place of an arrow that points the other way."""
     graph = _start(study)
     if edge.mark == "->" and (edge.b, edge.a) in graph.arrows:
@@ -95,27 +95,27 @@ def accepting_all(study: Study, found: Found) -> Study:
     return _recorded(study, graph)
 
 
-def _settled(study: Study, found: Found) -> tuple[Edge, ...]:
+def _settled(study: Study, found: Found) -> tuple[MarkedEdge, ...]:
     """The found graph with every edge directed, if no choice of directions changes the question's effect."""
     question = study.question
     if question is None or no_effect_from(found, question):
         return ()
     first, *others = islice(candidates(found.edges, found.columns, question.treatment, question.outcome), 2)
-    return () if others else tuple(Edge(a, "->", b) for a, b in first.graph.arrows)
+    return () if others else tuple(MarkedEdge(a, "->", b) for a, b in first.graph.arrows)
 
 
 def _start(study: Study) -> drawn.Graph:
     return drawn.Graph() if graph_of(study) is None else canvas_of(study)
 
 
-def _origins(found: Found) -> dict[Edge, str]:
+def _origins(found: Found) -> dict[MarkedEdge, str]:
     origins = dict.fromkeys(found.edges, f"a search of the data by “{METHODS[found.method].title}”")
     for edge, stability in found.support().items():
         origins[edge] += f", in {percent(stability.of(edge))} of {'sampled graphs' if found.sampled else 'resamples'}"
     return origins | dict.fromkeys(found.required, "required by you")
 
 
-def _with_edge(graph: drawn.Graph, edge: Edge, origin: str) -> drawn.Graph:
+def _with_edge(graph: drawn.Graph, edge: MarkedEdge, origin: str) -> drawn.Graph:
     return add_arrow(graph, edge.a, edge.b, DRAWN_MARKS[edge.mark], origin=origin)
 
 

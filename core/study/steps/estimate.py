@@ -13,9 +13,9 @@ from core.designs.effect import estimate_of
 from core.designs.layout import Layout
 from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
-from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Interval
 from core.estimate.kinds.price_questions import ask_if_a_series, ask_if_products_are_mixed
+from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.options import EstimateOptions
 from core.estimate.outcome_parts import overlooked_part
 from core.estimate.result import Estimate
@@ -88,8 +88,8 @@ def about_rows(study: Study) -> tuple[object, ...]:
 
 
 @step("Fitting the models", lambda study: (sample.on(_about_everyone(study)), study.seed, study.estimate.learn_rows))
-def fits(rows: Sample, seed: int, learn_rows: int | None, work: Work) -> Fits:
-    return fit_models(rows, seed, work, learn_rows)
+def fits(rows: Sample, seed: int, learn_rows: int | None, work: Work) -> NuisanceFits:
+    return fit_nuisances(rows, seed, work, learn_rows)
 
 
 def _rows_and_fits(study: Study) -> tuple[object, object]:
@@ -112,7 +112,7 @@ def _outcome_of(study: Study) -> tuple[str, Logged] | None:
 )
 def estimate(
     rows: Sample | Layout,
-    fitted: Callable[[], Fits] | Found,
+    fitted: Callable[[], NuisanceFits] | Found,
     options: EstimateOptions,
     seed: int,
     outcome: tuple[str, Logged] | None,

@@ -18,7 +18,7 @@ MOST_GROUPS = 6
 
 @dataclass(frozen=True)
 class RawMeans:
-    is_chance: bool
+    is_binary: bool
     # Control, then treated.
     overall: pd.Series
     # A row for each level of the first confounder, if it has a few; the columns are the two arms.

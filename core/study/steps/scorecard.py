@@ -14,7 +14,7 @@ from core.data.options import Preparation
 from core.data.table import Table
 from core.estimate.contrast import which_control
 from core.estimate.effect import find
-from core.estimate.fits import Fits
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.identify.question import Question
 from core.scorecard.audit import AUDIT, audit
@@ -99,7 +99,7 @@ def scorecard(
     checked: tuple[Result, ...],
     data: Table,
     rows: Sample,
-    fitted: Callable[[], Fits],
+    fitted: Callable[[], NuisanceFits],
     method: str,
     options: ScorecardOptions,
     texts: Texts,

@@ -13,21 +13,21 @@ from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.export import to_csv
 from core.data.table import Table
-from core.estimate.fits import Fits
 from core.estimate.inference import Interval
+from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.identify.adjustment import is_valid
 from core.segments import slices
+from core.segments.cate_data import CateData, EffectModifiers, gather
 from core.segments.decision import Decision, Stakes, decide
 from core.segments.effects import Segments, find_segments
-from core.segments.evidence import Columns, Evidence, gather
 from core.segments.leaderboard import rank_learners
 from core.segments.learners.table import LEARNERS, Choice
 from core.segments.lists import Scored, identifier_of, row_list, score, with_settings
 from core.segments.options import SegmentsOptions
 from core.segments.portrait import Portrait, portray
-from core.segments.responses import Ranges, response_ranges
-from core.segments.rule import Rule, short_rule
+from core.segments.responses import Ranges, frechet_bounds
+from core.segments.rule import Rule, policy_tree
 from core.study.analysis import Analysis
 from core.study.asking.better import aim_of_question
 from core.study.asking.codes import ask_about_codes, code_reads
@@ -76,7 +76,7 @@ def obstacle(study: Study) -> Refusal | None:
     return None
 
 
-def columns_of(study: Study) -> Columns:
+def columns_of(study: Study) -> EffectModifiers:
     if refusal := obstacle(study):
         raise refusal
     question, named, later = study.asked, options_of(study).by, after_treatment(study)
@@ -102,7 +102,7 @@ def columns_of(study: Study) -> Columns:
         )
         notices.append(Notice("collider", text, serious=named is not None))
     by = tuple(name for name in wanted if name not in later and name not in biasing)
-    return Columns(by, named is not None, tuple(sorted(later)), tuple(notices))
+    return EffectModifiers(by, named is not None, tuple(sorted(later)), tuple(notices))
 
 
 def _biasing(study: Study, names: list[str]) -> Iterator[str]:
@@ -138,33 +138,33 @@ def about_segments(codes: tuple[Any, ...], work: Work) -> bool:
 
 @step("Scoring the rows", _evidence_reads, after=lambda study: (about_question, *about_rows(study), about_segments))
 def evidence(
-    data: Table, rows: Sample, columns: Columns, fitted: Callable[[], Fits], seed: int, work: Work
-) -> Evidence:
+    data: Table, rows: Sample, columns: EffectModifiers, fitted: Callable[[], NuisanceFits], seed: int, work: Work
+) -> CateData:
     return gather(data, rows, columns, fitted, seed, work)
 
 
 @step("Learning how the effect varies", lambda study: (evidence, Choice.of(options_of(study)), study.seed))
-def segments(rows: Evidence, learner: Choice, seed: int, work: Work) -> Segments:
+def segments(rows: CateData, learner: Choice, seed: int, work: Work) -> Segments:
     return find_segments(rows, learner, seed, work)
 
 
 @step("Describing the segments", lambda study: (evidence, segments, more_is_better(study), study.seed))
-def portrait(rows: Evidence, found: Segments, more_is_better: bool, seed: int, work: Work) -> Portrait:
+def portrait(rows: CateData, found: Segments, more_is_better: bool, seed: int, work: Work) -> Portrait:
     return portray(rows, found, more_is_better, seed)
 
 
 @step("Bounding the kinds of response", lambda study: (evidence, segments, more_is_better(study)))
-def responses(rows: Evidence, found: Segments, more_is_better: bool, work: Work) -> Ranges:
-    return response_ranges(rows, found, more_is_better)
+def responses(rows: CateData, found: Segments, more_is_better: bool, work: Work) -> Ranges:
+    return frechet_bounds(rows, found, more_is_better)
 
 
 @step("Comparing the subgroups", lambda study: (evidence, options_of(study).subgroups))
-def subgroups(rows: Evidence, names: tuple[str, ...], work: Work) -> slices.Subgroups:
+def subgroups(rows: CateData, names: tuple[str, ...], work: Work) -> slices.Subgroups:
     return slices.subgroups(rows, names)
 
 
 @step("Choosing whom to treat", lambda study: (evidence, segments, stakes_of(study), study.seed))
-def decision(rows: Evidence, found: Segments, stakes: Stakes, seed: int, work: Work) -> Decision:
+def decision(rows: CateData, found: Segments, stakes: Stakes, seed: int, work: Work) -> Decision:
     return decide(rows, found, stakes, seed)
 
 
@@ -172,8 +172,8 @@ def decision(rows: Evidence, found: Segments, stakes: Stakes, seed: int, work: W
     "Finding a short rule",
     lambda study: (evidence, segments, stakes_of(study), options_of(study).rule_depth, study.seed),
 )
-def rule(rows: Evidence, found: Segments, stakes: Stakes, depth: int, seed: int, work: Work) -> Rule:
-    return short_rule(rows, found, stakes, depth, seed)
+def rule(rows: CateData, found: Segments, stakes: Stakes, depth: int, seed: int, work: Work) -> Rule:
+    return policy_tree(rows, found, stakes, depth, seed)
 
 
 def _each_learner(study: Study) -> dict[str, object]:
@@ -182,7 +182,7 @@ def _each_learner(study: Study) -> dict[str, object]:
 
 
 @step("Comparing the learners", lambda study: (evidence, _each_learner(study)))
-def leaderboard(rows: Evidence, fitted: dict[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
+def leaderboard(rows: CateData, fitted: dict[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
     return rank_learners(rows, fitted, work)
 
 

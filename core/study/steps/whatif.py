@@ -19,13 +19,13 @@ from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
 from core.study.study import Study
-from core.whatif.answer import Answer, answer, row_evidence
+from core.whatif.answer import QueryResult, answer, row_evidence
 from core.whatif.attribution import Attribution, why_moved, why_unusual, why_varies
 from core.whatif.build import LEAST_ROWS, data_of, fit_model
 from core.whatif.necessity import Necessity, necessity
 from core.whatif.options import ExplainOptions, ModelOptions, Query
 from core.whatif.variable import Seen
-from core.whatif.world import Action, Model
+from core.whatif.world import CausalModel, Intervention
 from core.whatif.written import written_graph, written_model
 
 Design = tuple[str | None, str | None]
@@ -36,7 +36,7 @@ def model_graph(study: Study) -> Graph:
     return written_graph(study.mechanisms, study.hidden) if study.mechanisms else drawing_of(study) or Graph()
 
 
-def usual_target(study: Study, model: Model) -> str:
+def usual_target(study: Study, model: CausalModel) -> str:
     """The outcome, or else the variable with the most causes."""
     if study.question and study.question.outcome in model.variables:
         return study.question.outcome
@@ -71,12 +71,12 @@ def _fitting_reads(study: Study) -> tuple[object, ...]:
 
 
 @step("Fitting the mechanisms", _fitting_reads, after=lambda study: (about_model,))
-def fitted(data: Table, graph: Graph, design: Design, options: ModelOptions, seed: int, work: Work) -> Model:
+def fitted(data: Table, graph: Graph, design: Design, options: ModelOptions, seed: int, work: Work) -> CausalModel:
     return fit_model(data_of(data, graph.measured, *design), graph, options, seed, work)
 
 
 @step("Trying out the model", lambda study: (study.mechanisms, study.hidden))
-def written(mechanisms: dict[str, str], hidden: tuple[str, ...], work: Work) -> Model:
+def written(mechanisms: dict[str, str], hidden: tuple[str, ...], work: Work) -> CausalModel:
     written_graph(mechanisms, hidden)
     return written_model(mechanisms)
 
@@ -95,7 +95,9 @@ def _answers_reads(study: Study) -> tuple[object, ...]:
 
 
 @step("Working out the scenarios", _answers_reads)
-def answers(model: Model, data: Table | None, queries: tuple[Query, ...], seed: int, work: Work) -> tuple[Answer, ...]:
+def answers(
+    model: CausalModel, data: Table | None, queries: tuple[Query, ...], seed: int, work: Work
+) -> tuple[QueryResult, ...]:
     return tuple(work.map(lambda query: answer(model, query, data, seed), queries))
 
 
@@ -140,7 +142,7 @@ def _explanation_reads(study: Study) -> tuple[object, ...]:
 
 @step("Looking for the causes", _explanation_reads)
 def explanation(
-    asked: ExplainOptions, start: Model | Attribution, data: Table | None, seed: int, work: Work
+    asked: ExplainOptions, start: CausalModel | Attribution, data: Table | None, seed: int, work: Work
 ) -> Attribution | Necessity:
     if isinstance(start, Attribution):
         return start
@@ -155,7 +157,9 @@ def explanation(
     "Asking the model the main question",
     lambda study: (model_step(study), table.lazily(study), study.asked, study.seed),
 )
-def model_effect(model: Model, data: Callable[[], Table], question: Question, seed: int, work: Work) -> float | Refusal:
+def model_effect(
+    model: CausalModel, data: Callable[[], Table], question: Question, seed: int, work: Work
+) -> float | Refusal:
     """The effect that the Effect page estimates, as the mechanisms have it; or why they cannot say."""
     try:
         return _contrast(model, data(), question, seed)
@@ -163,7 +167,7 @@ def model_effect(model: Model, data: Callable[[], Table], question: Question, se
         return refusal
 
 
-def _contrast(model: Model, data: Table, question: Question, seed: int) -> float:
+def _contrast(model: CausalModel, data: Table, question: Question, seed: int) -> float:
     if question.kind != "average":
         raise Refusal("It speaks of the average of one column, and the main question does not.", "See the Effect page.")
     treatment, outcome = model.variable(question.treatment), model.variable(question.outcome)
@@ -173,14 +177,19 @@ def _contrast(model: Model, data: Table, question: Question, seed: int) -> float
     ends = [treatment.held(arm if treatment.levels else float(arm)) for arm in arms[:2]] or doses_of(question)
     # The effect of one more unit is read from a small step to either side of each row's own dose.
     width = 1.0 if ends else treatment.sd / 2
-    actions = [Action(plus=end) for end in ends] if ends else [Action(1, side * width / 2) for side in (-1, 1)]
+    actions = (
+        [Intervention(plus=end) for end in ends] if ends else [Intervention(1, side * width / 2) for side in (-1, 1)]
+    )
     if refusal := model.obstacle({treatment.name: actions[0]}, outcome.name):
         raise refusal
     evidence = {}
     if ends and arms and question.population != "all":
         evidence[treatment.name] = Seen(*[ends[question.population == "treated"]] * 2)
     pairs = [model.twins(evidence, {treatment.name: action}, seed).pair for action in actions]
-    return float(np.diff([pair.actual.mean(outcome.scores(pair.imagined[outcome.name])) for pair in pairs])[0]) / width
+    return (
+        float(np.diff([pair.actual.mean(outcome.scores(pair.counterfactual[outcome.name])) for pair in pairs])[0])
+        / width
+    )
 
 
 def asks_main_question(study: Study, query: Query) -> bool:
@@ -202,7 +211,7 @@ def output(analysis: Analysis) -> Output:
     return Output(values, tuple(notices))
 
 
-def _answer_values(found: Answer) -> dict[str, Any]:
+def _answer_values(found: QueryResult) -> dict[str, Any]:
     values: dict[str, Any] = {"kind": found.query.kind, "exact": found.exact, "mean": None, "low": None, "high": None}
     if found.target.variable.has_mean:
         values |= {"mean": found.mean.value, "low": found.mean.low, "high": found.mean.high}

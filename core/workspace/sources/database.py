@@ -34,7 +34,7 @@ _UNMISTAKABLE = 16
 
 
 @dataclass(frozen=True)
-class Database:
+class SourceDatabase:
     name: str
     address: SecretStr
     most_rows: int

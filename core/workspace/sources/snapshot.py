@@ -23,7 +23,7 @@ from core.data import limits
 from core.data.origin import Origin
 from core.study.steps.data_edits import with_file
 from core.study.study import Study
-from core.workspace.sources.database import Database
+from core.workspace.sources.database import SourceDatabase
 from core.workspace.sources.dialects import NoDate, Session
 
 # Batches twenty times this size took twice as long in all.
@@ -48,7 +48,7 @@ class Snapshot:
         return with_file(study, reference).changed(source=self.origin)
 
 
-def take_snapshot(database: Database, origin: Origin, work: Work) -> Snapshot:
+def take_snapshot(database: SourceDatabase, origin: Origin, work: Work) -> Snapshot:
     """All the rows or a refusal, never a part."""
     import pyarrow.parquet as pq
 
@@ -66,7 +66,7 @@ def take_snapshot(database: Database, origin: Origin, work: Work) -> Snapshot:
 
 
 @contextmanager
-def _watched(database: Database, session: Session, work: Work) -> Iterator[None]:
+def _watched(database: SourceDatabase, session: Session, work: Work) -> Iterator[None]:
     """Has the database drop the query on Cancel, or once its time is up."""
     deadline = time.monotonic() + database.most_seconds
     left = threading.Event()
@@ -97,19 +97,19 @@ def _watched(database: Database, session: Session, work: Work) -> Iterator[None]
         raise reasons[0]
 
 
-def _too_slow(database: Database) -> Unavailable:
+def _too_slow(database: SourceDatabase) -> Unavailable:
     return Unavailable(
         f"The query took longer than the {exact(database.most_seconds)} s that this server allows.", _remedy(database)
     )
 
 
-def _remedy(database: Database) -> str:
+def _remedy(database: SourceDatabase) -> str:
     if database.takes_queries:
         return "Select fewer rows with WHERE, or one row for each unit with GROUP BY."
     return "Ask whoever runs the database for a view with fewer rows."
 
 
-def _read(database: Database, result: sa.CursorResult[Any], work: Work) -> tuple[pa.Table, dict[str, int]]:
+def _read(database: SourceDatabase, result: sa.CursorResult[Any], work: Work) -> tuple[pa.Table, dict[str, int]]:
     """Also counts, by column, the dates that no calendar has. They become blanks."""
     names = list(result.keys()) if result.returns_rows else []
     if twice := next((name for name in names if names.count(name) > 1), None):

@@ -15,7 +15,7 @@ from core.estimate.sample import Sample
 
 
 @dataclass(frozen=True)
-class Balanced:
+class BiasCorrected:
     sample: Sample
     # Each row's weight in the population, and its weight as a stand-in for it: 0 outside the arm.
     people: Floats
@@ -26,7 +26,7 @@ class Balanced:
     determined: bool
 
     @classmethod
-    def of(cls, sample: Sample, arm: int, design: Floats, people: Floats, weights: Floats) -> "Balanced":
+    def of(cls, sample: Sample, arm: int, design: Floats, people: Floats, weights: Floats) -> "BiasCorrected":
         """Where the weights already balance the design, the regression changes nothing."""
         design, typical = centred_on(design, weights, people)
         fit = least_squares(design, sample.outcome, weights, sample.clusters)
@@ -52,7 +52,7 @@ class Balanced:
         return noise.combination(self.typical) + (average - average.value)
 
 
-def unmatched_notices(arms: list[Balanced]) -> tuple[Notice, ...]:
+def unmatched_notices(arms: list[BiasCorrected]) -> tuple[Notice, ...]:
     text = (
         "Some levels of the adjusted columns never occur in one of the groups, so rows at those levels are compared "
         "with rows at others. Merge rare levels, or use the automatic method."

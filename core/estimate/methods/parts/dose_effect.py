@@ -15,11 +15,11 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.refusal import Refusal
-from core.estimate.dose import Response, dose_basis, straight_line
-from core.estimate.fits import Fits, features_of
+from core.estimate.dose import DoseResponse, dose_basis, straight_line
 from core.estimate.inference import Quantity, joint_p_value, mean
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Finding, contrast_of
+from core.estimate.nuisance import NuisanceFits, features_of
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
 from core.learn.logistic import with_intercept
@@ -45,7 +45,7 @@ class _Model:
     tilts: Sequence[Quantity]
 
     @classmethod
-    def fit(cls, sample: Sample, fits: Fits, knots: Floats, modifiers: Sequence[Floats] = ()) -> "_Model":
+    def fit(cls, sample: Sample, fits: NuisanceFits, knots: Floats, modifiers: Sequence[Floats] = ()) -> "_Model":
         """`knots` are some of those in `fits`, so that their basis is a mix of the one that was learnt."""
         dose, outcome = residuals(sample, fits)
         learnt = dose_basis(sample.treatment, fits.knots) - fits.treatment
@@ -64,20 +64,20 @@ class _Model:
         rises = (dose_basis(doses + step, self.knots) - dose_basis(doses, self.knots)) / step
         return self._averaged(self.curve, rises.T) + self._averaged(self.tilts, self.modifiers)
 
-    def response(self) -> Response:
+    def response(self) -> DoseResponse:
         slope = self.curve[0] + self._averaged(self.tilts, self.modifiers)
         # Rows whose slope is steep may also have had the larger doses, which no one dose for all would repeat.
         matched = self._averaged(self.tilts, [values * self.sample.treatment for values in self.modifiers])
         centre = float(np.average(self.sample.treatment, weights=self.weights))
         shift = self._averaged(self.tilts, self.modifiers) * centre - matched
-        return Response(self.sample, [slope, *self.curve[1:]], self.knots, self.weights, shift)
+        return DoseResponse(self.sample, [slope, *self.curve[1:]], self.knots, self.weights, shift)
 
     def _averaged(self, coefficients: Sequence[Quantity], columns: Sequence[Floats] | Floats) -> Quantity:
         means = (mean(column, self.weights, self.sample.clusters) for column in columns)
         return sum((one * other for one, other in zip(coefficients, means, strict=True)), self.curve[0] * 0)
 
 
-def dose_effect(sample: Sample, fits: Fits, context: Context) -> Finding:
+def dose_effect(sample: Sample, fits: NuisanceFits, context: Context) -> Finding:
     """Always one bend and the main modifiers; the finer terms, which cost precision, only if the data show them."""
     notices = _variation_notices(sample, fits)
     main, finer = context.modifiers() if context.modifiers else slope_modifiers(sample, fits, context)
@@ -88,7 +88,7 @@ def dose_effect(sample: Sample, fits: Fits, context: Context) -> Finding:
     return _finding(sample, means, rich, notices)
 
 
-def partially_linear(sample: Sample, fits: Fits) -> Finding:
+def partially_linear(sample: Sample, fits: NuisanceFits) -> Finding:
     """One slope for all rows. A contrast of two doses is read from the curve if that bends."""
     notices, curved = _variation_notices(sample, fits), _Model.fit(sample, fits, fits.knots)
     model = curved if sample.doses and _are_needed(curved.curve[1:]) else _Model.fit(sample, fits, np.empty(0))
@@ -115,7 +115,7 @@ def _bends_from(learnt: Floats, knots: Floats) -> Floats:
     return np.linalg.lstsq(basis, wanted[:, 1:])[0] if len(knots) >= 3 else np.empty((basis.shape[1], 0))
 
 
-def slope_modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[Floats], list[Floats]]:
+def slope_modifiers(sample: Sample, fits: NuisanceFits, context: Context) -> tuple[list[Floats], list[Floats]]:
     """What the slope may vary with: the dose's variance, the expected dose, and the slope learnt from other rows."""
     if sample.estimand.randomised or sample.covariates.shape[1] == 0 or len(sample) < FEWEST_FOR_MODIFIERS:
         return [], []
@@ -135,7 +135,7 @@ def slope_modifiers(sample: Sample, fits: Fits, context: Context) -> tuple[list[
     return [np.log(variance), fits.treatment[:, 0] / sample.treatment.std(), slopes], [1 / variance]
 
 
-def _variation_notices(sample: Sample, fits: Fits) -> tuple[Notice, ...]:
+def _variation_notices(sample: Sample, fits: NuisanceFits) -> tuple[Notice, ...]:
     name, free = sample.question.treatment, float(residuals(sample, fits)[0].var() / sample.treatment.var())
     if free < 1e-4:
         cause = f"The adjusted columns determine “{name}”, which leaves no variation from which to judge its effect."

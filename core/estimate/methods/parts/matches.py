@@ -9,7 +9,7 @@ import pandas as pd
 from core.base.arrays import Flags, Floats, Ints
 from core.base.work import Work
 from core.estimate.method import Finding, contrast_of
-from core.estimate.methods.parts.balance import Balanced, has_middle, unmatched_notices
+from core.estimate.methods.parts.balance import BiasCorrected, has_middle, unmatched_notices
 from core.estimate.methods.parts.neighbours import nearest
 from core.estimate.population import membership
 from core.estimate.sample import Sample
@@ -70,7 +70,7 @@ def match(sample: Sample, design: Floats, coordinates: Floats, propensity: Float
         exact = rows > 0
         matches = around.multiply(~exact[:, None]) + sparse.diags(exact.astype(float))
         uses = Pools(place, matches.tocsr(), sample.weights * own).uses(seeking, exact[place])
-        balanced = Balanced.of(sample, arm, design, people, people * own + uses)
+        balanced = BiasCorrected.of(sample, arm, design, people, people * own + uses)
         if sample.clusters is None and uses.any():
             means.append(balanced.mean(*_local_noise(Pools(place, around, sample.weights * own), balanced, uses)))
         else:
@@ -104,7 +104,7 @@ def _with_squares(design: Floats, units: int) -> Floats:
     return np.column_stack([design, design[:, graded] ** 2]) if affordable else design
 
 
-def _local_noise(around: Pools, balanced: Balanced, uses: Floats) -> tuple[Floats, Floats]:
+def _local_noise(around: Pools, balanced: BiasCorrected, uses: Floats) -> tuple[Floats, Floats]:
     unit, squares = around.shares()
     local = around.total(around.weights * balanced.fit.residuals) * unit
     kept = np.maximum(1 - 2 * around.weights * unit + squares, 0.1)

@@ -35,7 +35,7 @@ MOST_MEDIATOR_COLUMNS, MOST_TERMS, ROWS_A_TERM = 40, 200, 10
 
 
 @dataclass(frozen=True)
-class Terms:
+class PathDesign:
     sample: Sample
     # With the intercept.
     covariates: Floats
@@ -90,7 +90,7 @@ class Terms:
 
 
 class Paths:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: PathDesign) -> None:
         self.terms, self.sample = terms, terms.sample
         given, weights, clusters = self.sample.treatment, self.sample.weights, self.sample.clusters
         self.first, self.second = terms.for_mediators(given), terms.for_outcome(given, terms.carried)
@@ -145,7 +145,7 @@ class Paths:
 def fit_paths(sample: Sample, needed: Sequence[Pair]) -> tuple[Paths, tuple[Notice, ...]]:
     """The richest model that the data call for and that can still tell the `needed` means."""
     names, treatment = listed(sample.mediators), sample.question.treatment
-    terms = Terms(sample, sample.design(), textbook_columns(sample.mediators).values)
+    terms = PathDesign(sample, sample.design(), textbook_columns(sample.mediators).values)
     if not 0 < terms.mediators.shape[1] <= MOST_MEDIATOR_COLUMNS:
         raise Refusal(
             f"The values of {names} make {counted(terms.mediators.shape[1], 'column')} that vary, and the method needs "

@@ -8,13 +8,13 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.estimate.inference import Quantity
-from core.estimate.methods.parts.balance import Balanced
+from core.estimate.methods.parts.balance import BiasCorrected
 from core.estimate.sample import CONTROL, TREATED, Sample
 
 
 @dataclass(frozen=True)
 class Stratified:
-    arms: list[Balanced]
+    arms: list[BiasCorrected]
     means: list[Quantity]
     # For each arm, its mean outcome in each of its strata; NaN where it has no rows.
     cells: list[Floats]
@@ -57,7 +57,7 @@ def stratify(sample: Sample, strata: Sequence[Ints], people: Floats, design: Flo
     arms = []
     for arm, (stratum, own) in enumerate(zip(strata, own_weights, strict=True)):
         stands_for = sums_within(stratum, people)[stratum] * (own / (sums_within(stratum, own)[stratum] + 1e-300))
-        arms.append(Balanced.of(sample, arm, design, people, stands_for))
+        arms.append(BiasCorrected.of(sample, arm, design, people, stands_for))
     residuals = np.sum([arm.fit.residuals * (own > 0) for arm, own in zip(arms, own_weights, strict=True)], axis=0)
     compared = np.sum(own_weights, axis=0)
 

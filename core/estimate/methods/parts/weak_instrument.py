@@ -15,7 +15,7 @@ from core.estimate.inference import LEVEL, Interval, Quantity, covariance
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(48)
 
 
-class RobustTest:
+class ConditionalLikelihoodRatio:
     """A supposed effect is an angle: `tan(angle)` standard errors from the estimate, so infinity is a right angle."""
 
     def __init__(self, usual: Interval, on_residual: Sequence[Quantity], on_treatment: Sequence[Quantity]) -> None:

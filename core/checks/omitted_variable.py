@@ -15,7 +15,7 @@ from core.estimate.least_squares import least_squares
 
 
 @dataclass(frozen=True)
-class Exposure:
+class BiasScale:
     """An estimate, and the scale of the bias to which it is exposed."""
 
     effect: float
@@ -24,30 +24,30 @@ class Exposure:
     def bias(self, cause_share: Floats, outcome_share: Floats) -> Floats:
         return self.scale * np.sqrt(outcome_share * cause_share / (1 - cause_share))
 
-    def robustness(self, share: float = 1.0) -> float:
+    def robustness_value(self, share: float = 1.0) -> float:
         """The strength, equal on both sides, that takes away this share of the estimate."""
         loss = share * abs(self.effect)
         return 2 / (1 + math.hypot(1, 2 * self.scale / loss)) if loss else 0.0
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Benchmark:
     """A measured column, and the shares of the cause and of the outcome that it alone explains."""
 
     name: str
-    cause_share: float
-    outcome_share: float
+    r2_treatment: float
+    r2_outcome: float
 
     def times(self, multiple: float) -> tuple[float, float] | None:
         """The most that a hidden cause so many times as strong could explain. None if it would explain everything."""
-        cause_odds, outcome_odds = (share / (1 - share) for share in (self.cause_share, self.outcome_share))
+        cause_odds, outcome_odds = (share / (1 - share) for share in (self.r2_treatment, self.r2_outcome))
         if multiple * cause_odds >= 1:
             return None
-        entangled = multiple * self.cause_share * cause_odds / (1 - multiple * self.cause_share)
+        entangled = multiple * self.r2_treatment * cause_odds / (1 - multiple * self.r2_treatment)
         outcome_share = (math.sqrt(multiple) + math.sqrt(entangled)) ** 2 / (1 - entangled) * outcome_odds
         return multiple * cause_odds, min(outcome_share, 1.0)
 
-    def multiple_to_erase(self, exposure: Exposure) -> float:
+    def multiple_to_erase(self, exposure: BiasScale) -> float:
         """At most a million."""
         low, high = 1e-6, 1e6
         for _ in range(50):
@@ -57,15 +57,15 @@ class Yardstick:
         return high
 
 
-def linear_exposure(cause: Floats, outcome: Floats, controls: Floats, weights: Floats) -> Exposure:
+def linear_bias_scale(cause: Floats, outcome: Floats, controls: Floats, weights: Floats) -> BiasScale:
     """The slope of the outcome on the cause, and its classical standard error times the root of the freedom."""
     cause, outcome = (least_squares(controls, column, weights).residuals for column in (cause, outcome))
     spread = max(float(weights @ cause**2), 1e-300)
     slope = weights @ (cause * outcome) / spread
-    return Exposure(float(slope), math.sqrt(weights @ (outcome - slope * cause) ** 2 / spread))
+    return BiasScale(float(slope), math.sqrt(weights @ (outcome - slope * cause) ** 2 / spread))
 
 
-def partial_shares(design: Floats, sources: Sequence[str | None], target: Floats, weights: Floats) -> dict[str, float]:
+def partial_r2(design: Floats, sources: Sequence[str | None], target: Floats, weights: Floats) -> dict[str, float]:
     """Each source's partial R², from one fit. `sources` names the source of each of the design's columns."""
     fit = least_squares(design, target, weights)
     left, shares = weights @ fit.residuals**2, {}

@@ -14,7 +14,7 @@ _MOST_COLUMNS = 500
 
 
 @dataclass(frozen=True)
-class Familiar:
+class Support:
     # The least and greatest of each number or date, and the levels seen of each other column.
     ranges: Mapping[str, tuple[Any, Any]]
     levels: Mapping[str, tuple[Any, ...]]
@@ -24,7 +24,7 @@ class Familiar:
     farthest: float
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, encoded: Floats) -> "Familiar":
+    def of(cls, frame: pd.DataFrame, encoded: Floats) -> "Support":
         labelled = frame.select_dtypes("category")
         ranges = {name: (frame[name].min(), frame[name].max()) for name in frame if name not in labelled}
         levels = {name: tuple(frame[name].dropna().unique()) for name in labelled}

@@ -15,21 +15,21 @@ from core.data.redundant import redundant_columns
 from core.data.table import Table
 from core.estimate.build import cluster_notices
 from core.estimate.few_events import Events
-from core.estimate.fits import Fits, fit_models
 from core.estimate.inference import Quantity, mean
 from core.estimate.kinds import duration
 from core.estimate.kinds.table import KINDS
 from core.estimate.levels import is_compared
+from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.overlap import overlap_notice
 from core.estimate.sample import Sample
-from core.estimate.scores import arm_scores, bounded_propensity, residuals
+from core.estimate.scores import aipw_scores, clipped_propensity, residuals
 from core.learn.encoding import Encoder, encode, is_text
 from core.learn.predict import held_out
 from core.segments.training import Training
 
 
 @dataclass(frozen=True)
-class Columns:
+class EffectModifiers:
     """What the study and its graph allow the effect to vary with."""
 
     by: tuple[str, ...]
@@ -41,16 +41,16 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CateData:
     # Its covariates include the `by` columns.
     sample: Sample
-    fits: Fits
+    fits: NuisanceFits
     by: tuple[str, ...]
     # Every column by which rows may be grouped: `by`, then the others that are adjusted for.
     groupable: tuple[str, ...]
     encoder: Encoder
-    chosen: Floats
-    others: Floats
+    modifiers: Floats
+    controls: Floats
     # A column for each arm against control, or one for a dose. Noisy, but right on average in any group of rows.
     scores: Floats
     events: Events | None
@@ -102,20 +102,20 @@ class Evidence:
             dose, outcome = residuals(sample, fits)
             none = np.zeros(len(self))
             return Training(
-                self.chosen, self.others, dose / sample.contrast, outcome, none, none, none, self.weights, units
+                self.modifiers, self.controls, dose / sample.contrast, outcome, none, none, none, self.weights, units
             )
         arm = comparison + 1
-        chances = bounded_propensity(sample, fits)
+        chances = clipped_propensity(sample, fits)
         chance = chances[:, arm] / (chances[:, 0] + chances[:, arm])
         gap = fits.outcome[:, arm] - fits.outcome[:, 0]
         treated, weights = (sample.arm == arm).astype(float), self.weights * np.isin(sample.arm, (0, arm))
         expected = fits.outcome[:, 0] + chance * gap
-        return Training(self.chosen, self.others, treated, sample.outcome, chance, expected, gap, weights, units)
+        return Training(self.modifiers, self.controls, treated, sample.outcome, chance, expected, gap, weights, units)
 
 
 def gather(
-    table: Table, sample: Sample, columns: Columns, fitted: Callable[[], Fits], seed: int, work: Work
-) -> Evidence:
+    table: Table, sample: Sample, columns: EffectModifiers, fitted: Callable[[], NuisanceFits], seed: int, work: Work
+) -> CateData:
     """`fitted` gives the estimate's fits, which serve unless the effect may vary with a column that they never saw."""
     frame = table.use(columns.by).loc[sample.rows]
     unfit = dict(_unfit(frame))
@@ -129,7 +129,7 @@ def gather(
         sample = sample.with_covariates(pd.concat([sample.covariates, frame[extra]], axis=1))
         # Who is lost to follow-up may depend on the new columns too.
         sample = duration.restate(sample, table) if sample.question.event else sample
-    fits = fit_models(sample, seed, work) if extra else fitted()
+    fits = fit_nuisances(sample, seed, work) if extra else fitted()
     sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
     encoder, others = Encoder.fit(frame), encode(rest)
@@ -140,14 +140,14 @@ def gather(
     set_aside = [
         Notice("set_aside", f"{quoted(name)} is set aside: it is {why}.", False) for name, why in unfit.items()
     ]
-    return Evidence(
+    return CateData(
         sample=sample,
         fits=fits,
         by=tuple(frame),
         groupable=(*frame, *(name for name in rest if not is_text(rest[name]) and name not in columns.later)),
         encoder=encoder,
-        chosen=chosen.values,
-        others=np.hstack([others.values, *hidden]),
+        modifiers=chosen.values,
+        controls=np.hstack([others.values, *hidden]),
         scores=_dose_scores(sample, fits, seed, work) if sample.is_dose else _arm_gaps(sample, fits),
         events=_events(sample, fits),
         notices=(
@@ -160,9 +160,9 @@ def gather(
     )
 
 
-def _events(sample: Sample, fits: Fits) -> Events | None:
+def _events(sample: Sample, fits: NuisanceFits) -> Events | None:
     seen = KINDS[sample.question.kind].seen(sample)
-    weights = fits.weights if sample.is_dose else fits.weights / bounded_propensity(sample, fits)[sample.in_arm]
+    weights = fits.weights if sample.is_dose else fits.weights / clipped_propensity(sample, fits)[sample.in_arm]
     return None if seen is None else Events(sample, seen, weights, fits.clusters_of(sample))
 
 
@@ -172,12 +172,12 @@ def _unfit(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
     yield from redundant_columns(frame.drop(columns=texts)).items()
 
 
-def _arm_gaps(sample: Sample, fits: Fits) -> Floats:
-    scores = arm_scores(sample, fits)
+def _arm_gaps(sample: Sample, fits: NuisanceFits) -> Floats:
+    scores = aipw_scores(sample, fits)
     return scores[:, 1:] - scores[:, :1]
 
 
-def _dose_scores(sample: Sample, fits: Fits, seed: int, work: Work) -> Floats:
+def _dose_scores(sample: Sample, fits: NuisanceFits, seed: int, work: Work) -> Floats:
     """Scaled by the dose's variance among similar rows, or groups where that is larger would seem to differ more."""
     dose, outcome = residuals(sample, fits)
     spread = float(np.average(dose**2, weights=fits.weights))

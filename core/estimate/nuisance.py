@@ -28,7 +28,7 @@ MOST_GUESSES = 3
 
 
 @dataclass(frozen=True)
-class Fits:
+class NuisanceFits:
     """Rows are those of the sample. None of it depends on the population asked for."""
 
     folds: Ints
@@ -70,7 +70,9 @@ class Fits:
         return replace(sample, clusters=self.assigned.level) if self.assigned else sample
 
 
-def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_rows: int | None = None) -> Fits:
+def fit_nuisances(
+    sample: Sample, seed: int = 0, work: Work | None = None, learn_rows: int | None = None
+) -> NuisanceFits:
     """Fits a second time if the residuals show that a column groups the rows in a way that the models missed."""
     work = work or Work()
     blanks = mend_blanks(sample, seed, work.part(0, 0.1))
@@ -81,7 +83,7 @@ def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_ro
     weights = sample.weights * (1 if sample.response_weights is None else sample.response_weights)
     weights = weights * (blanks.weights if blanks else 1)
     assigned = assigned_by(groupings, sample.treatment) if sample.clusters is None else None
-    start = Fits(np.empty(0, int), weights, np.empty(0), np.empty(0), {}, assigned=assigned, blanks=blanks)
+    start = NuisanceFits(np.empty(0, int), weights, np.empty(0), np.empty(0), {}, assigned=assigned, blanks=blanks)
     sample = start.as_fitted(sample)
     given = sample.treatment[:, None] if sample.is_dose else sample.in_arm[:, 1:].astype(float)
     known = large_categories(groupings, given, sample.outcome)
@@ -94,7 +96,7 @@ def fit_models(sample: Sample, seed: int = 0, work: Work | None = None, learn_ro
     return _fit(sample, replace(start, levels=Levels.of([*known, *missed])), seed, work.part(0.7, 1), learn_rows)
 
 
-def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping]) -> tuple[Floats, Floats]:
+def _residuals(sample: Sample, fits: NuisanceFits, given: Floats, known: list[Grouping]) -> tuple[Floats, Floats]:
     """Of the treatment, and of the outcome once the treatment's own effect is taken out."""
     treatment: Floats
     outcome: Floats
@@ -109,7 +111,7 @@ def _residuals(sample: Sample, fits: Fits, given: Floats, known: list[Grouping])
     return root * treatment, root * outcome
 
 
-def _fit(sample: Sample, start: Fits, seed: int, work: Work, learn_rows: int | None) -> Fits:
+def _fit(sample: Sample, start: NuisanceFits, seed: int, work: Work, learn_rows: int | None) -> NuisanceFits:
     levels = start.levels
     weights = levels.weighted(start.weights) if levels else start.weights / start.weights.mean()
     features = _features(sample, levels)
@@ -126,7 +128,7 @@ def _fit(sample: Sample, start: Fits, seed: int, work: Work, learn_rows: int | N
     return _with_outcome(sample, half, features, predict, work.part(0.35, 1))
 
 
-def refit_outcome(sample: Sample, fits: Fits, seed: int) -> Fits:
+def refit_outcome(sample: Sample, fits: NuisanceFits, seed: int) -> NuisanceFits:
     """For the same rows with another outcome."""
     sample = fits.as_fitted(sample)
     features, clusters = _features(sample, fits.levels), _held_together(sample)
@@ -134,7 +136,7 @@ def refit_outcome(sample: Sample, fits: Fits, seed: int) -> Fits:
     return _with_outcome(sample, fits, features, predict, Work())
 
 
-def features_of(sample: Sample, fits: Fits) -> Features:
+def features_of(sample: Sample, fits: NuisanceFits) -> Features:
     """For learning any other target from the same columns, imputed values and levels."""
     features = _features(fits.as_fitted(sample), fits.levels)
     return features.with_sparse(fits.levels.indicators()) if fits.levels else features
@@ -145,15 +147,15 @@ def _features(sample: Sample, levels: Levels | None) -> Features:
 
 
 def _with_outcome(
-    sample: Sample, fits: Fits, features: Features, predict: Callable[..., Prediction], work: Work
-) -> Fits:
+    sample: Sample, fits: NuisanceFits, features: Features, predict: Callable[..., Prediction], work: Work
+) -> NuisanceFits:
     model = _outcome_beside_dose if sample.is_dose else _outcome_under_arms
     outcome = model(sample, fits, partial(predict, features), work.part(0, 0.9))
     fits = replace(fits, outcome=outcome.values, shares={**fits.shares, "outcome": outcome.shares})
     return _unshrunk(sample, features, fits, work.part(0.9, 1))
 
 
-def _unshrunk(sample: Sample, features: Features, fits: Fits, work: Work) -> Fits:
+def _unshrunk(sample: Sample, features: Features, fits: NuisanceFits, work: Work) -> NuisanceFits:
     terms = None if features.has_text or fits.levels else series_terms(features.values)
     if sample.estimand.randomised or (terms is None and not features.has_text):
         return fits
@@ -186,7 +188,9 @@ def _adjusts_for_its_clusters(sample: Sample) -> bool:
     )
 
 
-def _outcome_under_arms(sample: Sample, fits: Fits, predict: Callable[..., Prediction], work: Work) -> Prediction:
+def _outcome_under_arms(
+    sample: Sample, fits: NuisanceFits, predict: Callable[..., Prediction], work: Work
+) -> Prediction:
     found = predict(sample.outcome, arms=sample.arm, work=work)
     if fits.levels is None:
         return found
@@ -200,7 +204,9 @@ def _outcome_under_arms(sample: Sample, fits: Fits, predict: Callable[..., Predi
     return Prediction(found.values + effects + shifts[:, None], found.shares)
 
 
-def _outcome_beside_dose(sample: Sample, fits: Fits, predict: Callable[..., Prediction], work: Work) -> Prediction:
+def _outcome_beside_dose(
+    sample: Sample, fits: NuisanceFits, predict: Callable[..., Prediction], work: Work
+) -> Prediction:
     """Learns the outcome net of a first guess at the dose's effect.
 
     Errors in the expected dose pull the slope towards that guess. Without one, they would pull it towards 0.
