@@ -23,7 +23,7 @@ def _centred(values: Floats, centre: float) -> Floats:
     return np.subtract(values, centre, out=np.empty(values.shape, np.float32))
 
 
-class Regressions:
+class BatchedOls:
     """Least squares. The covariates are factored once, and every refit is a projection."""
 
     def __init__(self, sample: Sample) -> None:
@@ -60,7 +60,7 @@ class Regressions:
         return shared / spread if spread > 1e-3 * self.gram[-2, -2] else np.nan
 
 
-class Weightings:
+class BatchedIpw:
     """Inverse weighting. Each propensity takes Newton's steps from a nearby fit, with that fit's Hessian."""
 
     def __init__(self, sample: Sample, propensity: Floats) -> None:
@@ -77,52 +77,52 @@ class Weightings:
         weights = block * self.weights if varied == "rows" else self.weights
         if varied == "outcome":
             return self._contrast(self.fitted, treatment, weights, _centred(block, self.level))
-        chances, settled = self._refitted(varied, block, treatment, weights)
-        return np.where(settled, self._contrast(chances, treatment, weights, self.outcome), np.nan)
+        propensity, settled = self._refitted(varied, block, treatment, weights)
+        return np.where(settled, self._contrast(propensity, treatment, weights, self.outcome), np.nan)
 
     def _start(self, shuffled: bool) -> tuple[Floats, Floats, Floats]:
         """Chances, their log odds against, and the inverse Hessian. A shuffled treatment is near a constant chance."""
         if shuffled not in self._starts:
-            chances = np.full_like(self.fitted, self.treatment.mean()) if shuffled else self.fitted
-            hessian = (self.design * (self.weights * chances * (1 - chances))) @ self.design.T
-            inverse = np.linalg.pinv(hessian.astype(float), 1e-6, hermitian=True).astype(np.float32)
-            self._starts[shuffled] = chances, np.log((1 - chances) / chances), inverse
+            propensity = np.full_like(self.fitted, self.treatment.mean()) if shuffled else self.fitted
+            hessian = (self.design * (self.weights * propensity * (1 - propensity))) @ self.design.T
+            inverse_hessian = np.linalg.pinv(hessian.astype(float), 1e-6, hermitian=True).astype(np.float32)
+            self._starts[shuffled] = propensity, np.log((1 - propensity) / propensity), inverse_hessian
         return self._starts[shuffled]
 
     def _refitted(self, varied: Varied, block: Floats, treatment: Floats, weights: Floats) -> tuple[Floats, np.ndarray]:
-        chances, start, inverse = self._start(varied == "treatment")
+        propensity, start, inverse_hessian = self._start(varied == "treatment")
         if varied == "rows":
-            inverse = inverse / block[0].mean()
+            inverse_hessian = inverse_hessian / block[0].mean()
         elif varied == "covariate":
             # Noise is nearly orthogonal to the other columns, so its coefficient can take steps of its own.
-            curvature = block[0].var() * (weights @ (chances * (1 - chances)))
-        against, errors = np.tile(start, (len(block), 1)), np.empty(block.shape, np.float32)
+            curvature = block[0].var() * (weights @ (propensity * (1 - propensity)))
+        minus_logit, residuals = np.tile(start, (len(block), 1)), np.empty(block.shape, np.float32)
         for taken in range(_MOST_STEPS):
-            np.subtract(treatment, chances, out=errors)
-            errors *= weights
-            gradient = errors @ self.design.T
-            step = gradient @ inverse
-            distance = np.vecdot(step, gradient)
+            np.subtract(treatment, propensity, out=residuals)
+            residuals *= weights
+            gradient = residuals @ self.design.T
+            step = gradient @ inverse_hessian
+            decrement = np.vecdot(step, gradient)
             if varied == "covariate":
-                own = np.vecdot(errors, block) / curvature
-                distance += own**2 * curvature
-            if taken and not (distance > _CLOSE_ENOUGH).any():
+                own = np.vecdot(residuals, block) / curvature
+                decrement += own**2 * curvature
+            if taken and not (decrement > _CLOSE_ENOUGH).any():
                 break
-            against -= np.matmul(step, self.design, out=errors)
+            minus_logit -= np.matmul(step, self.design, out=residuals)
             if varied == "covariate":
-                against -= np.multiply(block, own[:, None], out=errors)
-            chances = np.exp(against)
-            chances += 1
-            np.reciprocal(chances, out=chances)
-        return chances, distance <= _CLOSE_ENOUGH
+                minus_logit -= np.multiply(block, own[:, None], out=residuals)
+            propensity = np.exp(minus_logit)
+            propensity += 1
+            np.reciprocal(propensity, out=propensity)
+        return propensity, decrement <= _CLOSE_ENOUGH
 
-    def _contrast(self, chances: Floats, treatment: Floats, weights: Floats, outcome: Floats) -> Floats:
+    def _contrast(self, propensity: Floats, treatment: Floats, weights: Floats, outcome: Floats) -> Floats:
         # The chance of the row's own arm: positive if treated, and negative if not.
-        signed = weights / (chances - (1 - treatment))
+        signed = weights / (propensity - (1 - treatment))
         if self.population in ("treated", "overlap"):
-            signed *= chances
+            signed *= propensity
         if self.population in ("untreated", "overlap"):
-            signed *= 1 - chances
+            signed *= 1 - propensity
         treated = signed * treatment
         signed -= treated
         return np.vecdot(treated, outcome) / treated.sum(axis=-1) - np.vecdot(signed, outcome) / signed.sum(axis=-1)

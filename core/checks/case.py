@@ -131,10 +131,10 @@ class Case:
         size = 1 if self.question.elasticity else self.sample.outcome.std()
         return bool(abs(gap) > max(beyond, 1e-5 * size / change))
 
-    def severity(self, gap: float, chance: float, noise: float) -> Status:
-        """A gap counts if it is beyond its own standard error, `chance`, and large beside the estimate's, `noise`."""
-        fails = self.matters(gap, max(3.5 * chance, 2 * noise, MATERIAL * abs(self.estimate.effect)))
-        return graded(fails, self.matters(gap, max(3 * chance, 1.5 * noise)))
+    def severity(self, gap: float, gap_se: float, se: float) -> Status:
+        """A gap counts if it is beyond its own standard error, `gap_se`, and large beside the estimate's, `se`."""
+        fails = self.matters(gap, max(3.5 * gap_se, 2 * se, MATERIAL * abs(self.estimate.effect)))
+        return graded(fails, self.matters(gap, max(3 * gap_se, 1.5 * se)))
 
     def random(self, purpose: str, index: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, index, *purpose.encode()])

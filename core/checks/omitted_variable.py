@@ -21,8 +21,8 @@ class BiasScale:
     effect: float
     scale: float
 
-    def bias(self, cause_share: Floats, outcome_share: Floats) -> Floats:
-        return self.scale * np.sqrt(outcome_share * cause_share / (1 - cause_share))
+    def bias(self, r2_treatment: Floats, r2_outcome: Floats) -> Floats:
+        return self.scale * np.sqrt(r2_outcome * r2_treatment / (1 - r2_treatment))
 
     def robustness_value(self, share: float = 1.0) -> float:
         """The strength, equal on both sides, that takes away this share of the estimate."""
@@ -38,21 +38,21 @@ class Benchmark:
     r2_treatment: float
     r2_outcome: float
 
-    def times(self, multiple: float) -> tuple[float, float] | None:
+    def times(self, k: float) -> tuple[float, float] | None:
         """The most that a hidden cause so many times as strong could explain. None if it would explain everything."""
-        cause_odds, outcome_odds = (share / (1 - share) for share in (self.r2_treatment, self.r2_outcome))
-        if multiple * cause_odds >= 1:
+        f2_treatment, f2_outcome = (share / (1 - share) for share in (self.r2_treatment, self.r2_outcome))
+        if k * f2_treatment >= 1:
             return None
-        entangled = multiple * self.r2_treatment * cause_odds / (1 - multiple * self.r2_treatment)
-        outcome_share = (math.sqrt(multiple) + math.sqrt(entangled)) ** 2 / (1 - entangled) * outcome_odds
-        return multiple * cause_odds, min(outcome_share, 1.0)
+        r2_zx = k * self.r2_treatment * f2_treatment / (1 - k * self.r2_treatment)
+        r2_outcome = (math.sqrt(k) + math.sqrt(r2_zx)) ** 2 / (1 - r2_zx) * f2_outcome
+        return k * f2_treatment, min(r2_outcome, 1.0)
 
-    def multiple_to_erase(self, exposure: BiasScale) -> float:
+    def multiple_to_erase(self, bias_scale: BiasScale) -> float:
         """At most a million."""
         low, high = 1e-6, 1e6
         for _ in range(50):
             shares = self.times(middle := math.sqrt(low * high))
-            erases = shares is None or exposure.bias(*np.array(shares)) >= abs(exposure.effect)
+            erases = shares is None or bias_scale.bias(*np.array(shares)) >= abs(bias_scale.effect)
             low, high = (low, middle) if erases else (middle, high)
         return high
 

@@ -12,7 +12,7 @@ from core.base.refusal import Refusal
 from core.base.words import counted
 from core.base.work import Work
 from core.checks import draws
-from core.checks.blocks import Regressions, Varied, Weightings
+from core.checks.blocks import BatchedIpw, BatchedOls, Varied
 from core.checks.case import Case
 from core.checks.pictures import Repeats
 from core.checks.result import Status
@@ -72,9 +72,9 @@ class Refits:
     def judged(self, case: Case, target: float, *, inherited: bool = False) -> Status:
         """`inherited` says that every refit shares the real rows' chance imbalance, which repeating cannot shrink."""
         known = self.baseline.se if math.isfinite(self.baseline.se) else 0
-        noise = max(self.spread, known)
-        chance = math.hypot(noise * math.sqrt(math.pi / 2 / len(self.values)), noise * inherited)
-        return case.severity(self.centre - target, chance, noise)
+        se = max(self.spread, known)
+        gap_se = math.hypot(se * math.sqrt(math.pi / 2 / len(self.values)), se * inherited)
+        return case.severity(self.centre - target, gap_se, se)
 
     def picture(self, target: float, label: str, actual: Interval | None = None) -> Repeats:
         return Repeats(self.values, self.errors, target, label, actual)
@@ -125,7 +125,7 @@ def _as_refitted(case: Case) -> tuple[Sample, str]:
 def _in_blocks(case: Case, sample: Sample, method: str) -> Callable[[Varied, Floats], Floats] | None:
     if len(sample.arms) > 2 or method not in ("regression", "ipw") or case.question.kind == "ratio":
         return None
-    return Regressions(sample).effects if method == "regression" else Weightings(sample, case.propensity).effects
+    return BatchedOls(sample).effects if method == "regression" else BatchedIpw(sample, case.propensity).effects
 
 
 def _variant(sample: Sample, varied: Varied, values: Floats, rows: np.ndarray) -> Sample:

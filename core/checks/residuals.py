@@ -33,9 +33,9 @@ def residuals_of(case: Case) -> Residuals:
     weights = (case.fits().weights[case.used] if case.is_flexible else sample.weights) * (treated | control)
     # Rows count as far as they resemble the population asked about, since that is where a missed pattern would bias.
     weights = weights * tilt(sample, case.propensity.clip(1e-6))
-    chance = case.propensity[:, TREATED] / np.maximum(case.propensity[:, :2].sum(axis=1), 1e-12)
+    propensity = case.propensity[:, TREATED] / np.maximum(case.propensity[:, :2].sum(axis=1), 1e-12)
     riesz = np.divide(signed, weights, out=np.zeros(len(sample)), where=weights > 0)
-    return Residuals(riesz, treated - chance, _within_arms(case), weights)
+    return Residuals(riesz, treated - propensity, _within_arms(case), weights)
 
 
 def _of_lines(case: Case) -> Residuals:

@@ -18,7 +18,7 @@ class Exponentials:
     sizes: Floats
     spread: float
 
-    def below(self, value: float) -> float:
+    def cdf(self, value: float) -> float:
         from scipy.optimize import brentq
         from scipy.special import ndtr
 
@@ -32,15 +32,17 @@ class Exponentials:
         least, most = (side * (1 - 1e-12) / (side * sizes).max(initial=1 / furthest) for side in (-1, 1))
 
         def miss(stretched: float) -> float:
-            tilt = math.sinh(stretched)
-            return float((sizes / (1 - tilt * sizes)).sum()) + tilt * variance - value
+            saddlepoint = math.sinh(stretched)
+            return float((sizes / (1 - saddlepoint * sizes)).sum()) + saddlepoint * variance - value
 
-        tilt = math.sinh(brentq(miss, math.asinh(least), math.asinh(most), xtol=1e-13))
-        tilted = sizes / (1 - tilt * sizes)
+        saddlepoint = math.sinh(brentq(miss, math.asinh(least), math.asinh(most), xtol=1e-13))
+        tilted = sizes / (1 - saddlepoint * sizes)
         curvature = float(tilted @ tilted) + variance
-        wald = tilt * math.sqrt(curvature)
+        wald = saddlepoint * math.sqrt(curvature)
         if abs(wald) < 1e-4:
             return float(ndtr(wald + (tilted**3).sum() / 3 / curvature**1.5))
-        divergence = float((tilt * tilted + np.log1p(-tilt * sizes)).sum()) + tilt**2 * variance / 2
-        root = math.copysign(math.sqrt(2 * divergence), tilt)
+        divergence = (
+            float((saddlepoint * tilted + np.log1p(-saddlepoint * sizes)).sum()) + saddlepoint**2 * variance / 2
+        )
+        root = math.copysign(math.sqrt(2 * divergence), saddlepoint)
         return float(ndtr(root + math.log(wald / root) / root))

@@ -43,11 +43,11 @@ def impute(
     for sweep in range(BURN_IN + draws):
         work.report(sweep / (BURN_IN + draws), "Filling in blanks")
         # A Bayesian bootstrap, so that the imputations carry the doubt about their own model.
-        doubt = weights * rng.exponential(size=len(table))
-        precision, picked = _precision(table, doubt), []
+        reweighted = weights * rng.exponential(size=len(table))
+        precision, picked = _precision(table, reweighted), []
         for at in range(count):
             slopes = np.where(np.arange(len(precision)) == at, 0, precision[at])
-            pool = rng.choice(known[at], min(len(known[at]), MOST_DONORS), p=_shares(doubt[known[at]]))
+            pool = rng.choice(known[at], min(len(known[at]), MOST_DONORS), p=_shares(reweighted[known[at]]))
             picked.append(pool[_nearest(table[pool] @ slopes, table[blanks[at]] @ slopes, rng)].astype(np.int32))
             table[blanks[at], at] = table[picked[-1], at]
         if sweep >= BURN_IN:

@@ -137,25 +137,25 @@ class Quantity:
 
     def interval(self, tail: float = TAIL) -> Interval:
         """`tail` is the chance that the truth lies beyond each end. One end also allows for the leeway."""
-        near = self._by_chance(tail)
+        near = self._without_leeway(tail)
         if not self.leeway:
             return near
-        far = (self + self.leeway)._by_chance(tail)
+        far = (self + self.leeway)._without_leeway(tail)
         p_value = max(near.p_value, far.p_value) if near.value * far.value > 0 else 1.0
         return replace(near, low=min(near.low, far.low), high=max(near.high, far.high), p_value=p_value)
 
-    def _by_chance(self, tail: float) -> Interval:
+    def _without_leeway(self, tail: float) -> Interval:
         if not self.unseen:
             return Interval.around(self.value, self.se, self.freedom(), tail)
-        above, below = _Skewed.of([self]), _Skewed.of([-self])
+        above, below = _BayesianBootstrap.of([self]), _BayesianBootstrap.of([-self])
         step = math.sqrt(covariance([self])[0, 0])
-        low = _crossing(lambda at: above.below(at) - tail, self.value, step)
-        high = -_crossing(lambda at: below.below(at) - tail, -self.value, step)
-        return Interval(self.value, self.se, low, high, min(2 * above.below(0), 2 * below.below(0), 1))
+        low = _crossing(lambda at: above.cdf(at) - tail, self.value, step)
+        high = -_crossing(lambda at: below.cdf(at) - tail, -self.value, step)
+        return Interval(self.value, self.se, low, high, min(2 * above.cdf(0), 2 * below.cdf(0), 1))
 
 
 @dataclass(frozen=True)
-class _Skewed:
+class _BayesianBootstrap:
     """Where the truth may lie, for any weighted sum of some estimates that rest on few events.
 
     As in the Bayesian bootstrap, each unit's contribution gets an exponential weight. Half the time every group gains
@@ -172,7 +172,7 @@ class _Skewed:
     unseen: Floats
 
     @classmethod
-    def of(cls, quantities: Sequence[Quantity]) -> "_Skewed":
+    def of(cls, quantities: Sequence[Quantity]) -> "_BayesianBootstrap":
         contributions = np.array([quantity.contributions() for quantity in quantities])
         count = min(MOST_SKEWED, contributions.shape[1])
         kept = np.unique(np.argpartition(-np.abs(contributions), count - 1)[:, :count])
@@ -180,13 +180,13 @@ class _Skewed:
         values = np.array([quantity.value for quantity in quantities])
         return cls(values, contributions[:, kept], rest @ rest.T, *_unseen_of(quantities))
 
-    def below(self, value: float, multipliers: Sequence[float] = (1,)) -> float:
+    def cdf(self, value: float, multipliers: Sequence[float] = (1,)) -> float:
         """The chance that the sum is truly below this value."""
         by = np.array(multipliers)
         seen, spread = by @ self.largest, math.sqrt(max(by @ self.rest @ by, 0))
         beyond = value - by @ self.values + seen.sum()
         either = np.sort((by @ self.slopes)[:, None] * self.unseen).T
-        return sum(Exponentials(np.concatenate([seen, more]), spread).below(beyond) for more in either) / 2
+        return sum(Exponentials(np.concatenate([seen, more]), spread).cdf(beyond) for more in either) / 2
 
 
 def _unseen_of(quantities: Sequence[Quantity]) -> tuple[Floats, Floats]:
@@ -216,20 +216,20 @@ def fieller_interval(gap: Quantity, base: Quantity, difference: Interval) -> Int
         return None
     share = gap / base
     if gap.unseen:
-        both, step = _Skewed.of([gap, base]), math.sqrt(covariance([share])[0, 0])
+        both, step = _BayesianBootstrap.of([gap, base]), math.sqrt(covariance([share])[0, 0])
         # The tails of `difference`, which may be a simultaneous interval.
-        under, over = both.below(difference.low, (1, 0)), both.below(-difference.high, (-1, 0))
-        low = _crossing(lambda at: both.below(0, (1, -at)) - under, share.value, step)
-        high = _crossing(lambda at: over - both.below(0, (-1, at)), share.value, step)
+        under, over = both.cdf(difference.low, (1, 0)), both.cdf(-difference.high, (-1, 0))
+        low = _crossing(lambda at: both.cdf(0, (1, -at)) - under, share.value, step)
+        high = _crossing(lambda at: over - both.cdf(0, (-1, at)), share.value, step)
         return Interval(share.value, share.se, low, high, difference.p_value) if high - low < math.inf else None
     (_, shared), (_, of_base) = covariance([gap, base]).tolist()
     ends = []
     for side, end in ((-1, difference.low), (1, difference.high)):
-        reach = ((end - difference.value) / difference.se) ** 2 if difference.se else 0.0
-        if (square := base.value**2 - reach * of_base) <= 0:
+        critical = ((end - difference.value) / difference.se) ** 2 if difference.se else 0.0
+        if (square := base.value**2 - critical * of_base) <= 0:
             return None
-        middle = gap.value * base.value - reach * shared
-        half = math.sqrt(max(middle**2 - square * (gap.value**2 - reach * difference.se**2), 0))
+        middle = gap.value * base.value - critical * shared
+        half = math.sqrt(max(middle**2 - square * (gap.value**2 - critical * difference.se**2), 0))
         ends.append((middle + side * half) / square)
     return Interval(share.value, share.se, ends[0], ends[1], difference.p_value)
 
@@ -269,8 +269,8 @@ def simultaneous(quantities: Sequence[Quantity], seed: int = 0, spread: Floats |
 
     `spread` says how their errors go together, where their rows or clusters differ.
     """
-    largest = _largest_of(covariance(quantities) if spread is None else spread, seed)
-    return [_widened(quantity.interval, largest) for quantity in quantities]
+    max_t = _max_t_draws(covariance(quantities) if spread is None else spread, seed)
+    return [_widened(quantity.interval, max_t) for quantity in quantities]
 
 
 def band(coefficients: Sequence[Quantity], points: Floats, seed: int = 0) -> list[Interval]:
@@ -278,9 +278,9 @@ def band(coefficients: Sequence[Quantity], points: Floats, seed: int = 0) -> lis
     spread = points @ covariance(coefficients) @ points.T
     values = points @ [coefficient.value for coefficient in coefficients]
     freedom = min(coefficient.freedom() for coefficient in coefficients)
-    largest = _largest_of(spread, seed)
+    max_t = _max_t_draws(spread, seed)
     errors = np.sqrt(np.maximum(spread.diagonal(), 0))
-    return [_widened(partial(Interval.around, *point, freedom), largest) for point in zip(values, errors, strict=True)]
+    return [_widened(partial(Interval.around, *point, freedom), max_t) for point in zip(values, errors, strict=True)]
 
 
 def joint_p_value(quantities: Sequence[Quantity]) -> float:
@@ -296,7 +296,7 @@ def joint_p_value(quantities: Sequence[Quantity]) -> float:
     return float(fdtrc(rank, min(quantity.freedom() for quantity in quantities), statistic))
 
 
-def _largest_of(spread: Floats, seed: int) -> Floats:
+def _max_t_draws(spread: Floats, seed: int) -> Floats:
     """Draws of the largest standardised error."""
     scale = np.sqrt(np.maximum(spread.diagonal(), 0)) + 1e-300
     sizes, axes = np.linalg.eigh(spread / scale / scale[:, None])
@@ -304,11 +304,11 @@ def _largest_of(spread: Floats, seed: int) -> Floats:
     return np.abs(root @ np.random.default_rng(seed).standard_normal((root.shape[1], 10_000))).max(axis=0)
 
 
-def _widened(interval: Callable[[float], Interval], largest: Floats) -> Interval:
+def _widened(interval: Callable[[float], Interval], max_t: Floats) -> Interval:
     from scipy.special import ndtr, ndtri
 
-    wide = interval(min(float(ndtr(-np.quantile(largest, LEVEL))), TAIL))
-    return replace(wide, p_value=max(wide.p_value, float(np.mean(largest >= -ndtri(wide.p_value / 2)))))
+    wide = interval(min(float(ndtr(-np.quantile(max_t, LEVEL))), TAIL))
+    return replace(wide, p_value=max(wide.p_value, float(np.mean(max_t >= -ndtri(wide.p_value / 2)))))
 
 
 def _value(operand: Quantity | float) -> float:

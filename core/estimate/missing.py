@@ -16,7 +16,7 @@ from core.learn.logistic import fit_logistic, with_intercept
 from core.learn.predict import held_out
 
 # As a share of the average chance, so that no row counts more than twenty times as much as is typical.
-LEAST_CHANCE = 0.05
+LEAST_PROPENSITY = 0.05
 MOST_INTERACTIONS = 100
 # Fewer lost outcomes than this number show no curve, and fewer than this share move too little to pay for the search.
 FEWEST_FOR_CURVES, LEAST_LOST = 20, 0.005
@@ -42,7 +42,7 @@ def response_weights(with_lost: Sample) -> Floats | None:
     additive = with_intercept(given, features.values)
     crossed = given.T[: MOST_INTERACTIONS // max(features.values.shape[1], 1)]
     interacted = np.column_stack([additive, *(features.values * column[:, None] for column in crossed)])
-    model = constant = _Response.fit(with_lost, additive[:, :1])
+    model = constant = _ResponseModel.fit(with_lost, additive[:, :1])
     for design in (with_intercept(given), additive, interacted):
         model = model.or_larger(with_lost, design)
     if (~seen).sum() >= max(FEWEST_FOR_CURVES, LEAST_LOST * len(seen)):
@@ -53,7 +53,7 @@ def response_weights(with_lost: Sample) -> Floats | None:
 
 
 @dataclass(frozen=True)
-class _Response:
+class _ResponseModel:
     """A logistic model of whose outcome is known."""
 
     design: Floats
@@ -62,13 +62,13 @@ class _Response:
     deviance: float
 
     @classmethod
-    def fit(cls, with_lost: Sample, design: Floats) -> "_Response":
+    def fit(cls, with_lost: Sample, design: Floats) -> "_ResponseModel":
         seen = ~np.isnan(with_lost.outcome)
-        chances = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).probabilities(design)[:, 1]
-        deviance = float(-2 * np.log(np.maximum(np.where(seen, chances, 1 - chances), 1e-12)).sum())
-        return cls(design, 1 / np.maximum(chances, LEAST_CHANCE * seen.mean()), deviance)
+        propensity = fit_logistic(design, seen.astype(int), with_lost.weights, penalty=2).probabilities(design)[:, 1]
+        deviance = float(-2 * np.log(np.maximum(np.where(seen, propensity, 1 - propensity), 1e-12)).sum())
+        return cls(design, 1 / np.maximum(propensity, LEAST_PROPENSITY * seen.mean()), deviance)
 
-    def or_larger(self, with_lost: Sample, design: Floats) -> "_Response":
+    def or_larger(self, with_lost: Sample, design: Floats) -> "_ResponseModel":
         """A larger model must earn its place, since needless weights only add noise."""
         from scipy.special import chdtrc
 
@@ -81,12 +81,12 @@ def _learnt_log_odds(with_lost: Sample, features: Features) -> Floats:
     """Of having an outcome, by the default's held-out models, which follow curves, steps and interactions."""
     if with_lost.is_dose:
         features = replace(features, values=np.column_stack([features.values, _given(with_lost)]))
-    chances = _held_out(with_lost, features, 1.0 * ~np.isnan(with_lost.outcome), with_lost.weights)
-    chances = np.clip(chances if with_lost.is_dose else chances[with_lost.in_arm], 1e-3, 1 - 1e-3)
-    return np.log(chances / (1 - chances))
+    propensity = _held_out(with_lost, features, 1.0 * ~np.isnan(with_lost.outcome), with_lost.weights)
+    propensity = np.clip(propensity if with_lost.is_dose else propensity[with_lost.in_arm], 1e-3, 1 - 1e-3)
+    return np.log(propensity / (1 - propensity))
 
 
-def _targeted(model: _Response, with_lost: Sample, features: Features) -> _Response:
+def _targeted(model: _ResponseModel, with_lost: Sample, features: Features) -> _ResponseModel:
     """Refitted so that the weighted rows match all rows in their expected outcome under each arm.
 
     The correction then holds if either the chances or those outcomes are learnt well (Bang and Robins, 2005).
@@ -96,7 +96,7 @@ def _targeted(model: _Response, with_lost: Sample, features: Features) -> _Respo
     filled = np.where(seen, with_lost.outcome, np.nanquantile(with_lost.outcome, 0.5, method="lower"))
     expected = _held_out(with_lost, features, filled, with_lost.weights * seen)
     clever = (expected - expected.mean(axis=0)) / (expected.std() or 1) * model.inverse[:, None]
-    return _Response.fit(with_lost, np.column_stack([model.design, model.inverse, clever]))
+    return _ResponseModel.fit(with_lost, np.column_stack([model.design, model.inverse, clever]))
 
 
 def _held_out(with_lost: Sample, features: Features, target: Floats, weights: Floats) -> Floats:

@@ -29,28 +29,28 @@ def mean_bounds(arm: Ints, outcome: Floats, weights: Floats, level: Ints, stratu
     shape = (stratum.max() + 1, level.max() + 1, 3, 2)
     cell = np.ravel_multi_index((stratum, level, np.minimum(arm, 2), outcome.astype(int)), shape)
     counts, masses = (np.bincount(cell, each, np.prod(shape)).reshape(shape) for each in (None, weights))
-    ceilings, contradicted = np.zeros((2, 2)), False
+    upper, contradicted = np.zeros((2, 2)), False
     for count, mass in zip(counts, masses, strict=True):
         pooled = mass.sum(axis=0, keepdims=True)
-        ceiling, usable = _ceilings(pooled / pooled.sum()), mass[count.sum(axis=(1, 2)) >= FEWEST_ROWS]
+        bound, usable = _upper_bounds(pooled / pooled.sum()), mass[count.sum(axis=(1, 2)) >= FEWEST_ROWS]
         if len(usable) > 1:
-            chances = usable / usable.sum(axis=(1, 2), keepdims=True)
-            if chances[:, :2].max(axis=0).sum(axis=1).max() > 1 + 1e-9:
+            joint = usable / usable.sum(axis=(1, 2), keepdims=True)
+            if joint[:, :2].max(axis=0).sum(axis=1).max() > 1 + 1e-9:
                 contradicted = True
             else:
-                ceiling = np.minimum(ceiling, _ceilings(chances))
-        ceilings += ceiling * pooled.sum() / masses.sum()
-    return np.column_stack([1 - ceilings[:, 0], ceilings[:, 1]]), contradicted
+                bound = np.minimum(bound, _upper_bounds(joint))
+        upper += bound * pooled.sum() / masses.sum()
+    return np.column_stack([1 - upper[:, 0], upper[:, 1]]), contradicted
 
 
-def _ceilings(chances: Floats) -> Floats:
+def _upper_bounds(joint: Floats) -> Floats:
     """The most that P(outcome under an arm = a value) can be, from P(arm, outcome | level).
 
     This is Richardson and Robins' closed form of Balke and Pearl's linear programme. With one level it is Manski's.
     """
     found = np.empty((2, 2))
     for arm, value in np.ndindex(2, 2):
-        possible, rival = chances[:, arm, value] + chances[:, 2].sum(axis=1), chances[:, 1 - arm]
+        possible, rival = joint[:, arm, value] + joint[:, 2].sum(axis=1), joint[:, 1 - arm]
         alone = (possible + rival.sum(axis=1)).min()
         found[arm, value] = min(alone, (possible + rival[:, 0]).min() + (possible + rival[:, 1]).min())
     return found

@@ -19,27 +19,29 @@ def instruments(problem: Problem) -> Iterator[Instrument]:
     """All that work given ancestors of themselves or of the outcome (van der Zander, Textor and Liśkiewicz)."""
     if not problem.causal or not problem.held.isdisjoint(problem.forbidden):
         return
-    dag, shields = problem.back_doors, _Shields(problem)
-    for name in ordered((problem.earlier & dag.connected([problem.treatment], shields.nearest)) - shields.nearest):
-        if (given := shields.against({name})) is not None:
-            needed = dag.flood([name], shields.within({name}), given)[1] | problem.held
+    dag, separators = problem.back_doors, _Separators(problem)
+    for name in ordered(
+        (problem.earlier & dag.connected([problem.treatment], separators.nearest)) - separators.nearest
+    ):
+        if (given := separators.against({name})) is not None:
+            needed = dag.flood([name], separators.within({name}), given)[1] | problem.held
             if problem.treatment in dag.children[name] or not dag.separated([name], [problem.treatment], needed):
                 yield Instrument(name, ordered(needed - problem.selected))
 
 
 def by_instruments(problem: Problem, found: Sequence[Instrument]) -> Estimand:
     """As many as are valid together, starting from the one that needs least, without those that add nothing."""
-    chosen, given, shields = set[str](), set[str](), _Shields(problem)
+    chosen, given, separators = set[str](), set[str](), _Separators(problem)
     for instrument in sorted(found, key=lambda instrument: len(instrument.given)):
         together = chosen | {instrument.name}
-        if (shield := shields.against(together)) is None:
+        if (separator := separators.against(together)) is None:
             continue
-        if useful := together & problem.back_doors.connected([problem.treatment], shield | together):
-            chosen, given = useful, shield
+        if useful := together & problem.back_doors.connected([problem.treatment], separator | together):
+            chosen, given = useful, separator
     return Estimand("instrument", ordered(given - problem.selected), ordered(chosen))
 
 
-class _Shields:
+class _Separators:
     """The variables closest to the outcome that cut it off from some others."""
 
     def __init__(self, problem: Problem) -> None:

@@ -73,7 +73,7 @@ class GcmTest:
             for i, j, k in np.ndindex(left.shape[1], right.shape[1], modifiers.shape[1])
             if (i < first.plain) + (j < second.plain) > (k > 0)
         ]
-        found = [_correlated(left[:, i] * modifiers[:, k], right[:, j], clusters) for i, j, k in tried]
+        found = [_gcm(left[:, i] * modifiers[:, k], right[:, j], clusters) for i, j, k in tried]
         best = min(range(len(found)), key=lambda at: (found[at].p_value, -found[at].size))
         result, (i, j, k) = found[best], tried[best]
         if thorough and given:
@@ -84,7 +84,7 @@ class GcmTest:
                 target - held_out(features, target, folds, clusters=clusters, seed=self.seed).values
                 for target in targets
             )
-            result = _correlated(own * modifiers[:, k], theirs, clusters)
+            result = _gcm(own * modifiers[:, k], theirs, clusters)
         return Dependence(min(result.p_value * len(found), 1), result.size)
 
     def _complete(self, names: tuple[str, ...]) -> Flags:
@@ -141,7 +141,7 @@ def _informative(residuals: Floats, targets: Floats) -> Floats:
     return residuals * ((residuals.var(axis=0) > _DETERMINED * spread) & (spread > 0))
 
 
-def _correlated(one: Floats, other: Floats, clusters: Ints | None) -> Dependence:
+def _gcm(one: Floats, other: Floats, clusters: Ints | None) -> Dependence:
     products = one * other
     totals = products if clusters is None else np.bincount(clusters, products)
     if not (size := np.linalg.norm(totals)):

@@ -33,17 +33,19 @@ def fit_logistic(design: Floats, classes: Ints, weights: Floats, penalty: float 
     coefficients[0] = np.log(shares[1:] / shares[0])
 
     def evaluated(candidate: Floats) -> tuple[Floats, float]:
-        chances = _softmax(design @ candidate.astype(design.dtype))
-        own = np.maximum(chances[np.arange(len(classes)), classes], 1e-300)
-        return chances, float(-weights @ np.log(own) + penalty / 2 * (candidate[1:] ** 2).sum())
+        probabilities = _softmax(design @ candidate.astype(design.dtype))
+        own = np.maximum(probabilities[np.arange(len(classes)), classes], 1e-300)
+        return probabilities, float(-weights @ np.log(own) + penalty / 2 * (candidate[1:] ** 2).sum())
 
-    chances, loss = evaluated(coefficients)
+    probabilities, loss = evaluated(coefficients)
     # Single precision is for prediction, where a loose fit is as good as an exact one.
     tolerance = 1e-9 if design.dtype == np.float64 else 1e-2
     for _ in range(40):
-        errors = (weights[:, None] * (observed - chances)[:, 1:]).astype(design.dtype)
+        errors = (weights[:, None] * (observed - probabilities)[:, 1:]).astype(design.dtype)
         gradient = (errors.T @ design).ravel() - ridge * coefficients.T.ravel()
-        covariance = np.linalg.pinv(_information(design, chances, weights) + np.diag(ridge), 1e-12, hermitian=True)
+        covariance = np.linalg.pinv(
+            _information(design, probabilities, weights) + np.diag(ridge), 1e-12, hermitian=True
+        )
         step = covariance @ gradient
         if step @ gradient < tolerance:
             coefficients = coefficients + step.reshape(others, width).T
@@ -52,19 +54,19 @@ def fit_logistic(design: Floats, classes: Ints, weights: Floats, penalty: float 
             candidate = coefficients + length * step.reshape(others, width).T
             tried, tried_loss = evaluated(candidate)
             if tried_loss < loss:
-                coefficients, chances, loss = candidate, tried, tried_loss
+                coefficients, probabilities, loss = candidate, tried, tried_loss
                 break
         else:
             break
     return Logistic(coefficients, covariance)
 
 
-def _information(design: Floats, chances: Floats, weights: Floats) -> Floats:
+def _information(design: Floats, probabilities: Floats, weights: Floats) -> Floats:
     def block(one: int, other: int) -> Floats:
-        curvature = weights * chances[:, one] * ((one == other) - chances[:, other])
+        curvature = weights * probabilities[:, one] * ((one == other) - probabilities[:, other])
         return design.T @ (design * curvature.astype(design.dtype)[:, None])
 
-    classes = range(1, chances.shape[1])
+    classes = range(1, probabilities.shape[1])
     return np.block([[block(one, other) for other in classes] for one in classes]).astype(float)
 
 

@@ -28,7 +28,7 @@ def select_terms(
     """The terms, besides `forced`, that each explain more than the best of so many would by chance."""
     evaluate, scanner = Evaluator(values, cuts), Scanner(values, cuts)
     root = np.sqrt(weights).astype(np.float32)
-    price = np.log(len(target)) + 2 * np.log(values.shape[1] + 1)
+    penalty = np.log(len(target)) + 2 * np.log(values.shape[1] + 1)
     given = {factor for term in forced for factor in term}
     terms, residuals = list(forced), (root * target).astype(np.float32)
     residuals = _residuals(evaluate(terms, root), residuals)
@@ -39,13 +39,13 @@ def select_terms(
         open_ended = [term for term in _with_parts(terms) if len(term) - len(given & set(term)) < MOST_FACTORS]
         # Lines are parents even without an effect of their own, or a pure interaction would never be found.
         parents = list(dict.fromkeys([*forced, *_some(open_ended, PARENTS, rng), *_some(lines, PARENTS // 4, rng)]))
-        found = scanner.promising(parents, evaluate(parents, root), residuals, SHORTLIST, noise * price / 3)
+        found = scanner.promising(parents, evaluate(parents, root), residuals, SHORTLIST, noise * penalty / 3)
         pool = list(dict.fromkeys([*terms, *found, *_some(_variants(terms[len(forced) :], cuts, rng), NUDGES, rng)]))
         columns = evaluate(pool, root)
-        chosen = _reselect(columns, root * target, residuals, len(terms), len(forced), price, floor, clusters)
-        before = float(residuals @ residuals) + price * noise * len(terms)
+        chosen = _reselect(columns, root * target, residuals, len(terms), len(forced), penalty, floor, clusters)
+        before = float(residuals @ residuals) + penalty * noise * len(terms)
         terms, residuals = [pool[at] for at in chosen], _residuals(columns[chosen], root * target)
-        if float(residuals @ residuals) + price * noise * len(terms) > before - noise * price / 4:
+        if float(residuals @ residuals) + penalty * noise * len(terms) > before - noise * penalty / 4:
             break
     return terms[len(forced) :]
 
@@ -86,7 +86,7 @@ def _reselect(
     residuals: Floats,
     held: int,
     forced: int,
-    price: float,
+    penalty: float,
     floor: float,
     clusters: Ints | None,
 ) -> Ints:
@@ -97,7 +97,7 @@ def _reselect(
     gram = (columns @ columns.T).astype(float)
     norms = np.sqrt(gram.diagonal()) + 1e-20
     gram = gram / norms / norms[:, None] + 1e-6 * np.eye(count)
-    caution = _caution(columns, residuals, clusters)
+    inflation = _variance_inflation(columns, residuals, clusters)
     # The swept matrix: minus the inverse among chosen columns, and what is left of the others given those.
     inverse = np.linalg.inv(gram[:held, :held])
     slopes = inverse @ gram[:held, held:]
@@ -110,7 +110,7 @@ def _reselect(
 
     def worth() -> Floats:
         noise = max(error / (rows - inside.sum()), floor)
-        return moments**2 / np.maximum(np.abs(swept.diagonal()), 1e-12) / caution / noise
+        return moments**2 / np.maximum(np.abs(swept.diagonal()), 1e-12) / inflation / noise
 
     def toggle(at: int) -> None:
         nonlocal error
@@ -125,22 +125,22 @@ def _reselect(
 
     while inside.sum() < min(MOST_TERMS, rows // 10, held + 25):
         gains = np.where(~inside & (swept.diagonal() > 2e-4), worth(), 0)
-        if gains.max() < price / 3:
+        if gains.max() < penalty / 3:
             break
         toggle(int(gains.argmax()))
-    while (losses := np.where(inside & (np.arange(count) >= forced), worth(), np.inf)).min() < price:
+    while (losses := np.where(inside & (np.arange(count) >= forced), worth(), np.inf)).min() < penalty:
         toggle(int(losses.argmin()))
     return np.flatnonzero(inside)
 
 
-def _caution(columns: Floats, residuals: Floats, clusters: Ints | None) -> Floats:
+def _variance_inflation(columns: Floats, residuals: Floats, clusters: Ints | None) -> Floats:
     """How much more a column's gain varies by chance than under even, independent noise. Outliers raise it."""
     centred = columns - np.outer(columns @ columns[0] / (columns[0] @ columns[0]), columns[0])
     products = centred * residuals
     if clusters is not None:
         products = np.array([np.bincount(clusters, product) for product in products])
     expected = np.einsum("ij,ij->i", centred, centred) * np.mean(residuals**2) + 1e-30
-    caution = np.maximum(np.einsum("ij,ij->i", products, products) / expected, 1)
+    inflation = np.maximum(np.einsum("ij,ij->i", products, products) / expected, 1)
     # A term that rests on a handful of rows fits them exactly, and says nothing about any other.
     squares = centred**2 / (np.einsum("ij,ij->i", centred, centred)[:, None] + 1e-30)
-    return np.where(np.einsum("ij,ij->i", squares, squares) < 1 / FEWEST_ROWS, caution, np.inf)
+    return np.where(np.einsum("ij,ij->i", squares, squares) < 1 / FEWEST_ROWS, inflation, np.inf)

@@ -38,10 +38,10 @@ class Task:
         if len(rows) <= limit:
             return self.take(rows)
         stratum = 2 * self.arm[rows] + (self.target[rows].astype(int) if self.binary else 0)
-        chance = np.clip(limit / 10 / np.maximum(np.bincount(stratum), 1), limit / len(rows), 1)[stratum]
-        drawn = np.random.default_rng(self.seed).random(len(rows)) < chance
+        inclusion = np.clip(limit / 10 / np.maximum(np.bincount(stratum), 1), limit / len(rows), 1)[stratum]
+        drawn = np.random.default_rng(self.seed).random(len(rows)) < inclusion
         part = self.take(rows[drawn])
-        weights = part.weights / chance[drawn] if self.binary else part.weights
+        weights = part.weights / inclusion[drawn] if self.binary else part.weights
         return replace(part, weights=weights * (self.weights.mean() / weights.mean()))
 
     def with_arm(self, values: Floats, arm: Ints | int) -> Floats:

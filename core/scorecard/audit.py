@@ -19,7 +19,7 @@ from core.identify.question import Question
 from core.learn.encoding import encode
 
 # So strict because a failure voids the whole scorecard: a sound experiment fails each check once in a thousand.
-ALARM = 0.001
+ALPHA = 0.001
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _intended(arms: tuple[str, ...], split: Mapping[str, float], treatment: str)
     return shares / shares.sum()
 
 
-def _split(assigned: Assignment, work: Work) -> Evidence:
+def _sample_ratio_mismatch(assigned: Assignment, work: Work) -> Evidence:
     from scipy.special import chdtrc
 
     counts, intended, arms = assigned.counts, assigned.intended, assigned.arms
@@ -105,7 +105,7 @@ def _split(assigned: Assignment, work: Work) -> Evidence:
     units = f"{total:,} values of “{assigned.cluster}”" if assigned.cluster else counted(total, "row")
     plan = "the intended split" if assigned.declared else "an even split"
     sentence, advice = f"The {units} fall among the arms as {plan} would have them.", ""
-    if p_value < ALARM:
+    if p_value < ALPHA:
         digits = 100 * abs(seen[worst] - intended[worst])
         had, due = (number(100 * share[worst], digits) for share in (seen, intended))
         sentence = f"“{arms[worst]}” has {had}% of the {units} where {plan} gives it {due}%, far beyond chance."
@@ -119,7 +119,7 @@ def _split(assigned: Assignment, work: Work) -> Evidence:
         title: [f"{share:.2%}" for share in shares] for title, shares in (("Share", seen), ("Intended", intended))
     }
     return Evidence(
-        graded(p_value < ALARM, assigned.crossed > 0),
+        graded(p_value < ALPHA, assigned.crossed > 0),
         sentence,
         advice,
         Dots("Size against the plan, in standard errors", arms, {"As assigned": scores}, (-3, 3)),
@@ -138,7 +138,7 @@ def _earlier(assigned: Assignment, work: Work) -> Evidence:
     features, sizes = encode(assigned.earlier), np.bincount(assigned.unit)
     if not features.labels:
         return Evidence("skipped", "The earlier values do not vary.")
-    scores = np.array([_scores(assigned, np.bincount(assigned.unit, column) / sizes) for column in features.values.T])
+    scores = np.array([_z_scores(assigned, np.bincount(assigned.unit, column) / sizes) for column in features.values.T])
     tests = len(scores) * (len(assigned.arms) if len(assigned.arms) > 2 else 1)
     p_value = min(float(2 * ndtr(-np.abs(scores).max()) * tests), 1.0)
     largest = scores[np.arange(len(scores)), np.abs(scores).argmax(axis=1)]
@@ -146,16 +146,16 @@ def _earlier(assigned: Assignment, work: Work) -> Evidence:
     labels = tuple(features.labels[at] for at in order)
     picture = Dots("Widest gap between arms, in standard errors", labels, {"As assigned": largest[order]}, (-3, 3))
     sentence, advice = "The arms are alike in the values from before the experiment, as they should be.", ""
-    if p_value < ALARM:
+    if p_value < ALPHA:
         sentence = (
             f"“{features.sources[order[0]]}” is said to come from before the experiment, yet it differs between the "
             f"arms by {number(abs(largest[order[0]]), 1)} standard errors."
         )
         advice = "If it was measured later, stop using it as an earlier value. If not, the draw was not random."
-    return Evidence(graded(p_value < ALARM, False), sentence, advice, picture, figures={"p_value": p_value})
+    return Evidence(graded(p_value < ALPHA, False), sentence, advice, picture, figures={"p_value": p_value})
 
 
-def _scores(assigned: Assignment, values: Floats) -> Floats:
+def _z_scores(assigned: Assignment, values: Floats) -> Floats:
     """Each arm against the rest. The larger of two variances keeps one huge value from raising an alarm."""
     centred, share = values - values.mean(), assigned.counts / len(values)
     totals, squares = (np.bincount(assigned.arm, terms, len(share)) for terms in (centred, centred**2))
@@ -169,7 +169,7 @@ AUDIT: tuple[Check[Assignment], ...] = (
         "split",
         "The intended split",
         "Rows that were lost or added after the draw, as when one version crashes before it logs.",
-        _split,
+        _sample_ratio_mismatch,
         misses="Losses of the same size in every arm.",
     ),
     Check(

@@ -136,14 +136,14 @@ def _other(table: Table, primary: Sample, metric: Metric, settle: Settle) -> Mea
     estimand = Estimand("backdoor", ordered(metric.baseline), randomised=True)
     try:
         sample = copied_as(build_sample(table, asked, estimand, settle, primary.seed), primary)
-        return _measured(metric, sample, _quickly(sample))
+        return _measured(metric, sample, _cuped(sample))
     except Unsettled:
         raise
     except Refusal as refusal:
         return refusal.cause
 
 
-def _quickly(sample: Sample) -> Finding:
+def _cuped(sample: Sample) -> Finding:
     """A line through the earlier values in each arm (CUPED) where one suits, as dozens of metrics must not take long.
 
     The arms were drawn at random, so a line that misses a curve costs precision and no more.

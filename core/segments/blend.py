@@ -32,9 +32,9 @@ class CateEnsemble:
     # Added to every row's variance.
     common: float = 0.0
 
-    def predict(self, chosen: Floats) -> tuple[Floats, Floats]:
+    def predict(self, modifiers: Floats) -> tuple[Floats, Floats]:
         """Effects and their standard errors."""
-        return self.combined(np.array([[model.predict(chosen) for model in own] for own in self.models], np.float32))
+        return self.combined(np.array([[model.predict(modifiers) for model in own] for own in self.models], np.float32))
 
     def combined(self, predictions: Floats) -> tuple[Floats, Floats]:
         effects, variance = self._spread(predictions)
@@ -64,43 +64,43 @@ class CateFit:
     without: Floats
 
 
-def fit_cate(evidence: CateData, comparison: int, learner: Learner, seed: int, work: Work) -> CateFit:
-    rows, folds = evidence.training(comparison), np.unique(evidence.fits.folds, return_inverse=True)[1]
+def fit_cate(data: CateData, comparison: int, learner: Learner, seed: int, work: Work) -> CateFit:
+    rows, folds = data.training(comparison), np.unique(data.fits.folds, return_inverse=True)[1]
     own = [member for member in learner.run if np.count_nonzero(rows.weights) <= member.most_rows]
-    own = own if has_enough(evidence, comparison) else []
+    own = own if has_enough(data, comparison) else []
     # A named learner is also set beside the curves, so that its intervals own up to what it misses.
     members = [*own, CURVES] if own and CURVES not in own else own
-    scores = evidence.scores[:, comparison]
-    average = evidence.mean(scores)
+    scores = data.scores[:, comparison]
+    average = data.mean(scores)
     models, predictions = _cross_fitted(rows, members, folds, average.value, seed, work)
-    levelled = predictions - np.average(predictions, axis=2, weights=evidence.weights)[..., None].astype(np.float32)
+    levelled = predictions - np.average(predictions, axis=2, weights=data.weights)[..., None].astype(np.float32)
     tested = levelled[1 : len(own) + 1, folds, np.arange(len(rows))]
-    p_value = p_value_of(blp_slope(rows, consensus(tested), evidence.clusters)) if own else np.nan
+    p_value = p_value_of(blp_slope(rows, consensus(tested), data.clusters)) if own else np.nan
     # A fold's models share one level, which would otherwise rank the folds rather than the rows.
-    levelled += np.average(predictions.mean(axis=1), axis=1, weights=evidence.weights)[:, None, None]
-    unseen = levelled[:, folds, np.arange(len(rows))]
-    shares = belief = _best_shares(rows, unseen, rows.weights)
-    by_fold = np.array([_best_shares(rows, unseen, rows.weights * (folds != fold)) for fold in range(folds.max() + 1)])
+    levelled += np.average(predictions.mean(axis=1), axis=1, weights=data.weights)[:, None, None]
+    held_out = levelled[:, folds, np.arange(len(rows))]
+    shares = belief = _best_shares(rows, held_out, rows.weights)
+    by_fold = np.array(
+        [_best_shares(rows, held_out, rows.weights * (folds != fold)) for fold in range(folds.max() + 1)]
+    )
     if (named := learner.name != AUTO.name) or not p_value < SIGNIFICANCE:
         shares = np.eye(len(models))[1 if own and named else 0]
         by_fold = np.tile(shares, (len(by_fold), 1))
         if not named:
             belief = (belief + 1 / len(belief)) / 2
     least = average.se**2 * (1 if p_value < SIGNIFICANCE else 1 + UNSEEN**2)
-    blend = CateEnsemble(models, shares, belief).settled(predictions, evidence.weights, least)
+    blend = CateEnsemble(models, shares, belief).settled(predictions, data.weights, least)
     names = [CONSTANT, *(member.name for member in members)]
     without = np.einsum("fm,mfr->fr", by_fold.astype(np.float32), levelled)
     used = {name: float(share) for name, share in zip(names, shares, strict=True) if share}
     return CateFit(blend, used, p_value, *blend.combined(predictions), without)
 
 
-def has_enough(evidence: CateData, comparison: int) -> bool:
-    sample = evidence.sample
+def has_enough(data: CateData, comparison: int) -> bool:
+    sample = data.sample
     pair = [0] if sample.is_dose else [0, comparison + 1]
     sizes = np.array([len(sample) // 2]) if sample.is_dose else sample.in_arm.sum(axis=0)
-    return (
-        bool(evidence.modifiers.size) and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
-    )
+    return bool(data.modifiers.size) and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
 
 
 def _cross_fitted(

@@ -105,12 +105,14 @@ class CateData:
                 self.modifiers, self.controls, dose / sample.contrast, outcome, none, none, none, self.weights, units
             )
         arm = comparison + 1
-        chances = clipped_propensity(sample, fits)
-        chance = chances[:, arm] / (chances[:, 0] + chances[:, arm])
-        gap = fits.outcome[:, arm] - fits.outcome[:, 0]
+        propensities = clipped_propensity(sample, fits)
+        propensity = propensities[:, arm] / (propensities[:, 0] + propensities[:, arm])
+        cate = fits.outcome[:, arm] - fits.outcome[:, 0]
         treated, weights = (sample.arm == arm).astype(float), self.weights * np.isin(sample.arm, (0, arm))
-        expected = fits.outcome[:, 0] + chance * gap
-        return Training(self.modifiers, self.controls, treated, sample.outcome, chance, expected, gap, weights, units)
+        expected = fits.outcome[:, 0] + propensity * cate
+        return Training(
+            self.modifiers, self.controls, treated, sample.outcome, propensity, expected, cate, weights, units
+        )
 
 
 def gather(
@@ -133,7 +135,7 @@ def gather(
     sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
     encoder, others = Encoder.fit(frame), encode(rest)
-    chosen = encoder.transform(frame)
+    modifiers = encoder.transform(frame)
     # Words and rare levels have no dense column, so models of the outcome meet them through the propensity.
     hidden = [fits.treatment.astype(np.float32)] if others.sparse is not None and not sample.is_dose else []
     overlap = None if sample.is_dose else overlap_notice(sample, fits.treatment)
@@ -146,9 +148,9 @@ def gather(
         by=tuple(frame),
         groupable=(*frame, *(name for name in rest if not is_text(rest[name]) and name not in columns.later)),
         encoder=encoder,
-        modifiers=chosen.values,
+        modifiers=modifiers.values,
         controls=np.hstack([others.values, *hidden]),
-        scores=_dose_scores(sample, fits, seed, work) if sample.is_dose else _arm_gaps(sample, fits),
+        scores=_dose_scores(sample, fits, seed, work) if sample.is_dose else _dr_scores(sample, fits),
         events=_events(sample, fits),
         notices=(
             *columns.notices,
@@ -172,7 +174,7 @@ def _unfit(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
     yield from redundant_columns(frame.drop(columns=texts)).items()
 
 
-def _arm_gaps(sample: Sample, fits: NuisanceFits) -> Floats:
+def _dr_scores(sample: Sample, fits: NuisanceFits) -> Floats:
     scores = aipw_scores(sample, fits)
     return scores[:, 1:] - scores[:, :1]
 

@@ -72,31 +72,31 @@ def policy_of(net: Floats, weights: Floats, budget: float) -> Floats:
     return np.eye(net.shape[1])[net.argmax(axis=1)] * (Priority.by(best, weights).top(budget) * (best > 0))[:, None]
 
 
-def policy_value(evidence: CateData, given: Floats, rewards: Floats) -> Interval:
+def policy_value(data: CateData, policy: Floats, rewards: Floats) -> Interval:
     """Of an allotment, or of the difference between two. Rounding makes two equal ones differ by exactly 0."""
-    return evidence.mean((given.round(9) * rewards).sum(axis=1)).interval()
+    return data.mean((policy.round(9) * rewards).sum(axis=1)).interval()
 
 
-def decide(evidence: CateData, found: Segments, stakes: Stakes, seed: int) -> Decision:
-    weights = evidence.weights
-    final, unseen, rewards = (
-        stakes.net(one, found.arms) for one in (found.effects.values, found.held_out, evidence.scores)
+def decide(data: CateData, found: Segments, stakes: Stakes, seed: int) -> Decision:
+    weights = data.weights
+    final, held_out, rewards = (
+        stakes.net(one, found.arms) for one in (found.effects.values, found.held_out, data.scores)
     )
     arm = recommend(final, weights, stakes.budget, seed)
-    given = policy_of(unseen, weights, stakes.budget)
+    policy = policy_of(held_out, weights, stakes.budget)
     best_for_all = int((weights @ rewards).argmax())
     to_all = np.eye(rewards.shape[1])[best_for_all]
-    everybody = policy_value(evidence, to_all, rewards)
-    own_best = rewards[np.arange(len(rewards)), unseen.argmax(axis=1)]
+    everybody = policy_value(data, to_all, rewards)
+    own_best = rewards[np.arange(len(rewards)), held_out.argmax(axis=1)]
     return Decision(
         stakes=stakes,
         arm=arm,
         shares=tuple(float(np.average(arm == at + 1, weights=weights)) for at in range(final.shape[1])),
         worthwhile=float(np.average(final.max(axis=1) > 0, weights=weights)),
-        gain=policy_value(evidence, given, rewards),
-        over_everybody=policy_value(evidence, given - to_all, rewards),
-        over_random=policy_value(evidence, given - to_all * np.average(given.sum(axis=1), weights=weights), rewards),
+        gain=policy_value(data, policy, rewards),
+        over_everybody=policy_value(data, policy - to_all, rewards),
+        over_random=policy_value(data, policy - to_all * np.average(policy.sum(axis=1), weights=weights), rewards),
         best_for_all=best_for_all + 1,
         everybody=everybody,
-        curve=qini_curve(evidence, Priority.by(unseen.max(axis=1), weights), own_best, everybody.value),
+        curve=qini_curve(data, Priority.by(held_out.max(axis=1), weights), own_best, everybody.value),
     )

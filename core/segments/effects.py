@@ -46,8 +46,8 @@ class FinalModel:
     support: Support
 
     def effects(self, frame: pd.DataFrame) -> Cates:
-        chosen = self.encoder.transform(frame).values
-        blocks = [chosen[start : start + _BLOCK] for start in range(0, len(chosen), _BLOCK)]
+        modifiers = self.encoder.transform(frame).values
+        blocks = [modifiers[start : start + _BLOCK] for start in range(0, len(modifiers), _BLOCK)]
         each = [np.hstack([blend.predict(block) for block in blocks]) for blend in self.blends]
         return Cates(*np.stack(each, axis=-1))
 
@@ -86,32 +86,32 @@ class Segments:
         return self.without[self.folds, np.arange(len(self.folds))].astype(float)
 
 
-def find_segments(evidence: CateData, choice: Choice, seed: int, work: Work) -> Segments:
-    sample, count = evidence.sample, evidence.scores.shape[1]
+def find_segments(data: CateData, choice: Choice, seed: int, work: Work) -> Segments:
+    sample, count = data.sample, data.scores.shape[1]
     learner = choice.learner(sample)
-    each = [fit_cate(evidence, at, learner, seed, work.part(at / count, (at + 1) / count)) for at in range(count)]
+    each = [fit_cate(data, at, learner, seed, work.part(at / count, (at + 1) / count)) for at in range(count)]
     too_few = Notice(
         "few_rows",
         f"Looking for variation takes at least {FEWEST_ROWS} rows in each arm, from {FEWEST_UNITS} clusters if there "
         "are clusters. These data have fewer, so every row is given the average effect.",
     )
-    support = Support.of(evidence.frame, evidence.modifiers)
+    support = Support.of(data.frame, data.modifiers)
     return Segments(
         learner=learner.name,
         library=learner.run[0].library,
-        by=evidence.by,
+        by=data.by,
         arms=sample.arms,
         doses=sample.doses,
         outcome_kind=sample.reported_kind,
         horizon=sample.question.horizon,
         outcome_level=sample.outcome_level,
         rows=sample.rows,
-        average=evidence.effect().interval(),
+        average=data.effect().interval(),
         p_value=each[0].p_value,
         shares=each[0].shares,
         effects=Cates(*np.stack([(found.effects, found.errors) for found in each], axis=-1)),
-        model=FinalModel(evidence.encoder, tuple(found.blend for found in each), support),
-        folds=np.unique(evidence.fits.folds, return_inverse=True)[1].astype(np.int8),
+        model=FinalModel(data.encoder, tuple(found.blend for found in each), support),
+        folds=np.unique(data.fits.folds, return_inverse=True)[1].astype(np.int8),
         without=np.stack([found.without for found in each], axis=-1),
-        notices=(*evidence.notices, *([too_few] if evidence.by and not has_enough(evidence, 0) else [])),
+        notices=(*data.notices, *([too_few] if data.by and not has_enough(data, 0) else [])),
     )

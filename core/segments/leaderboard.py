@@ -12,11 +12,11 @@ from core.segments.learners.table import LEARNERS
 from core.segments.ranking import interval_frame
 
 
-def rank_learners(evidence: CateData, fitted: Mapping[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
+def rank_learners(data: CateData, fitted: Mapping[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
     """Best first: learner, p_value, and as value, low and high the share of R-loss saved over one effect for all."""
-    rows, clusters = evidence.training(), evidence.clusters
-    constant = mean(rows.r_losses(evidence.effect().value), rows.weights, clusters)
-    learners = LEARNERS.applicable(evidence.sample)
+    rows, clusters = data.training(), data.clusters
+    constant = mean(rows.r_losses(data.effect().value), rows.weights, clusters)
+    learners = LEARNERS.applicable(data.sample)
     saved, p_values = [], []
     for at, learner in enumerate(learners):
         work.report(at / len(learners), f"Trying {learner.title}")

@@ -53,25 +53,25 @@ class Portrait:
     calibration: Interval | None
 
 
-def portray(evidence: CateData, found: Segments, more_is_better: bool, seed: int) -> Portrait:
-    sign, predicted, weights = 1 if more_is_better else -1, found.held_out[:, 0], evidence.weights
-    slope = blp_slope(evidence.training(), predicted, evidence.clusters)
+def portray(data: CateData, found: Segments, more_is_better: bool, seed: int) -> Portrait:
+    sign, predicted, weights = 1 if more_is_better else -1, found.held_out[:, 0], data.weights
+    slope = blp_slope(data.training(), predicted, data.clusters)
     trust = slope.value if slope else 0.0
-    ranking, rewards = Priority.by(sign * predicted, weights), sign * evidence.scores[:, 0]
+    ranking, rewards = Priority.by(sign * predicted, weights), sign * data.scores[:, 0]
     average = sign * found.average.value
     lead = (1 - ranking.ahead - ranking.through).round(9) / 2
     reach = REACH * found.effects.errors[:, 0]
-    named = _named(evidence, seed) if found.varies else []
+    named = _named(data, seed) if found.varies else []
     return Portrait(
         spread=_histogram(predicted, weights),
         harmed=Harm(
             *(float(np.average(sign * predicted + shift < 0, weights=weights)) for shift in (0, reach, -reach))
         ),
         named=tuple(sorted(named, key=lambda segment: -sign * segment.effect.value)),
-        drivers=_drivers(evidence, found),
-        deciles=_deciles(evidence, ranking, predicted) if slope else pd.DataFrame(),
-        qini=qini_curve(evidence, ranking, rewards, average),
-        qini_area=cross_fit_interval(evidence.mean(lead * (rewards - average)), trust),
+        drivers=_importance(data, found),
+        deciles=_gates(data, ranking, predicted) if slope else pd.DataFrame(),
+        qini=qini_curve(data, ranking, rewards, average),
+        qini_area=cross_fit_interval(data.mean(lead * (rewards - average)), trust),
         calibration=cross_fit_interval(slope, trust) if slope else None,
     )
 
@@ -85,16 +85,16 @@ def _histogram(effects: Floats, weights: Floats) -> pd.DataFrame:
     return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": shares})
 
 
-def _deciles(evidence: CateData, ranking: Priority, predicted: Floats) -> pd.DataFrame:
-    count = int(np.clip(evidence.units(np.ones(len(evidence), bool)) // 15, 2, 10))
+def _gates(data: CateData, ranking: Priority, predicted: Floats) -> pd.DataFrame:
+    count = int(np.clip(data.units(np.ones(len(data), bool)) // 15, 2, 10))
     parts = [ranking.top((at + 1) / count) - ranking.top(at / count) for at in range(count)]
-    means = [np.average(predicted, weights=evidence.weights * part) for part in parts]
-    return interval_frame([evidence.effect(part).interval() for part in parts]).assign(predicted=means)
+    means = [np.average(predicted, weights=data.weights * part) for part in parts]
+    return interval_frame([data.effect(part).interval() for part in parts]).assign(predicted=means)
 
 
-def _named(evidence: CateData, seed: int) -> list[Segment]:
+def _named(data: CateData, seed: int) -> list[Segment]:
     """Found on one half of the rows and estimated on the other, so that the search cannot flatter them."""
-    sample, rows, frame = evidence.sample, evidence.training(), evidence.frame
+    sample, rows, frame = data.sample, data.training(), data.frame
     finding = make_folds(len(rows), seed, None if sample.is_dose else sample.arm, sample.clusters, 2) == 0
     some = np.flatnonzero(finding & (rows.weights * rows.treatment_residual**2 > 1e-12 * rows.treatment.var()))
     some = some[some_rows(len(some), 50_000, seed)]
@@ -108,27 +108,27 @@ def _named(evidence: CateData, seed: int) -> list[Segment]:
     for depth, price in ((2, 10), (1, 0)):
         paths = questions.grow(targets, weights, squared_mean, depth, price, 0.08)
         flags = [members(path, frame) for path in paths]
-        if len(paths) > 1 and min(evidence.units(own & ~finding) for own in flags) >= FEWEST_UNITS:
-            measured = [evidence.effect(own & ~finding) for own in flags]
+        if len(paths) > 1 and min(data.units(own & ~finding) for own in flags) >= FEWEST_UNITS:
+            measured = [data.effect(own & ~finding) for own in flags]
             if joint_p_value([one - measured[0] for one in measured[1:]]) >= SIGNIFICANCE:
                 return []
             effects = simultaneous(measured, seed)
-            shares = [float(np.average(own, weights=evidence.weights)) for own in flags]
+            shares = [float(np.average(own, weights=data.weights)) for own in flags]
             return [Segment(*parts) for parts in zip(paths, shares, effects, strict=True)]
     return []
 
 
-def _drivers(evidence: CateData, found: Segments) -> pd.DataFrame:
+def _importance(data: CateData, found: Segments) -> pd.DataFrame:
     """The variance of the effect that a column explains: its groups' mean predictions, judged by held-out scores."""
-    weights, explained = evidence.weights, {}
-    scores = evidence.scores[:, 0] - evidence.effect().value
-    for name in evidence.by:
-        codes = groups_of(evidence.column(name), 8)[0]
+    weights, explained = data.weights, {}
+    scores = data.scores[:, 0] - data.effect().value
+    for name in data.by:
+        codes = groups_of(data.column(name), 8)[0]
         means = np.array([np.bincount(codes, weights * own[:, 0]) for own in found.without]) / np.bincount(
             codes, weights
         )
         curve = means[found.folds, codes]
         curve -= np.average(curve, weights=weights)
-        explained[name] = evidence.mean(curve * (2 * scores - curve)).interval()
+        explained[name] = data.mean(curve * (2 * scores - curve)).interval()
     top = sorted(explained, key=lambda name: -explained[name].value)[:MOST_DRIVERS]
     return np.sqrt(interval_frame([explained[name] for name in top]).clip(lower=0)).assign(column=top)

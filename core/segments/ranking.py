@@ -27,10 +27,10 @@ class Priority:
         return np.clip((share - self.ahead) / np.maximum(self.through - self.ahead, 1e-300), 0, 1)
 
 
-def qini_curve(evidence: CateData, ranking: Priority, rewards: Floats, everybody: float) -> pd.DataFrame:
+def qini_curve(data: CateData, ranking: Priority, rewards: Floats, everybody: float) -> pd.DataFrame:
     """By the share treated, best first: the gain for each row of all, its interval, and a random pick's gain."""
     shares = np.linspace(0, 1, 21)
-    curve = interval_frame([evidence.mean(ranking.top(share) * rewards).interval() for share in shares])
+    curve = interval_frame([data.mean(ranking.top(share) * rewards).interval() for share in shares])
     return curve.assign(share=shares, random=shares * everybody)
 
 

@@ -9,17 +9,17 @@ from core.segments.effects import Segments
 Ranges = dict[str, tuple[float, float]]
 
 
-def frechet_bounds(evidence: CateData, found: Segments, more_is_better: bool) -> Ranges:
+def frechet_bounds(data: CateData, found: Segments, more_is_better: bool) -> Ranges:
     """Fréchet's bounds among similar rows, averaged, and widened for sampling error. Empty for other outcomes.
 
     Held-out predictions only pick which bound to use for a row. Either is valid, so a poor pick only loosens.
     """
-    sample = evidence.sample
+    sample = data.sample
     if sample.outcome_kind != "binary" or sample.is_dose:
         return {}
     scores, expected, effect = (
-        aipw_scores(sample, evidence.fits)[:, :2],
-        evidence.fits.outcome[:, :2],
+        aipw_scores(sample, data.fits)[:, :2],
+        data.fits.outcome[:, :2],
         found.held_out[:, 0],
     )
     if not more_is_better:
@@ -34,7 +34,6 @@ def frechet_bounds(evidence: CateData, found: Segments, more_is_better: bool) ->
         "put off": (fewest - treated + control, most - treated + control),
     }
     bounds = {
-        kind: (evidence.mean(low).interval().low, evidence.mean(high).interval().high)
-        for kind, (low, high) in ends.items()
+        kind: (data.mean(low).interval().low, data.mean(high).interval().high) for kind, (low, high) in ends.items()
     }
     return {kind: (min(max(low, 0.0), 1.0), min(max(low, high, 0.0), 1.0)) for kind, (low, high) in bounds.items()}

@@ -38,9 +38,9 @@ class Rule:
     loss: Interval
 
 
-def policy_tree(evidence: CateData, found: Segments, stakes: Stakes, depth: int, seed: int) -> Rule:
+def policy_tree(data: CateData, found: Segments, stakes: Stakes, depth: int, seed: int) -> Rule:
     """It is judged by finding it again without each fold, and applying that to the fold."""
-    frame, weights = evidence.frame, evidence.weights
+    frame, weights = data.frame, data.weights
     some = some_rows(len(frame), MOST_ROWS, seed)
     final = stakes.net(found.effects.values, found.arms)
     questions = Questions.about(frame.iloc[some], final[some], weights[some])
@@ -52,13 +52,13 @@ def policy_tree(evidence: CateData, found: Segments, stakes: Stakes, depth: int,
         rules = (_clauses(paths, frame, net, weights, stakes.budget) for paths in trees)
         return max(rules, key=lambda clauses: sum(one.share * one.reached * one.net for one in clauses))
 
-    given = np.zeros(final.shape)
+    policy = np.zeros(final.shape)
     for fold, effects in enumerate(found.without):
         for clause in clauses_for(stakes.net(effects.astype(float), found.arms)):
-            given[members(clause.conditions, frame) & (found.folds == fold), clause.arm - 1] = clause.reached
-    rewards = stakes.net(evidence.scores, found.arms)
+            policy[members(clause.conditions, frame) & (found.folds == fold), clause.arm - 1] = clause.reached
+    rewards = stakes.net(data.scores, found.arms)
     full = policy_of(stakes.net(found.held_out, found.arms), weights, stakes.budget)
-    gain, loss = (policy_value(evidence, part, rewards) for part in (given, full - given))
+    gain, loss = (policy_value(data, part, rewards) for part in (policy, full - policy))
     return Rule(clauses_for(final), gain, loss)
 
 

@@ -42,11 +42,11 @@ class Subgroups:
     p_values: dict[str, float]
 
 
-def effect_along(evidence: CateData, name: str) -> Along:
-    column = evidence.column(name)
+def effect_along(data: CateData, name: str) -> Along:
+    column = data.column(name)
     known = column.notna().to_numpy()
-    if column.dtype == "category" or column.nunique() <= _FEW_VALUES or evidence.units(known) < FEWEST_UNITS:
-        found = subgroups(evidence, [name], _FEW_VALUES)
+    if column.dtype == "category" or column.nunique() <= _FEW_VALUES or data.units(known) < FEWEST_UNITS:
+        found = subgroups(data, [name], _FEW_VALUES)
         points = found.groups.dropna().rename(columns={"group": "at"})
         return Along(name, False, points, found.p_values[name], 1 - points["share"].sum())
     positions = positions_of(column)
@@ -56,34 +56,32 @@ def effect_along(evidence: CateData, name: str) -> Along:
     scaled = np.clip((np.nan_to_num(positions) - least) / (most - least), -0.25, 1.25)
     knots, grid = np.union1d([0, 1], knots_for(scaled[known]).round(2)), np.linspace(0, 1, 61)
     design = with_intercept(dose_basis(scaled, knots))
-    fit = least_squares(design, evidence.scores[:, 0], evidence.weights * known, evidence.clusters)
+    fit = least_squares(design, data.scores[:, 0], data.weights * known, data.clusters)
     coefficients = [fit.coefficient(at) for at in range(design.shape[1])]
     at = least + grid * (most - least)
     points = interval_frame(band(coefficients, with_intercept(dose_basis(grid, knots))))
     points["at"] = pd.to_datetime(at, unit="D") if column.dtype.kind == "M" else at
-    return Along(
-        name, True, points, joint_p_value(coefficients[1:]), float(np.average(~known, weights=evidence.weights))
-    )
+    return Along(name, True, points, joint_p_value(coefficients[1:]), float(np.average(~known, weights=data.weights)))
 
 
-def effect_across(evidence: CateData, first: str, second: str) -> pd.DataFrame:
+def effect_across(data: CateData, first: str, second: str) -> pd.DataFrame:
     """A row for each cell, with the columns first, second, share, value, low and high. Intervals hold all together."""
-    (down, down_labels), (along, along_labels) = (_coarse(evidence.column(name)) for name in (first, second))
+    (down, down_labels), (along, along_labels) = (_coarse(data.column(name)) for name in (first, second))
     cells = pd.MultiIndex.from_product([down_labels, along_labels], names=["first", "second"]).to_frame(index=False)
     code = down * len(along_labels) + along
-    return cells.join(_estimates(evidence, [code == at for at in range(len(cells))])[0])
+    return cells.join(_estimates(data, [code == at for at in range(len(cells))])[0])
 
 
-def subgroups(evidence: CateData, names: Sequence[str], count: int = 4) -> Subgroups:
+def subgroups(data: CateData, names: Sequence[str], count: int = 4) -> Subgroups:
     names = list(dict.fromkeys(names))
     if len(names) > MOST_SUBGROUP_COLUMNS:
         raise Refusal(f"Subgroups can come from {MOST_SUBGROUP_COLUMNS} columns at most.", "Choose fewer.")
     labels, flags = [], []
     for name in names:
-        codes, own = groups_of(evidence.column(name), count)
+        codes, own = groups_of(data.column(name), count)
         labels += [(name, label) for label in own]
         flags += [codes == code for code in range(len(own))]
-    estimates, effects = _estimates(evidence, flags)
+    estimates, effects = _estimates(data, flags)
     p_values = {}
     for name in names:
         same = [effect for at, effect in effects.items() if labels[at][0] == name]
@@ -101,8 +99,8 @@ def _coarse(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.where(np.isin(codes, kept), np.searchsorted(kept, codes), 5), [*(labels[at] for at in kept), "(the rest)"]
 
 
-def _estimates(evidence: CateData, flags: list[Flags]) -> tuple[pd.DataFrame, dict[int, Quantity]]:
-    effects = {at: evidence.effect(own) for at, own in enumerate(flags) if evidence.units(own) >= FEWEST_UNITS}
+def _estimates(data: CateData, flags: list[Flags]) -> tuple[pd.DataFrame, dict[int, Quantity]]:
+    effects = {at: data.effect(own) for at, own in enumerate(flags) if data.units(own) >= FEWEST_UNITS}
     intervals = interval_frame(simultaneous(list(effects.values())) if effects else []).set_axis(list(effects))
-    shares = pd.DataFrame({"share": [np.average(own, weights=evidence.weights) for own in flags]})
+    shares = pd.DataFrame({"share": [np.average(own, weights=data.weights) for own in flags]})
     return shares.join(intervals), effects

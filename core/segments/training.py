@@ -67,7 +67,7 @@ class Training:
 class CateModel(Protocol):
     """It must pickle."""
 
-    def predict(self, chosen: Floats, /) -> Floats:
+    def predict(self, modifiers: Floats, /) -> Floats:
         """Each row's effect."""
 
 
@@ -93,8 +93,8 @@ Learner = Method[Sample, tuple[Member, ...]]
 class Constant:
     effect: float
 
-    def predict(self, chosen: Floats) -> Floats:
-        return np.full(len(chosen), self.effect)
+    def predict(self, modifiers: Floats) -> Floats:
+        return np.full(len(modifiers), self.effect)
 
 
 def some_rows(count: int, most: int, seed: int) -> Ints:

@@ -50,15 +50,15 @@ def separating_words(
     users = users if clusters is None else np.minimum(users, _users(uses, clusters))
     sides = [weights * own / (weights @ own) for own in (~treated, treated)]
     control, given, pooled = (uses.T @ side for side in (*sides, weights / weights.sum()))
-    surprise = np.abs(given - control) / np.sqrt((pooled * (1 - pooled) + 1e-12) * np.square(sides).sum())
-    order = [at for at in np.argsort(-surprise, kind="stable") if users[at] >= FEWEST_USERS and surprise[at] > 1e-3]
-    by_chance = NormalDist().inv_cdf(1 - 0.025 / max(len(order), 1))
+    z = np.abs(given - control) / np.sqrt((pooled * (1 - pooled) + 1e-12) * np.square(sides).sum())
+    order = [at for at in np.argsort(-z, kind="stable") if users[at] >= FEWEST_USERS and z[at] > 1e-3]
+    bonferroni_z = NormalDist().inv_cdf(1 - 0.025 / max(len(order), 1))
     ordinary = _ordinary_words(as_written.iloc[:: len(as_written) // _ROWS_FOR_NAMES + 1].dropna())
     quotable = [at for at in order if users[at] >= FEWEST_TO_QUOTE and vocabulary[at] in ordinary]
 
     def words(chosen: list[int]) -> tuple[Word, ...]:
         return tuple(
-            Word(vocabulary[at], float(control[at]), float(given[at]), bool(surprise[at] > by_chance))
+            Word(vocabulary[at], float(control[at]), float(given[at]), bool(z[at] > bonferroni_z))
             for at in chosen[:SHOWN]
         )
 

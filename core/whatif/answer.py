@@ -72,8 +72,8 @@ class QueryResult:
     def distribution(self) -> dict[str, float] | None:
         if not self.spread.discrete:
             return None
-        chances = zip(self.spread.points, self.spread.after.tolist(), strict=True)
-        return {self.target.variable.text(value): chance for value, chance in chances}
+        probabilities = zip(self.spread.points, self.spread.after.tolist(), strict=True)
+        return {self.target.variable.text(value): probability for value, probability in probabilities}
 
 
 def row_evidence(model: CausalModel, table: Table, row: int) -> dict[str, Seen]:

@@ -52,7 +52,7 @@ def why_unusual(model: CausalModel, options: ExplainOptions, row: Evidence, seed
     usual, odd = model.world({}, seed), model.world(row, seed)
     scores = target.scores(usual.values[target.name])
     start, end = usual.mean(scores), float(target.scores(odd.values[target.name])[odd.weights.argmax()])
-    steps = _steps((model, usual), (model, odd), target, _PAIRS, seed, work)
+    steps = _contributions((model, usual), (model, odd), target, _PAIRS, seed, work)
     rank = usual.mean(scores < end) + usual.mean(scores == end) / 2
     return Attribution(options, target, start, end, _adding_up(steps, end - start), model.notices, rank)
 
@@ -68,11 +68,11 @@ def why_moved(before: FittedModel, after: FittedModel, options: ExplainOptions, 
     pairs = min(max(_PAIRS, len(first[1]), len(second[1])), _MOST_PAIRS)
     change = Interval.around(end.value - start.value, math.hypot(start.se, end.se), 40)
     cut = periods.unbridged(before, after, target.name)
-    shares = _adding_up(_steps(first, second, target, pairs, seed, work, cut), change.value)
+    shares = _adding_up(_contributions(first, second, target, pairs, seed, work, cut), change.value)
     notices = tuple(dict.fromkeys([*before.notices, *after.notices]))
 
     def without(arrows: periods.Arrows) -> dict[str, float]:
-        steps = _steps(first, second, target, _PAIRS, seed, work, arrows)
+        steps = _contributions(first, second, target, _PAIRS, seed, work, arrows)
         return {name: float(step.mean()) for name, step in steps.items()}
 
     if cut:
@@ -83,7 +83,7 @@ def why_moved(before: FittedModel, after: FittedModel, options: ExplainOptions, 
 def why_varies(model: CausalModel, options: ExplainOptions, seed: int, work: Work) -> Attribution:
     """A share is the covariance of a variable's step with the whole difference, which is its Shapley effect."""
     target, world = _target(model, options), model.world({}, seed)
-    steps = _steps((model, world), (model, world), target, _MOST_PAIRS, seed, work)
+    steps = _contributions((model, world), (model, world), target, _MOST_PAIRS, seed, work)
     whole = np.sum(list(steps.values()), axis=0)
     if not whole.any():
         raise Refusal(f"{quoted(target.name)} does not vary.", "Choose another variable.")
@@ -126,7 +126,7 @@ def _target(model: CausalModel, options: ExplainOptions) -> Variable:
     return target
 
 
-def _steps(
+def _contributions(
     first: tuple[CausalModel, World],
     second: tuple[CausalModel, World],
     target: Variable,

@@ -61,15 +61,15 @@ def simulated_world(formulas: Formulas, evidence: Evidence, seed: int) -> World:
         world.noise[name] = even_scores(random, CASES, len(formula.discrete))
         world.values[name] = formula.value(world.values, world.noise[name])
         if seen := evidence.get(name):
-            heeding = _Heeding(formulas, evidence, name, world, random)
+            conditioning = _Conditioning(formulas, evidence, name, world, random)
             matches = seen.holds(world.values[name])
             is_lumpy = matches.any() or not seen.exact or formula.variable.levels
-            world = heeding.by_matching(matches) if is_lumpy else heeding.by_solving(seen.low)
+            world = conditioning.by_matching(matches) if is_lumpy else conditioning.by_solving(seen.low)
     return world
 
 
 @dataclass(frozen=True)
-class _Heeding:
+class _Conditioning:
     formulas: Formulas
     evidence: Evidence
     name: str

@@ -41,13 +41,13 @@ def even_scores(random: np.random.Generator, rows: int, draws: int) -> Floats:
 
 def count_at(uniform: Floats, mean: Floats, dispersion: float = 0.0) -> Floats:
     """The quantiles of counts whose variance is mean + excess × mean²: Poisson, or negative binomial."""
-    chance = np.exp(-np.log1p(dispersion * mean) / dispersion if dispersion else -mean)
-    ratio, left = mean / (1 + dispersion * mean), np.minimum(uniform, 1 - 1e-9) - chance
+    probability = np.exp(-np.log1p(dispersion * mean) / dispersion if dispersion else -mean)
+    ratio, left = mean / (1 + dispersion * mean), np.minimum(uniform, 1 - 1e-9) - probability
     counts, rows, count = np.zeros(len(uniform)), np.arange(len(uniform)), 0
-    while (going := (left > 0) & (chance > 0)).any():
+    while (going := (left > 0) & (probability > 0)).any():
         rows, ratio = rows[going], ratio[going]
-        chance = chance[going] * ratio * (1 + dispersion * count) / (count + 1)
-        left = left[going] - chance
+        probability = probability[going] * ratio * (1 + dispersion * count) / (count + 1)
+        left = left[going] - probability
         counts[rows] = count = count + 1
     return counts
 
@@ -97,10 +97,10 @@ class Draws:
         standard = -np.sign(score) * np.log(2 * uniform_of(-np.abs(score)))
         return self._where(numbers(scale) >= 0, numbers(mean) + numbers(scale) * standard, "a negative scale")
 
-    def _bernoulli(self, chance: Any) -> Floats:
-        chance = np.broadcast_to(numbers(chance), self.rows)
-        drawn = self._next(1 - chance[:, None]) > score_of(1 - chance)
-        return self._where(np.abs(chance - 0.5) <= 0.5 + 1e-9, 1.0 * drawn, "a chance outside 0 to 1")
+    def _bernoulli(self, probability: Any) -> Floats:
+        probability = np.broadcast_to(numbers(probability), self.rows)
+        drawn = self._next(1 - probability[:, None]) > score_of(1 - probability)
+        return self._where(np.abs(probability - 0.5) <= 0.5 + 1e-9, 1.0 * drawn, "a chance outside 0 to 1")
 
     def _poisson(self, mean: Any) -> Floats:
         mean = np.broadcast_to(numbers(mean), self.rows)
@@ -108,10 +108,12 @@ class Draws:
         counts = count_at(uniform_of(self._next()), np.where(sound, mean, 0))
         return self._where(sound, counts, f"a Poisson mean outside 0 to {LARGEST_POISSON}")
 
-    def _choice(self, options: Any, chances: Any) -> Values:
-        if not (isinstance(options, list) and isinstance(chances, list) and 0 < len(options) == len(chances)):
+    def _choice(self, options: Any, probabilities: Any) -> Values:
+        if not (
+            isinstance(options, list) and isinstance(probabilities, list) and 0 < len(options) == len(probabilities)
+        ):
             raise Mismatch("needs two lists of one length in choice, as in choice([1, 2], [0.3, 0.7])")
-        table = np.column_stack([np.broadcast_to(numbers(chance), self.rows) for chance in chances])
+        table = np.column_stack([np.broadcast_to(numbers(probability), self.rows) for probability in probabilities])
         total = table.sum(axis=1)
         # Thirds typed as 0.333 pass.
         sound = (table >= -1e-9).all(axis=1) & (np.abs(total - 1) < 0.0011)

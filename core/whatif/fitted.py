@@ -96,7 +96,7 @@ class FittedModel(CausalModel):
             return self._of_rows(np.flatnonzero(agrees), random)
         if only_ranges and not agrees.all():
             raise Refusal(f"Only {agrees.sum()} of the rows lie in the ranges that are given.", "Widen the ranges.")
-        return self._heeding(self._of_rows(np.arange(len(agrees)), random), evidence, random)
+        return self._likelihood_weighted(self._of_rows(np.arange(len(agrees)), random), evidence, random)
 
     def _of_rows(self, rows: Ints, random: np.random.Generator) -> World:
         if self.batches > 1:
@@ -113,7 +113,7 @@ class FittedModel(CausalModel):
             noise[name] = _within(mechanism, low, high, random)
         return World(values, noise, self._normalised(self.rows.weights[rows]), rows)
 
-    def _heeding(self, world: World, evidence: Evidence, random: np.random.Generator) -> World:
+    def _likelihood_weighted(self, world: World, evidence: Evidence, random: np.random.Generator) -> World:
         """Likelihood weighting: a value that was seen fixes its noise, and weighs the case by its density."""
         log_weights, moved = np.log(world.weights), set[str]()
         for name, mechanism in self.mechanisms.items():
@@ -122,7 +122,7 @@ class FittedModel(CausalModel):
                 world.values[name] = np.full(len(world), seen.low)
                 low, high, log_density = mechanism.abduced(world.values, world.values[name])
                 if isinstance(mechanism, Root | LocationScale) and self.structure.district(name) - evidence.keys():
-                    log_density = self._likeness(name, world.noise[name], low)
+                    log_density = self._log_kernel(name, world.noise[name], low)
                 log_weights += log_density
                 world.noise[name] = _within(mechanism, low, high, random)
                 moved.add(name)
@@ -138,7 +138,7 @@ class FittedModel(CausalModel):
         by_batch = by_batch.clip(-1e300)
         return replace(world, weights=self._normalised(np.exp(by_batch - by_batch.max(axis=1, keepdims=True))))
 
-    def _likeness(self, name: str, own: Floats, seen: Floats) -> Floats:
+    def _log_kernel(self, name: str, own: Floats, seen: Floats) -> Floats:
         """Where hidden causes tie noises together, the rows with a like noise tell what the others were."""
         if self.variables[name].levels:
             return -7.0 * (own != seen)

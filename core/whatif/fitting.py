@@ -181,9 +181,9 @@ def _fitted_amount(name: str, basis: Basis, rows: FitRows) -> Hurdle:
     design, values = basis.design(rows.values), rows.values[name]
     if (some := values > 0).all() or not some.any():
         raise Refusal(f"{quoted(name)} has too few zeros, or too few other values, for “amount”.", "Choose “number”.")
-    chance = fit_classes(design, 1.0 * some, rows.weights).replicates(design, rows.weights, rows.multipliers)
+    log_odds = fit_classes(design, 1.0 * some, rows.weights).replicates(design, rows.weights, rows.multipliers)
     fit = fit_log_mean(design[:, some], values[some], rows.weights[some])
     size, usual = fit.replicates(design[:, some], rows.weights[some], rows.multipliers[some]), fit.curvatures[0]
     ratios = np.append(0, np.sort(values[some] / usual))
     log_sizes = float(np.log(usual.min())) - 3, float(np.log(2 * max(values.max(), usual.max())))
-    return Hurdle(basis, np.concatenate([chance, size], axis=1), ratios, log_sizes)
+    return Hurdle(basis, np.concatenate([log_odds, size], axis=1), ratios, log_sizes)

@@ -138,8 +138,10 @@ class Multinomial(_Regressed):
         return self.outcomes[(noise > self.expected(values)[:-1].cumsum(axis=0)).sum(axis=0)]
 
     def abduced(self, values: Inputs, seen: Floats) -> Abduced:
-        chances, outcomes = self.expected(values), self.outcomes[:, None]
-        return _between((chances * (outcomes < seen)).sum(axis=0), (chances * (outcomes <= seen)).sum(axis=0))
+        probabilities, outcomes = self.expected(values), self.outcomes[:, None]
+        return _between(
+            (probabilities * (outcomes < seen)).sum(axis=0), (probabilities * (outcomes <= seen)).sum(axis=0)
+        )
 
     def first(self) -> "Multinomial":
         return replace(self, coefficients=self.coefficients[:1])

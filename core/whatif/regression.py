@@ -70,9 +70,9 @@ def fit_log_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
 
 def fit_classes(design: Floats, classes: Floats, weights: Floats) -> Fit:
     found = fit_logistic(design.T, classes.astype(int), weights, penalty=0.02)
-    chances = found.probabilities(design.T).T[1:]
-    residuals = (classes == np.arange(1, len(chances) + 1)[:, None]) - chances
-    variances = chances * (1 - chances)
+    probabilities = found.probabilities(design.T).T[1:]
+    residuals = (classes == np.arange(1, len(probabilities) + 1)[:, None]) - probabilities
+    variances = probabilities * (1 - probabilities)
     return Fit(found.coefficients.T, found.covariance, residuals, variances, variances)
 
 

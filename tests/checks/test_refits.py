@@ -7,7 +7,7 @@ from hypothesis import strategies as some
 
 from core.base.work import Work
 from core.checks import draws, refits
-from core.checks.blocks import Regressions, Weightings
+from core.checks.blocks import BatchedIpw, BatchedOls
 from core.checks.methods.table import CHECKS
 from core.estimate.effect import find
 from core.estimate.inference import Interval
@@ -22,7 +22,7 @@ def test_a_block_gives_what_the_estimator_gives_one_by_one(method, population):
     frame = confounded().assign(w=random().gamma(3, 1, 800), kind=np.array(list("abcd"))[np.arange(800) % 4])
     case = case_of(adjusted(frame, method, ("x", "z", "kind"), weights="w", population=population))
     rows = case.sample
-    solver = Regressions(rows) if method == "regression" else Weightings(rows, case.propensity)
+    solver = BatchedOls(rows) if method == "regression" else BatchedIpw(rows, case.propensity)
     for varied, draw, vary in [
         ("treatment", draws.shuffled(rows.treatment, None), rows.with_treatment),
         ("outcome", draws.shuffled(rows.outcome, None), rows.with_outcome),
@@ -39,7 +39,7 @@ def test_a_block_honours_a_contrast_of_doses_and_levels_that_a_subset_loses():
     rows = case_of(adjusted(frame, confounders=("x", "shop"), treated=1, control=4)).sample
     block = draws.kept(rows, 0.6)(random(), 3)
     exact = [find(rows.take(kept > 0), "regression").interval.value for kept in block]
-    assert Regressions(rows).effects("rows", block) == pytest.approx(exact, abs=1e-3)
+    assert BatchedOls(rows).effects("rows", block) == pytest.approx(exact, abs=1e-3)
 
 
 @settings(max_examples=20)

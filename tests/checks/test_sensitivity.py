@@ -37,8 +37,8 @@ def test_the_formula_gives_the_bias_of_really_leaving_a_confounder_out():
     frame, ones = confounded(), np.ones(800)
     long, short = smf.ols("y ~ t + x + z", frame).fit(), smf.ols("y ~ t + z", frame).fit()
     shares = share(smf.ols("t ~ x + z", frame).fit(), "x"), share(long, "x")
-    exposure = linear_bias_scale(frame.t.to_numpy(float), frame.y.to_numpy(), np.c_[ones, frame.z], ones)
-    assert exposure.bias(*shares) == pytest.approx(short.params["t"] - long.params["t"])
+    bias_scale = linear_bias_scale(frame.t.to_numpy(float), frame.y.to_numpy(), np.c_[ones, frame.z], ones)
+    assert bias_scale.bias(*shares) == pytest.approx(short.params["t"] - long.params["t"])
     design = np.c_[ones, frame[["t", "x", "z"]]]
     assert partial_r2(design, [None, None, "x", "z"], frame.y.to_numpy(), ones)["x"] == pytest.approx(shares[1])
 
@@ -77,8 +77,10 @@ def test_a_yes_or_no_outcome_takes_its_e_value_from_the_risk_ratio():
 
 
 @given(some.floats(0.01, 10), some.floats(0.1, 10), some.floats(0.001, 0.3), some.floats(0.001, 0.3))
-def test_the_stated_strengths_erase_the_effect_exactly(effect, scale, cause_share, outcome_share):
-    exposure, yardstick = BiasScale(effect, scale), Benchmark("x", cause_share, outcome_share)
-    assert exposure.bias(exposure.robustness_value(), exposure.robustness_value()) == pytest.approx(effect, rel=1e-6)
-    just_under = yardstick.times(yardstick.multiple_to_erase(exposure) * (1 - 1e-11))
-    assert exposure.bias(*just_under) == pytest.approx(effect, rel=1e-3)
+def test_the_stated_strengths_erase_the_effect_exactly(effect, scale, r2_treatment, r2_outcome):
+    bias_scale, benchmark = BiasScale(effect, scale), Benchmark("x", r2_treatment, r2_outcome)
+    assert bias_scale.bias(bias_scale.robustness_value(), bias_scale.robustness_value()) == pytest.approx(
+        effect, rel=1e-6
+    )
+    just_under = benchmark.times(benchmark.multiple_to_erase(bias_scale) * (1 - 1e-11))
+    assert bias_scale.bias(*just_under) == pytest.approx(effect, rel=1e-3)

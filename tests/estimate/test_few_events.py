@@ -28,8 +28,8 @@ def mid_p_below(events, rows, ratio=1):
 @pytest.mark.parametrize("chance", [1e-4, 0.025, 0.5, 0.975])
 def test_the_saddlepoint_gives_a_gammas_tails(shape, chance):
     value = stats.gamma.ppf(chance, shape, scale=7)
-    assert Exponentials(np.full(shape, 7.0), 0).below(value) == pytest.approx(chance, rel=0.1)
-    assert Exponentials(np.full(shape, -7.0), 0).below(-value) == pytest.approx(1 - chance, rel=0.03)
+    assert Exponentials(np.full(shape, 7.0), 0).cdf(value) == pytest.approx(chance, rel=0.1)
+    assert Exponentials(np.full(shape, -7.0), 0).cdf(-value) == pytest.approx(1 - chance, rel=0.03)
 
 
 @pytest.mark.parametrize("events", [(13, 0), (13, 1), (13, 5), (2, 4), (60, 1)])

@@ -155,10 +155,10 @@ def _on_all_rows(case: Case, quantity: Quantity | None, rows: np.ndarray) -> Qua
 
 def _apart(case: Case, one: Alternative, other: Alternative) -> Status:
     if one.quantity is None or other.quantity is None:
-        chance = math.hypot(one.interval.se, other.interval.se)
+        gap_se = math.hypot(one.interval.se, other.interval.se)
     else:
-        chance = (one.quantity - other.quantity).se
-    return case.severity(one.interval.value - other.interval.value, chance, max(one.interval.se, other.interval.se))
+        gap_se = (one.quantity - other.quantity).se
+    return case.severity(one.interval.value - other.interval.value, gap_se, max(one.interval.se, other.interval.se))
 
 
 def _obstacle(case: Case) -> str | None:

@@ -36,14 +36,14 @@ def _after_adjusting(case: Case) -> Evidence:
     texts = [str(name) for name, column in sample.covariates.items() if is_text(column)]
     if not features.labels:
         return _unmeasurable(texts) if texts else Evidence("skipped", "No adjusted column varies in these rows.")
-    before, _ = _differences(sample, features, sample.weights)
-    after, p_values = _differences(sample, features, weights)
+    before, _ = _smds(sample, features, sample.weights)
+    after, p_values = _smds(sample, features, weights)
     size = np.abs(after)
-    beyond_chance = (size > LARGE) & (p_values < SURE)
+    significant = (size > LARGE) & (p_values < SURE)
     notable = (size > LARGE) | ((size > SMALL) & (p_values < LIKELY))
-    worst = int(np.lexsort((size, notable, beyond_chance))[-1])
+    worst = int(np.lexsort((size, notable, significant))[-1])
     alone = case.estimate.method in WEIGHTS_ALONE and case.estimate.row_weights is not None
-    status = graded(alone and bool(beyond_chance.any()), bool(notable.any()))
+    status = graded(alone and bool(significant.any()), bool(notable.any()))
     differ = "The groups differ" if case.estimate.method == "difference" else "After weighting, the groups still differ"
     sentence = f"{differ} by {number(size[worst], 0.1)} standard deviations in “{features.labels[worst]}”."
     if status == "pass":
@@ -78,7 +78,7 @@ def _unmeasurable(texts: list[str]) -> Evidence:
 def _was_it_random(case: Case) -> Evidence:
     sample, name = case.sample, case.sample.question.treatment
     features = encode(_earlier_or_undated(case))
-    gaps, p_values = _differences(sample, features, sample.weights)
+    gaps, p_values = _smds(sample, features, sample.weights)
     earlier = np.isin(features.sources, [*sample.covariates, *(case.problem.earlier if case.problem else ())])
     refuting = earlier & (p_values < SURE)
     worst = int(np.lexsort((np.abs(gaps), -p_values, refuting))[-1])
@@ -118,13 +118,13 @@ def _earlier_or_undated(case: Case) -> pd.DataFrame:
     return frame.loc[:, frame.nunique() > 1]
 
 
-def _differences(sample: Sample, features: Features, weights: Floats) -> tuple[Floats, Floats]:
+def _smds(sample: Sample, features: Features, weights: Floats) -> tuple[Floats, Floats]:
     """Each feature's standardised difference, and its p-value corrected for the number of features."""
-    gaps = [_difference(sample, column.astype(float), weights).interval() for column in features.values.T]
+    gaps = [_smd(sample, column.astype(float), weights).interval() for column in features.values.T]
     return np.array([gap.value for gap in gaps]), np.minimum([gap.p_value * len(gaps) for gap in gaps], 1)
 
 
-def _difference(sample: Sample, values: Floats, weights: Floats) -> Quantity:
+def _smd(sample: Sample, values: Floats, weights: Floats) -> Quantity:
     if sample.is_dose:
         dose = (sample.treatment - np.average(sample.treatment, weights=weights)) / sample.treatment.std()
         return mean(dose * (values - np.average(values, weights=weights)), weights, sample.clusters)

@@ -19,24 +19,24 @@ SHOWN = 6
 def run(case: Case, work: Work) -> Evidence:
     sample, name = case.sample, case.sample.question.treatment
     figure = case.estimate.figures["first_stage_f"]
-    strength = figure if isinstance(figure, float) else figure.value
-    status = graded(strength < WEAK, strength < MODEST)
+    effective_f = figure if isinstance(figure, float) else figure.value
+    status = graded(effective_f < WEAK, effective_f < MODEST)
     how = {"fail": "barely", "warn": "only modestly"}.get(status, "clearly")
     moves = "moves" if sample.instruments.shape[1] == 1 else "move"
     sentence = (
-        f"{listed(sample.instruments)} {how} {moves} “{name}”: the strength (first-stage F) is {number(strength)}."
+        f"{listed(sample.instruments)} {how} {moves} “{name}”: the strength (first-stage F) is {number(effective_f)}."
     )
     advice = f"Under {WEAK} would count as weak."
     if status != "pass":
         advice = f"Under {MODEST}, it biases the estimate and magnifies any flaw. Find a stronger one, or more rows."
     if case.question.elasticity:
-        return Evidence(status, sentence, advice, figures={"first_stage_f": strength})
+        return Evidence(status, sentence, advice, figures={"first_stage_f": effective_f})
     features = textbook_columns(sample.instruments)
     design = np.column_stack([features.values, case.design])
     fit = least_squares(design, case.treatment_columns[:, 0], sample.weights, sample.clusters)
     intervals = {label: fit.coefficient(at).interval() for at, label in enumerate(features.labels[:SHOWN])}
     picture = Intervals(intervals, axis=f"Change in “{name}” for one standard deviation of the instrument")
-    return Evidence(status, sentence, advice, picture, figures={"first_stage_f": strength})
+    return Evidence(status, sentence, advice, picture, figures={"first_stage_f": effective_f})
 
 
 CHECK = Check(

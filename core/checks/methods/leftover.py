@@ -50,7 +50,7 @@ class JackknifeWithin:
         free = self.variation - usual @ self.treatment
         return float(-usual @ self.outcome / free) if free > LEAST_FREE * self.variation else 0.0
 
-    def chance(self, group: Ints) -> float:
+    def shift_se(self, group: Ints) -> float:
         """The shift's standard error if either residual is only noise, whichever of the two is larger."""
         usual = self._of_others(self.riesz, group)
         free = max(self.variation - usual @ self.treatment, LEAST_FREE * self.variation)
@@ -92,11 +92,11 @@ def run(case: Case, work: Work) -> Evidence:
 
 
 def _within(case: Case, within: JackknifeWithin, alike: Likeness) -> LeftoverBias:
-    contrast, noise = case.sample.contrast, case.estimate.se
+    contrast, se = case.sample.contrast, case.estimate.se
     size = contrast * within.shift(alike.group)
-    if abs(size) <= noise:
+    if abs(size) <= se:
         return LeftoverBias(alike.words, size, "pass")
-    return LeftoverBias(alike.words, size, case.severity(size, abs(contrast) * within.chance(alike.group), noise))
+    return LeftoverBias(alike.words, size, case.severity(size, abs(contrast) * within.shift_se(alike.group), se))
 
 
 def _without_blanks(case: Case) -> Iterator[LeftoverBias]:
@@ -105,8 +105,8 @@ def _without_blanks(case: Case) -> Iterator[LeftoverBias]:
     if quantity is not None and FEWEST_COMPLETE <= complete.sum() < len(complete):
         blanks = case.fits().blanks if case.is_flexible else None
         size = float(quantity.influence[complete].mean()) / (blanks.widening if blanks else 1)
-        chance = replace(quantity, influence=quantity.influence * (complete / complete.mean() - 1)).se
-        yield LeftoverBias(COMPLETE, size, graded(False, case.severity(size, chance, case.estimate.se) == "fail"))
+        gap_se = replace(quantity, influence=quantity.influence * (complete / complete.mean() - 1)).se
+        yield LeftoverBias(COMPLETE, size, graded(False, case.severity(size, gap_se, case.estimate.se) == "fail"))
 
 
 def _words(case: Case, worst: LeftoverBias, tried: int) -> tuple[str, str]:

@@ -38,9 +38,9 @@ def _for_arms(case: Case) -> Evidence:
     weights = case.estimate.row_weights
     weights = sample.weights * balancing_weights(sample, case.propensity) if weights is None else weights
     arms = sample.in_arm.T[:2]
-    effective = [_effective(weights[own]) for own in arms]
+    effective = [_kish_size(weights[own]) for own in arms]
     thin = any(
-        n < LEAST_EFFECTIVE_SHARE * _effective(sample.weights[own]) for n, own in zip(effective, arms, strict=True)
+        n < LEAST_EFFECTIVE_SHARE * _kish_size(sample.weights[own]) for n, own in zip(effective, arms, strict=True)
     )
     worth = (
         f"the {arms[TREATED].sum():,} rows with “{sample.arms[TREATED]}” count as {effective[TREATED]:,.0f}, and the "
@@ -113,22 +113,22 @@ def _influential(case: Case) -> tuple[pd.DataFrame | None, str]:
     sample, quantity = case.sample, case.estimate.quantity
     if quantity is None:
         return None, ""
-    pulls = quantity.influence / len(sample)
-    top = pd.Series(np.abs(pulls)).nlargest(5).index.to_numpy()
+    dfbeta = quantity.influence / len(sample)
+    top = pd.Series(np.abs(dfbeta)).nlargest(5).index.to_numpy()
     given = [number(dose) if sample.is_dose else sample.arms[int(dose)] for dose in sample.treatment[top]]
     table = pd.DataFrame(
         {
             "Most influential row, counted from 0": sample.rows[top],
             "Treatment": given,
             "Outcome": [number(value) for value in sample.outcome[top]],
-            "Moves the effect by": [case.shown(pull) for pull in pulls[top]],
+            "Moves the effect by": [case.shown(pull) for pull in dfbeta[top]],
         }
     )
     if case.question.kind != "average":  # The sample then holds a stand-in, not a value from the file.
         table = table.drop(columns="Outcome")
-    hard = abs(pulls[top[0]]) > MOST_PULL * np.linalg.norm(pulls) and len(sample) >= MANY_ROWS
-    sentence = f"Row {sample.rows[top[0]]:,} alone moves the effect by about {case.shown(pulls[top[0]])}."
-    return table, sentence if hard and pulls[top[0]] ** 2 > 1e-18 * sample.outcome.var() else ""
+    hard = abs(dfbeta[top[0]]) > MOST_PULL * np.linalg.norm(dfbeta) and len(sample) >= MANY_ROWS
+    sentence = f"Row {sample.rows[top[0]]:,} alone moves the effect by about {case.shown(dfbeta[top[0]])}."
+    return table, sentence if hard and dfbeta[top[0]] ** 2 > 1e-18 * sample.outcome.var() else ""
 
 
 def narrower(case: Case, stranded: dict[int, float]) -> tuple[Remedy, ...]:
@@ -147,7 +147,7 @@ def narrower(case: Case, stranded: dict[int, float]) -> tuple[Remedy, ...]:
     )
 
 
-def _effective(weights: Floats) -> float:
+def _kish_size(weights: Floats) -> float:
     """Kish's effective sample size."""
     return float(weights.sum() ** 2 / (weights @ weights))
 

@@ -42,14 +42,14 @@ class Link:
 
 def run(case: Case, work: Work) -> Evidence:
     link = _link(case)
-    exposure = _exposure(case, link)
-    robustness, yardstick = exposure.robustness_value(), _yardstick(case, link)
-    multiple = yardstick.multiple_to_erase(exposure) if yardstick else None
+    bias_scale = _bias_scale(case, link)
+    robustness, benchmark = bias_scale.robustness_value(), _benchmark(case, link)
+    multiple = benchmark.multiple_to_erase(bias_scale) if benchmark else None
     share = (
         f"{percent(robustness)} of the remaining variation in both “{link.name}” and “{case.sample.question.measured}”"
     )
-    if yardstick and multiple and (multiple < MOST_TIMES or yardstick.name == case.options.benchmark):
-        sentence, notes = _against(yardstick.name, multiple), [f"One that explained {share} would do it."]
+    if benchmark and multiple and (multiple < MOST_TIMES or benchmark.name == case.options.benchmark):
+        sentence, notes = _against(benchmark.name, multiple), [f"One that explained {share} would do it."]
     else:
         sentence, notes = f"To erase the effect, a hidden cause would have to explain {share}.", []
     ratios = _e_values(case) if needs_adjusting(case) is None else {}
@@ -67,12 +67,12 @@ def run(case: Case, work: Work) -> Evidence:
         sentence, notes = "The interval includes 0 even without a hidden cause.", [sentence, *notes]
     figures = {
         "robustness_value": robustness,
-        "robustness_value_interval": exposure.robustness_value(clear),
+        "robustness_value_interval": bias_scale.robustness_value(clear),
         **ratios,
-        "benchmark": yardstick and yardstick.name,
+        "benchmark": benchmark and benchmark.name,
         "benchmark_multiple": multiple,
     }
-    picture = _contours(case, link, exposure, yardstick)
+    picture = _contours(case, link, bias_scale, benchmark)
     return Evidence(status, sentence, " ".join([*notes, advice]).strip(), picture, figures=figures)
 
 
@@ -119,7 +119,7 @@ def _as_number(frame: pd.DataFrame) -> Floats:
     return encode(frame).values[:, 0].astype(float)
 
 
-def _exposure(case: Case, link: Link) -> BiasScale:
+def _bias_scale(case: Case, link: Link) -> BiasScale:
     sample, estimate = case.sample, case.estimate
     if case.is_flexible and needs_adjusting(case) is None:
         return BiasScale(estimate.effect, _doubly_robust_scale(case))
@@ -136,12 +136,12 @@ def _doubly_robust_scale(case: Case) -> float:
         return linear.scale * abs(sample.contrast)
     weights = balancing_weights(sample, clipped_propensity(sample, fits))
     arms = (weights * (sample.treatment == arm) for arm in (CONTROL, TREATED))
-    squares = sum(sample.mean(own**2).value / sample.mean(own).value ** 2 for own in arms)
+    nu2 = sum(sample.mean(own**2).value / sample.mean(own).value ** 2 for own in arms)
     left = sample.outcome - fits.outcome[np.arange(len(sample)), sample.arm]
-    return math.sqrt(sample.mean(left**2).value * squares)
+    return math.sqrt(sample.mean(left**2).value * nu2)
 
 
-def _yardstick(case: Case, link: Link) -> Benchmark | None:
+def _benchmark(case: Case, link: Link) -> Benchmark | None:
     """The column that the analyst named, or else the one whose like would bring the most bias."""
     sample, features = case.sample, case.features
     every = slice(None, None, len(sample) // ENOUGH_ROWS + 1)
@@ -181,16 +181,16 @@ def _e_values(case: Case) -> dict[str, float]:
     return {"e_value": e_value(ratio.value), "e_value_interval": e_value(nearest)}
 
 
-def _contours(case: Case, link: Link, exposure: BiasScale, yardstick: Benchmark | None) -> Contours:
+def _contours(case: Case, link: Link, bias_scale: BiasScale, benchmark: Benchmark | None) -> Contours:
     marks = {}
-    for multiple in (1, 3) if yardstick else ():
-        if yardstick and (shares := yardstick.times(multiple)) and max(shares) < 0.95:
-            marks[f"{multiple}× {yardstick.name}"] = shares
-    reach = np.max([(exposure.robustness_value() * 1.6,) * 2, (0.02, 0.02), *marks.values()], axis=0)
-    cause_shares, outcome_shares = (np.linspace(0, min(1.25 * end, 0.99), 60) for end in reach)
-    bias = exposure.bias(cause_shares, outcome_shares[:, None])
-    remaining = 1 - bias / max(abs(exposure.effect), 1e-9 * exposure.scale, 1e-300)
-    return Contours(link.name, case.sample.question.measured, cause_shares, outcome_shares, remaining, marks)
+    for multiple in (1, 3) if benchmark else ():
+        if benchmark and (shares := benchmark.times(multiple)) and max(shares) < 0.95:
+            marks[f"{multiple}× {benchmark.name}"] = shares
+    reach = np.max([(bias_scale.robustness_value() * 1.6,) * 2, (0.02, 0.02), *marks.values()], axis=0)
+    r2_treatment, r2_outcome = (np.linspace(0, min(1.25 * end, 0.99), 60) for end in reach)
+    bias = bias_scale.bias(r2_treatment, r2_outcome[:, None])
+    remaining = 1 - bias / max(abs(bias_scale.effect), 1e-9 * bias_scale.scale, 1e-300)
+    return Contours(link.name, case.sample.question.measured, r2_treatment, r2_outcome, remaining, marks)
 
 
 def _obstacle(case: Case) -> str | None:

@@ -33,21 +33,21 @@ def golem(case: SearchCase, work: Work) -> Found:
 
 
 def notears_weights(covariances: Floats, allowed: Flags, work: Work) -> Floats:
-    def loss(weights: Floats, multiplier: float, stiffness: float) -> tuple[float, Floats]:
+    def loss(weights: Floats, multiplier: float, rho: float) -> tuple[float, Floats]:
         rest = np.eye(len(weights)) - weights
         pull = covariances @ rest
-        loops, slope = _loops(weights)
-        value = 0.5 * np.sum(rest * pull) + multiplier * loops + 0.5 * stiffness * loops**2
-        return value, (multiplier + stiffness * loops) * slope - pull
+        h, slope = _acyclicity(weights)
+        value = 0.5 * np.sum(rest * pull) + multiplier * h + 0.5 * rho * h**2
+        return value, (multiplier + rho * h) * slope - pull
 
-    weights, multiplier, stiffness, loops = np.zeros_like(covariances), 0.0, 1.0, np.inf
-    while loops > 1e-8 and stiffness < 1e16:
-        work.report(np.log10(stiffness) / 16)
-        trial = _minimised(partial(loss, multiplier=multiplier, stiffness=stiffness), 0.1, weights, allowed)
-        if (left := _loops(trial)[0]) > loops / 4:
-            stiffness *= 10
+    weights, multiplier, rho, h = np.zeros_like(covariances), 0.0, 1.0, np.inf
+    while h > 1e-8 and rho < 1e16:
+        work.report(np.log10(rho) / 16)
+        trial = _minimised(partial(loss, multiplier=multiplier, rho=rho), 0.1, weights, allowed)
+        if (left := _acyclicity(trial)[0]) > h / 4:
+            rho *= 10
         else:
-            weights, loops, multiplier = trial, left, multiplier + stiffness * left
+            weights, h, multiplier = trial, left, multiplier + rho * left
     return weights
 
 
@@ -59,8 +59,8 @@ def golem_weights(covariances: Floats, allowed: Flags, work: Work) -> Floats:
         pull = covariances @ rest
         variances = np.sum(rest * pull, axis=0)
         variances = np.full(len(weights), variances.mean()) if equal else variances
-        loops, slope = _loops(weights)
-        value = 0.5 * np.log(variances).sum() - max(np.linalg.slogdet(rest)[1], -50) + 5 * loops
+        h, slope = _acyclicity(weights)
+        value = 0.5 * np.log(variances).sum() - max(np.linalg.slogdet(rest)[1], -50) + 5 * h
         return value, np.linalg.pinv(rest).T - pull / variances + 5 * slope
 
     start = _minimised(partial(loss, equal=True), 0.02, np.zeros_like(covariances), allowed)
@@ -68,7 +68,7 @@ def golem_weights(covariances: Floats, allowed: Flags, work: Work) -> Floats:
     return _minimised(partial(loss, equal=False), 0.002, start, allowed)
 
 
-def _loops(weights: Floats) -> tuple[float, Floats]:
+def _acyclicity(weights: Floats) -> tuple[float, Floats]:
     """Zero exactly when the weights have no cycle."""
     walks = expm(weights * weights)
     return np.trace(walks) - len(weights), 2 * walks.T * weights

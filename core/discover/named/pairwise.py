@@ -37,12 +37,12 @@ def _signals(cause: Floats, effect: Floats, seed: int) -> Floats:
     return np.mean([[signal(cause, effect, rng) for signal, _ in _SIGNALS] for _ in range(_DRAWS)], axis=0)
 
 
-def _regression_error(cause: Floats, effect: Floats, rng: Rng) -> float:
+def _reci(cause: Floats, effect: Floats, rng: Rng) -> float:
     """Blöbaum et al. (2018): on a common range, the effect is the easier to predict."""
     return np.log(residuals(_unit(effect), _unit(cause)[:, None] ** np.arange(1, 4)).var() + 1e-12)
 
 
-def _quantile_loss(cause: Floats, effect: Floats, rng: Rng) -> float:
+def _bqcd(cause: Floats, effect: Floats, rng: Rng) -> float:
     """Tagasovska et al. (2020): so are its quantiles, whatever the scale."""
     x, y = ndtri(_ranks(cause, rng)), ndtri(_ranks(effect, rng))
     levels, weights = np.array([0.113, 0.5, 0.887]), np.array([5, 8, 5])  # Gauss–Legendre, over the levels
@@ -50,7 +50,7 @@ def _quantile_loss(cause: Floats, effect: Floats, rng: Rng) -> float:
     return np.log((errors * (levels - (errors < 0))).mean(axis=0) @ weights + 1e-12)
 
 
-def _unevenness(cause: Floats, effect: Floats, rng: Rng) -> float:
+def _igci(cause: Floats, effect: Floats, rng: Rng) -> float:
     """Daniušis et al. (2010): a curve bunches values, so the cause is the more evenly spread."""
     step = np.median(np.diff(np.unique(cause)))
     values = np.sort(_unit(cause + step * rng.uniform(-0.5, 0.5, len(cause))))
@@ -59,7 +59,7 @@ def _unevenness(cause: Floats, effect: Floats, rng: Rng) -> float:
     return -np.mean(np.log((values[high] - values[low] + 1e-9) / (high - low)))
 
 
-def _changing_noise(cause: Floats, effect: Floats, rng: Rng) -> float:
+def _cds(cause: Floats, effect: Floats, rng: Rng) -> float:
     """After Fonollosa (2016): the effect's noise keeps its shape along the cause."""
     _, which, counts = np.unique(cause, return_inverse=True, return_counts=True)
     scores = ndtri((np.cumsum(counts) - counts / 2) / len(cause))[which]
@@ -70,7 +70,7 @@ def _changing_noise(cause: Floats, effect: Floats, rng: Rng) -> float:
 
 
 # With each signal, the median size of its gap between the two directions on real pairs.
-_SIGNALS = ((_regression_error, 0.37), (_quantile_loss, 0.017), (_unevenness, 0.23), (_changing_noise, 0.46))
+_SIGNALS = ((_reci, 0.37), (_bqcd, 0.017), (_igci, 0.23), (_cds, 0.46))
 
 
 def _unit(values: Floats) -> Floats:

@@ -15,7 +15,7 @@ from core.neural.training import Descent, draw_batches
 
 _TOGETHER, _BATCH, _UNITS, _FOLDS, _BLOCK = 8, 64, 32, 3, 512
 _RATE, _DECAY = 0.03, 1.0
-_surprise = jax.jit(negative_log_likelihood)
+_nll = jax.jit(negative_log_likelihood)
 
 
 class Family(NamedTuple):
@@ -39,7 +39,7 @@ def held_out_likelihoods(rows: TrainingRows, families: Sequence[Family], seed: i
             for stretch in range(stretches):
                 batches = rows.values[draw_batches(rng, own, _BATCH)]
                 descent.advance(batches, (reads, targets, float(len(own))), _RATE * (1 - stretch / stretches) ** 2)
-            found[:, folds == fold] = -_surprise_of(descent.weights, rows.values[folds == fold], reads, targets)
+            found[:, folds == fold] = -_nll_in_blocks(descent.weights, rows.values[folds == fold], reads, targets)
         return found[: len(group)]
 
     return np.vstack(work.map(judged, [families[at : at + _TOGETHER] for at in range(0, len(families), _TOGETHER)]))
@@ -56,7 +56,7 @@ def _loss(mechanisms: Mechanisms, values: Array, shared: tuple[Array, Targets, A
     return negative_log_likelihood(mechanisms, values, reads, targets).mean(axis=1).sum() + _DECAY * sizes / rows
 
 
-def _surprise_of(mechanisms: Mechanisms, values: Floats, reads: Flags, targets: Targets) -> Floats:
+def _nll_in_blocks(mechanisms: Mechanisms, values: Floats, reads: Flags, targets: Targets) -> Floats:
     """In blocks of one size, which compile once."""
     blocks = np.resize(values, (-(-len(values) // _BLOCK), _BLOCK, values.shape[1]))
-    return np.hstack([_surprise(mechanisms, block, reads, targets) for block in blocks])[:, : len(values)]
+    return np.hstack([_nll(mechanisms, block, reads, targets) for block in blocks])[:, : len(values)]

@@ -32,7 +32,7 @@ class Constraints(NamedTuple):
     rows: float
     # Both are 0 during the warm-up.
     multiplier: float = 0.0
-    stiffness: float = 0.0
+    rho: float = 0.0
 
 
 class Posterior(NamedTuple):
@@ -55,14 +55,16 @@ class Proposal(NamedTuple):
 
 def by_notears(rows: TrainingRows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
     """An arrow's weight is how strongly one column's network reads the other (Zheng et al., 2020)."""
-    terms = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
+    constraints = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
     descent = Descent(_notears_loss, new_mechanisms(rng, rows.width, rows.width, _UNITS))
-    return _squeezed(descent, terms, lambda: _batches(rows, rng), lambda own: _strengths(own, terms), _STRONG, work)
+    return _squeezed(
+        descent, constraints, lambda: _batches(rows, rng), lambda own: _strengths(own, constraints), _STRONG, work
+    )
 
 
 def by_deci(rows: TrainingRows, allowed: Flags, required: Flags, rng: np.random.Generator, work: Work) -> Proposal:
     """An arrow's weight is its probability under a variational distribution over graphs (Geffner et al., 2022)."""
-    terms = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
+    constraints = Constraints(rows.targets(np.arange(rows.width)), allowed, required, float(len(rows)))
     even = np.zeros(allowed.shape, np.float32)
     bends = np.tile(np.linspace(-3, 3, _CURVES, dtype=np.float32)[:, None], rows.width)
     mechanisms = new_mechanisms(rng, rows.width, rows.width * (1 + _CURVES), _UNITS, 0.1)
@@ -71,10 +73,10 @@ def by_deci(rows: TrainingRows, allowed: Flags, required: Flags, rng: np.random.
     def batches() -> tuple[Floats, Floats]:
         return _batches(rows, rng), rng.logistic(size=(STRETCH, *allowed.shape)).astype(np.float32)
 
-    def chances(posterior: Posterior) -> Floats:
-        return np.where(required, 1, allowed * expit(_log_odds(posterior, terms)))
+    def probabilities(posterior: Posterior) -> Floats:
+        return np.where(required, 1, allowed * expit(_log_odds(posterior, constraints)))
 
-    return _squeezed(descent, terms, batches, chances, _LIKELY, work)
+    return _squeezed(descent, constraints, batches, probabilities, _LIKELY, work)
 
 
 def _batches(rows: TrainingRows, rng: np.random.Generator) -> Floats:
@@ -83,23 +85,23 @@ def _batches(rows: TrainingRows, rng: np.random.Generator) -> Floats:
 
 def _squeezed(
     descent: Descent[Any],
-    terms: Constraints,
+    constraints: Constraints,
     batches: Callable[[], Any],
     graph_of: Callable[[Any], Floats],
     threshold: float,
     work: Work,
 ) -> Proposal:
-    favoured = np.zeros_like(terms.allowed)
+    favoured = np.zeros_like(constraints.allowed)
     for stretch in range(_WARM_UP + _SQUEEZE):
         work.report(stretch / (_WARM_UP + _SQUEEZE))
         if stretch >= _WARM_UP:
             graph = graph_of(descent.weights)
             favoured |= graph > threshold
-            stiffness = _FIRST * _GROWTH ** (stretch - _WARM_UP)
-            terms = terms._replace(
-                multiplier=terms.multiplier + stiffness * float(_acyclicity(graph)), stiffness=stiffness
+            rho = _FIRST * _GROWTH ** (stretch - _WARM_UP)
+            constraints = constraints._replace(
+                multiplier=constraints.multiplier + rho * float(_acyclicity(graph)), rho=rho
             )
-        descent.advance(batches(), terms, _RATE)
+        descent.advance(batches(), constraints, _RATE)
     return Proposal(graph * (graph > threshold), favoured)
 
 
@@ -109,45 +111,45 @@ def _acyclicity(graph: Array) -> Array:
     return xp.log1p(xp.trace(xp.linalg.matrix_power(xp.eye(len(graph)) + graph / 32, 32)) - len(graph))
 
 
-def _augmented_lagrangian(graph: Array, terms: Constraints) -> Array:
-    loops = _acyclicity(graph)
-    return terms.multiplier * loops + terms.stiffness * loops**2 / 2
+def _augmented_lagrangian(graph: Array, constraints: Constraints) -> Array:
+    h = _acyclicity(graph)
+    return constraints.multiplier * h + constraints.rho * h**2 / 2
 
 
-def _strengths(mechanisms: Mechanisms, terms: Constraints) -> Array:
-    return input_strengths(mechanisms.hidden) * terms.allowed / _UNITS**0.5
+def _strengths(mechanisms: Mechanisms, constraints: Constraints) -> Array:
+    return input_strengths(mechanisms.hidden) * constraints.allowed / _UNITS**0.5
 
 
-def _notears_loss(mechanisms: Mechanisms, values: Array, terms: Constraints) -> Array:
-    strengths = _strengths(mechanisms, terms)
-    fit = negative_log_likelihood(mechanisms, values, terms.allowed, terms.targets).mean(axis=1).sum()
+def _notears_loss(mechanisms: Mechanisms, values: Array, constraints: Constraints) -> Array:
+    strengths = _strengths(mechanisms, constraints)
+    fit = negative_log_likelihood(mechanisms, values, constraints.allowed, constraints.targets).mean(axis=1).sum()
     # Without a penalty on the last layer, it would grow to make up for a first that the others shrink.
-    sizes = _SPARSITY * (strengths * ~terms.required).sum() + _DECAY * (mechanisms.output.weights**2).sum()
-    return fit + sizes / terms.rows**0.5 + _augmented_lagrangian(strengths, terms)
+    sizes = _SPARSITY * (strengths * ~constraints.required).sum() + _DECAY * (mechanisms.output.weights**2).sum()
+    return fit + sizes / constraints.rows**0.5 + _augmented_lagrangian(strengths, constraints)
 
 
-def _log_odds(posterior: Posterior, terms: Constraints) -> Array:
+def _log_odds(posterior: Posterior, constraints: Constraints) -> Array:
     """Of each arrow: its pair is joined, and the link points this way, as it must if the other is ruled out."""
     xp = posterior.joined.__array_namespace__()
     joined, direction = posterior.joined + posterior.joined.T, posterior.direction - posterior.direction.T
     against = xp.logaddexp(xp.logaddexp(-joined, -direction), -joined - direction)
-    return xp.where(terms.allowed.T, -against, joined)
+    return xp.where(constraints.allowed.T, -against, joined)
 
 
-def _deci_loss(posterior: Posterior, batch: tuple[Array, Array], terms: Constraints) -> Array:
+def _deci_loss(posterior: Posterior, batch: tuple[Array, Array], constraints: Constraints) -> Array:
     """Minus the evidence lower bound for each row, on one graph drawn by straight-through Gumbel-softmax."""
     values, noise = batch
-    odds = jnp.where(terms.stiffness > 0, _log_odds(posterior, terms), 0)
-    free, chances = terms.allowed & ~terms.required, jax.nn.sigmoid(odds)
+    odds = jnp.where(constraints.rho > 0, _log_odds(posterior, constraints), 0)
+    free, probabilities = constraints.allowed & ~constraints.required, jax.nn.sigmoid(odds)
     soft = jax.nn.sigmoid((odds + noise) / _TEMPERATURE)
-    graph = jnp.where(free, soft + jax.lax.stop_gradient((soft > 0.5) - soft), terms.required)
+    graph = jnp.where(free, soft + jax.lax.stop_gradient((soft > 0.5) - soft), constraints.required)
     curves = jnp.tanh(values[:, None] * posterior.messages.weights + posterior.messages.biases)
     messages = jnp.hstack([values, (curves - curves.mean(axis=0)).reshape(len(values), -1)])
     fit = (
-        negative_log_likelihood(posterior.mechanisms, messages, jnp.tile(graph, 1 + _CURVES), terms.targets)
+        negative_log_likelihood(posterior.mechanisms, messages, jnp.tile(graph, 1 + _CURVES), constraints.targets)
         .mean(axis=1)
         .sum()
     )
-    entropy = jax.nn.softplus(odds) - chances * odds
-    prior = (free * (_EDGE_COST * chances - entropy)).sum() / terms.rows
-    return fit + prior + _augmented_lagrangian(jnp.where(free, chances, terms.required), terms)
+    entropy = jax.nn.softplus(odds) - probabilities * odds
+    prior = (free * (_EDGE_COST * probabilities - entropy)).sum() / constraints.rows
+    return fit + prior + _augmented_lagrangian(jnp.where(free, probabilities, constraints.required), constraints)

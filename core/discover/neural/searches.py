@@ -78,7 +78,7 @@ def _likely(sampled: Sequence[tuple[MarkedEdge, ...]]) -> list[MarkedEdge]:
 
     Arrows that meet in most graphs keep their heads: drawn without, they would claim that they do not meet.
     """
-    likely = {arrow: chance for arrow, chance in edge_probabilities(sampled).items() if chance.joined >= 0.5}
+    likely = {arrow: support for arrow, support in edge_probabilities(sampled).items() if support.joined >= 0.5}
     joined, graphs = {arrow.pair for arrow in likely}, [set(edges) for edges in sampled]
     meeting = {
         one
@@ -88,6 +88,8 @@ def _likely(sampled: Sequence[tuple[MarkedEdge, ...]]) -> list[MarkedEdge]:
         and 2 * sum({one, other} <= graph for graph in graphs) > len(graphs)
     }
     return [
-        arrow if arrow in meeting or chance.same >= _ONE_WAY * chance.joined else MarkedEdge.of(arrow.a, "--", arrow.b)
-        for arrow, chance in likely.items()
+        arrow
+        if arrow in meeting or support.same >= _ONE_WAY * support.joined
+        else MarkedEdge.of(arrow.a, "--", arrow.b)
+        for arrow, support in likely.items()
     ]

@@ -46,8 +46,10 @@ def _predictors(values: Floats, levels: int, powers: int) -> Floats:
 
 def _borrowed(values: Floats, predicted: Floats, missing: Flags, rng: np.random.Generator) -> Floats:
     if predicted.shape[1] > 1:  # a category: draw a level by its predicted chance
-        chances = np.column_stack([1 - predicted[missing].sum(axis=1), predicted[missing]]).clip(1e-3).cumsum(axis=1)
-        return (chances < rng.random((len(chances), 1)) * chances[:, -1:]).sum(axis=1)
+        probabilities = (
+            np.column_stack([1 - predicted[missing].sum(axis=1), predicted[missing]]).clip(1e-3).cumsum(axis=1)
+        )
+        return (probabilities < rng.random((len(probabilities), 1)) * probabilities[:, -1:]).sum(axis=1)
     # Jitter shares out the donors among rows whose predictions tie.
     score = predicted[:, 0] + 1e-9 * rng.normal(size=len(predicted))
     donors = np.flatnonzero(~missing)[np.argsort(score[~missing])]

@@ -55,15 +55,15 @@ def _split(sample: Sample, finding: Finding, name: str, context: Context) -> dic
     bought = sample.outcome > 0
     if (bought @ sample.in_arm[:, :2].astype(int)).min() < FEWEST_BUYERS:
         return {}
-    chances = on_another(METHODS[name], sample, context, 1.0 * bought).means[:2]
-    if min(chance.interval().low for chance in chances) <= 0:
+    rates = on_another(METHODS[name], sample, context, 1.0 * bought).means[:2]
+    if min(rate.interval().low for rate in rates) <= 0:
         return {}
-    control, treated = (mean / chance for mean, chance in zip(finding.means, chances, strict=False))
+    control, treated = (mean / rate for mean, rate in zip(finding.means, rates, strict=False))
     return {
-        "any": chances[1] - chances[0],
+        "any": rates[1] - rates[0],
         "amount": treated - control,
-        "from_any": (chances[1] - chances[0]) * (control + treated) / 2,
-        "from_amount": (treated - control) * (chances[0] + chances[1]) / 2,
+        "from_any": (rates[1] - rates[0]) * (control + treated) / 2,
+        "from_amount": (treated - control) * (rates[0] + rates[1]) / 2,
     }
 
 

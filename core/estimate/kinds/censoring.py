@@ -23,33 +23,33 @@ def curve_times(horizon: float) -> Floats:
 
 
 def aipcw_outcomes(sample: Sample, time: Floats, ending: Ints, horizon: float) -> pd.DataFrame:
-    """The risk by each of `curve_times` (columns 0, 1…), then `competing`, `free_time` and `followed`.
+    """The risk by each of `curve_times` (columns 0, 1…), then `competing`, `rmst` and `uncensored`.
 
-    `followed` is the row's chance of not being cut short before the horizon.
+    `uncensored` is the row's chance of not being cut short before the horizon.
     """
     ends, last = _steps(time, ending, horizon)
     lost, ending = (ending == CENSORED) & (last < len(ends) - 1), np.where(time <= horizon, ending, CENSORED)
     rows = _at_risk(sample, len(ends))
     # Where an event and a loss share a step, the event comes first.
-    loss = fit_hazard(rows, last - (ending != CENSORED), lost)
+    censoring = fit_hazard(rows, last - (ending != CENSORED), lost)
     # If no row is lost, the predictions cancel whatever they are.
     ways = (EVENT, COMPETING)
     hazards = [fit_hazard(rows, last, ending == way) if lost.any() else Hazard(rows.arm, ()) for way in ways]
-    risks, followed, free_time = np.zeros((2, len(time))), np.ones(len(time)), np.full(len(time), float(horizon))
+    risks, uncensored, rmst = np.zeros((2, len(time))), np.ones(len(time)), np.full(len(time), float(horizon))
     curve, ended = [], np.array([ending == way for way in ways])
     for step, end in enumerate(ends):
-        chances = np.array([hazard.at(step) for hazard in hazards])
-        chances /= np.maximum(chances.sum(axis=0), 1)
+        hazard_rates = np.array([hazard.at(step) for hazard in hazards])
+        hazard_rates /= np.maximum(hazard_rates.sum(axis=0), 1)
         now = ended & (last == step)
-        surprises = now - chances * (last >= step)
-        gained = (1 - risks.sum(axis=0)) * chances + surprises / np.maximum(followed, LEAST_UNCENSORED)
-        risks += gained
+        martingale = now - hazard_rates * (last >= step)
+        increment = (1 - risks.sum(axis=0)) * hazard_rates + martingale / np.maximum(uncensored, LEAST_UNCENSORED)
+        risks += increment
         if now.any():
-            free_time -= gained.sum(axis=0) * (horizon - time[now.any(axis=0)].mean())
+            rmst -= increment.sum(axis=0) * (horizon - time[now.any(axis=0)].mean())
         if end in curve_times(horizon):
             curve.append(risks[0].round(9))
-        followed *= 1 - loss.at(step)
-    return pd.DataFrame(dict(enumerate(curve))).assign(competing=risks[1], free_time=free_time, followed=followed)
+        uncensored *= 1 - censoring.at(step)
+    return pd.DataFrame(dict(enumerate(curve))).assign(competing=risks[1], rmst=rmst, followed=uncensored)
 
 
 def _steps(time: Floats, ending: Ints, horizon: float) -> tuple[Floats, Ints]:

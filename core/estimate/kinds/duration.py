@@ -137,7 +137,7 @@ def views(sample: Sample, finding: Finding, name: str, context: Context) -> View
     if name not in REPEATABLE or not finding.means:
         return Views(figures)
     repeat = on_related(name, sample, context, _seen(sample))
-    figures["event_free_time"] = repeat(parts["free_time"].to_numpy()).interval
+    figures["event_free_time"] = repeat(parts["rmst"].to_numpy()).interval
     if parts["competing"].any():
         figures["competing_risk"] = repeat(parts["competing"].to_numpy()).interval
     labels = sample.arms[:2] or tuple(exact(dose) for dose in sample.doses or ())

@@ -35,13 +35,13 @@ class Hazard:
 
     def at(self, step: int) -> Floats:
         total = np.zeros(len(self.arm))
-        for baseline, multiple in self.stretches:
+        for baseline, risk in self.stretches:
             if baseline[:, step].any():
-                total += baseline[self.arm, step] * multiple
+                total += baseline[self.arm, step] * risk
         return np.minimum(total, 1)
 
-    def summed_to(self, last: Ints) -> Floats:
-        each = (np.cumsum(baseline, axis=1)[self.arm, last] * multiple for baseline, multiple in self.stretches)
+    def cumulative(self, last: Ints) -> Floats:
+        each = (np.cumsum(baseline, axis=1)[self.arm, last] * risk for baseline, risk in self.stretches)
         return sum(each, np.zeros(len(self.arm))) * (last >= 0)
 
 
@@ -62,30 +62,30 @@ def fit_hazard(rows: AtRisk, last: Ints, ended: Flags) -> Hazard:
     hazard = _by_stretch(rows, design, last, ended)
     if not width or count < FEWEST_FOR_CURVES:
         return hazard
-    score = _missed(rows, ended - hazard.summed_to(last))
+    score = _missed(rows, ended - hazard.cumulative(last))
     return hazard if score is None else _by_stretch(rows, np.column_stack([design, score]), last, ended)
 
 
-def _missed(rows: AtRisk, surprises: Floats) -> Floats | None:
-    folds = make_folds(len(surprises), rows.seed, rows.arm, rows.clusters)
+def _missed(rows: AtRisk, martingale: Floats) -> Floats | None:
+    folds = make_folds(len(martingale), rows.seed, rows.arm, rows.clusters)
     predicted = held_out(
-        rows.features, surprises, folds, rows.weights, arms=rows.arm, clusters=rows.clusters, seed=rows.seed
+        rows.features, martingale, folds, rows.weights, arms=rows.arm, clusters=rows.clusters, seed=rows.seed
     ).values
     score, cell = predicted[np.arange(len(folds)), rows.arm], rows.arm * (folds.max() + 1) + folds
     # A fold's mean prediction only mirrors that fold's own luck.
     score = score - (np.bincount(cell, score) / np.maximum(np.bincount(cell), 1))[cell]
-    agreement = rows.weights * score * surprises
+    agreement = rows.weights * score * martingale
     return score / score.std() if agreement.sum() > 2 * np.linalg.norm(agreement) + 1e-9 else None
 
 
 def _by_stretch(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> Hazard:
     count = np.clip(ended.sum() // (ENDINGS_TO_VARY * design.shape[1]), 1, MOST_STRETCHES) if design.size else 1
     stretch = np.searchsorted(np.quantile(last[ended], np.arange(1, count) / count), last)
-    each = (_proportional(rows, design, last, ended & (stretch == at)) for at in np.unique(stretch[ended]))
+    each = (_cox(rows, design, last, ended & (stretch == at)) for at in np.unique(stretch[ended]))
     return Hazard(rows.arm, tuple(each))
 
 
-def _proportional(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> tuple[Floats, Floats]:
+def _cox(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> tuple[Floats, Floats]:
     """Cox's model with Breslow's baseline and a light ridge, by Newton's method."""
     shape, width = (rows.arm.max() + 1, rows.steps), design.shape[1]
     weights, cell = rows.weights * (last >= 0), rows.arm * rows.steps + np.maximum(last, 0)
@@ -98,17 +98,17 @@ def _proportional(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> tup
 
     endings, slopes, ridge = totals(weights * ended), np.zeros(width), 1 + width / 4
     for _ in range(25):
-        multiple = np.exp(np.clip(design @ slopes, -30, 30))
-        exposed = np.maximum(at_risk(weights * multiple), 1e-300)
-        baseline = endings / exposed
+        risk = np.exp(np.clip(design @ slopes, -30, 30))
+        risk_set = np.maximum(at_risk(weights * risk), 1e-300)
+        baseline = endings / risk_set
         if not width:
             break
-        expected = weights * multiple * np.cumsum(baseline, axis=1).ravel()[cell]
-        typical = np.array([(at_risk(weights * multiple * column) / exposed).ravel() for column in design.T])
-        curvature = design.T @ (design * expected[:, None]) - (typical * endings.ravel()) @ typical.T
+        expected = weights * risk * np.cumsum(baseline, axis=1).ravel()[cell]
+        typical = np.array([(at_risk(weights * risk * column) / risk_set).ravel() for column in design.T])
+        information = design.T @ (design * expected[:, None]) - (typical * endings.ravel()) @ typical.T
         gradient = design.T @ (weights * ended - expected) - ridge * slopes
-        step = np.linalg.solve(curvature + ridge * np.eye(width), gradient)
+        step = np.linalg.solve(information + ridge * np.eye(width), gradient)
         if step @ gradient < 1e-3:
             break
         slopes += step / max((design @ step).std(), 1)
-    return baseline, multiple
+    return baseline, risk

@@ -48,11 +48,13 @@ def _fits(sample: Sample, seed: int, work: Work) -> NuisanceFits:
     varies = 0 < covariates.shape[1] * UNITS_A_MODIFIER <= sample.units.min()
     modifiers = covariates if varies else None
     model, outcome, treatment = _fitted(sample, sample.arm, modifiers, covariates, folds, seed)
-    chances = sample.in_arm[:, 1:] - treatment
-    effects = model.const_marginal_effect(modifiers).reshape(-1, chances.shape[1])
-    control = outcome - (chances * effects).sum(axis=1)
+    propensity = sample.in_arm[:, 1:] - treatment
+    effects = model.const_marginal_effect(modifiers).reshape(-1, propensity.shape[1])
+    control = outcome - (propensity * effects).sum(axis=1)
     under_each = np.column_stack([control, control[:, None] + effects])
-    return NuisanceFits(folds, sample.weights, np.column_stack([1 - chances.sum(axis=1), chances]), under_each, {})
+    return NuisanceFits(
+        folds, sample.weights, np.column_stack([1 - propensity.sum(axis=1), propensity]), under_each, {}
+    )
 
 
 def _fitted(

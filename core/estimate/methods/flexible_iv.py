@@ -54,8 +54,8 @@ class ReducedForm:
         self.averages = not self.restated.is_dose and overlap_notice(self.restated, self.fits.treatment) is None
         work.report(0.8, "Learning how the instrument moves the treatment")
         self.of_treatment = self.learnt(sample.treatment)
-        self.pulls = self.effects(sample.treatment, self.of_treatment)
-        if sum(pull.value**2 for pull in self.pulls) < 1e-20 * sample.treatment.var() / len(sample):
+        self.first_stage = self.effects(sample.treatment, self.of_treatment)
+        if sum(pi.value**2 for pi in self.first_stage) < 1e-20 * sample.treatment.var() / len(sample):
             raise iv.unmoved(sample)
 
     def learnt(self, values: Floats) -> NuisanceFits:
@@ -75,10 +75,10 @@ class ReducedForm:
 
         def control() -> Quantity:
             values = self.while_untreated(outcome)
-            return iv.two_stage_slope(self.effects(values, untreated(values)), self.pulls) + float(outcome.mean())
+            return iv.two_stage_slope(self.effects(values, untreated(values)), self.first_stage) + float(outcome.mean())
 
-        found = iv.from_reduced_form(sample, effects, self.pulls)
-        found = iv.with_means(sample, found, iv.two_stage_slope(effects, self.pulls), control)
+        found = iv.from_reduced_form(sample, effects, self.first_stage)
+        found = iv.with_means(sample, found, iv.two_stage_slope(effects, self.first_stage), control)
         return replace(found, notices=(*found.notices, *self._notices()), residuals=self._residuals(outcome, fits))
 
     def while_untreated(self, outcome: Floats) -> Floats:

@@ -50,8 +50,8 @@ class _Cells:
     def entries(self) -> tuple[Floats, Ints]:
         """Each row's weight, split between its two cells."""
         outcome = self.sample.outcome
-        chance = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
-        weights = self.sample.weights[:, None] * np.column_stack([1 - chance, chance])
+        scaled = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
+        weights = self.sample.weights[:, None] * np.column_stack([1 - scaled, scaled])
         return weights.ravel(), np.add.outer(2 * self.of_row, [0, 1]).ravel()
 
     def tables(self, counts: Floats) -> Tables:
@@ -60,8 +60,8 @@ class _Cells:
 
     def means(self, counts: Floats, arms: list[int]) -> Floats:
         """The mean outcome under each arm, a row for each table."""
-        chances = self.tables(counts).value(self.expression)[..., 1]
-        by_arm = np.broadcast_to(chances.reshape(len(chances), -1), (len(chances), self.shape[0]))
+        probabilities = self.tables(counts).value(self.expression)[..., 1]
+        by_arm = np.broadcast_to(probabilities.reshape(len(probabilities), -1), (len(probabilities), self.shape[0]))
         return self.sample.outcome.min() + np.ptp(self.sample.outcome) * by_arm[:, arms]
 
 

@@ -26,7 +26,7 @@ def run(sample: Sample, context: Context) -> Finding:
     model = fit_logistic(design, sample.arm, sample.weights)
     propensity = model.probabilities(design)
     balancing = balancing_weights(sample, propensity)
-    surprises = sample.weights[:, None] * (sample.in_arm - propensity)[:, 1:]
+    logit_score = sample.weights[:, None] * (sample.in_arm - propensity)[:, 1:]
     # How the log of each row's weight moves with each arm's log odds.
     response = (_tilt_response(sample, propensity) - sample.in_arm)[:, 1:]
 
@@ -36,8 +36,8 @@ def run(sample: Sample, context: Context) -> Finding:
         weights = sample.weights * balancing * own
         gradient = (response.T * (weights * (sample.outcome - fixed.value) / weights.sum())) @ design
         direction = (model.covariance @ gradient.ravel()).reshape(gradient.shape)
-        refitting = len(sample) * (design @ direction.T * surprises).sum(axis=1)
-        return replace(fixed, influence=fixed.influence + refitting)
+        correction = len(sample) * (design @ direction.T * logit_score).sum(axis=1)
+        return replace(fixed, influence=fixed.influence + correction)
 
     means = [mean_under(own) for own in sample.in_arm.T]
     return Finding(contrast_of(means), means, propensity=propensity, row_weights=sample.weights * balancing)

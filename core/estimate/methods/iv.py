@@ -34,12 +34,12 @@ class TwoStages:
         self.count = instruments.shape[1]
         self.design = np.column_stack([instruments, covariates])
         self.first = least_squares(self.design, sample.treatment, sample.weights, sample.clusters)
-        self.pull = self.first.coefficients[: self.count]
+        self.pi = self.first.coefficients[: self.count]
         independent = len(sample) if sample.clusters is None else sample.clusters.max() + 1
         if self.first.rank >= len(sample) or self.count + 1 >= independent:
             cause = "There are too few independent rows for so many instruments and adjusted columns."
             raise Refusal(cause, "Use fewer of them, or add rows.")
-        if self.pull @ self.pull < 1e-20 * len(sample) * sample.treatment.var():
+        if self.pi @ self.pi < 1e-20 * len(sample) * sample.treatment.var():
             raise unmoved(sample)
 
     def coefficients(self, target: Floats) -> list[Quantity]:
@@ -49,7 +49,7 @@ class TwoStages:
     def slope(self, target: Floats) -> Quantity:
         """The instruments are orthonormal, so the second stage is a ratio of two combinations of coefficients."""
         multipliers = np.zeros(self.design.shape[1])
-        multipliers[: self.count] = self.pull
+        multipliers[: self.count] = self.pi
         return retargeted(self.first, self.design, target).combination(multipliers) / self.first.combination(
             multipliers
         )
@@ -79,18 +79,19 @@ def while_untreated(sample: Sample, outcome: Floats) -> Floats:
     return outcome * (sample.treatment - 1)
 
 
-def two_stage_slope(effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Quantity:
+def two_stage_slope(effects: Sequence[Quantity], first_stage: Sequence[Quantity]) -> Quantity:
     """Two-stage least squares, from each orthonormal instrument's effect on the outcome and pull on the treatment."""
     above, below = (
-        sum((it * pull.value for it, pull in zip(each, pulls, strict=True)), pulls[0] * 0) for each in (effects, pulls)
+        sum((it * pi.value for it, pi in zip(each, first_stage, strict=True)), first_stage[0] * 0)
+        for each in (effects, first_stage)
     )
     return above / below
 
 
-def from_reduced_form(sample: Sample, effects: Sequence[Quantity], pulls: Sequence[Quantity]) -> Finding:
-    slope = two_stage_slope(effects, pulls)
+def from_reduced_form(sample: Sample, effects: Sequence[Quantity], first_stage: Sequence[Quantity]) -> Finding:
+    slope = two_stage_slope(effects, first_stage)
     return weak_iv_finding(
-        sample, slope, [it - pull * slope.value for it, pull in zip(effects, pulls, strict=True)], pulls
+        sample, slope, [it - pi * slope.value for it, pi in zip(effects, first_stage, strict=True)], first_stage
     )
 
 
@@ -100,14 +101,14 @@ def weak_iv_finding(
     """The slope with an interval that holds however weak these orthonormal instruments are."""
     # Montiel Olea and Pflueger's effective F: with one instrument, the square of its robust t statistic.
     noise = sum(coefficient.se**2 for coefficient in on_treatment) / sum(it.value**2 for it in on_treatment)
-    strength = 1 / noise if noise > 1e-20 else math.inf
-    figures = {"first_stage_f": float(strength)}
+    effective_f = 1 / noise if noise > 1e-20 else math.inf
+    figures = {"first_stage_f": float(effective_f)}
     interval = slope.interval()
     if interval.se > 0:
         test = ConditionalLikelihoodRatio(interval, on_residual, on_treatment)
         interval = test.interval()
         if len(on_treatment) > 1:
-            figures["instruments_agree_p"] = test.agreement()
+            figures["instruments_agree_p"] = test.overidentification_p()
     return Finding(
         slope * sample.contrast,
         own_interval=interval.times(sample.contrast),

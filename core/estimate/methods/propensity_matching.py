@@ -13,8 +13,8 @@ def run(sample: Sample, context: Context) -> Finding:
     model = fit_logistic(design, sample.arm, sample.weights)
     propensity = model.probabilities(design)
     # Centred over the arms, so that distances do not depend on which one is the control.
-    log_chances = np.log(propensity)
-    return match(sample, design, log_chances - log_chances.mean(axis=1, keepdims=True), propensity, context.work)
+    log_propensity = np.log(propensity)
+    return match(sample, design, log_propensity - log_propensity.mean(axis=1, keepdims=True), propensity, context.work)
 
 
 METHOD = Estimator(

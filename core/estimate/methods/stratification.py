@@ -51,8 +51,8 @@ def run(sample: Sample, context: Context) -> Finding:
     strata = _strata(sample)
     if reason := _too_thin(strata):
         raise Refusal(reason, "Adjust for fewer columns, or use the automatic method.")
-    chances = np.maximum(strata.sizes / strata.sizes.sum(axis=1, keepdims=True), 1e-100)[strata.of_row]
-    people = sample.weights * membership(sample, chances) * strata.comparable
+    propensity = np.maximum(strata.sizes / strata.sizes.sum(axis=1, keepdims=True), 1e-100)[strata.of_row]
+    people = sample.weights * membership(sample, propensity) * strata.comparable
     present = np.asarray(strata.sizes[strata.of_row[people > 1e-50]].all(axis=0))
     if sample.population == "overlap" and not (people > 1e-50).any():
         raise Refusal(f"No stratum has every level of “{sample.question.treatment}”.", "Ask about all rows.")

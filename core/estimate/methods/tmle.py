@@ -22,26 +22,26 @@ def run(sample: Sample, context: Context) -> Finding:
     low, span = sample.outcome.min(), np.ptp(sample.outcome)
     observed, predicted = (sample.outcome - low) / span, np.clip((fits.outcome - low) / span, MARGIN, 1 - MARGIN)
     targeted = [
-        _targeted(column, observed, weights * own) for column, own in zip(predicted.T, sample.in_arm.T, strict=True)
+        _fluctuated(column, observed, weights * own) for column, own in zip(predicted.T, sample.in_arm.T, strict=True)
     ]
     # The doubly robust correction is now 0, which leaves the mean of the predictions, and the same influence values.
     updated = replace(fits, outcome=low + span * np.column_stack(targeted))
     return aipw.run(sample, replace(context, fits=lambda: updated))
 
 
-def _targeted(predicted: Floats, observed: Floats, weights: Floats) -> Floats:
+def _fluctuated(predicted: Floats, observed: Floats, weights: Floats) -> Floats:
     """A weighted logistic regression on a constant, with the predictions as its offset."""
     from scipy.optimize import brentq
     from scipy.special import expit, logit
 
     offset = logit(predicted.astype(float))
 
-    def gap(shift: float) -> float:
-        return float(weights @ (observed - expit(offset + shift)))
+    def score(epsilon: float) -> float:
+        return float(weights @ (observed - expit(offset + epsilon)))
 
-    if gap(-FARTHEST) * gap(FARTHEST) >= 0:  # Every row of the arm is at one end of the range.
+    if score(-FARTHEST) * score(FARTHEST) >= 0:  # Every row of the arm is at one end of the range.
         return np.full(len(offset), weights @ observed / weights.sum())
-    return expit(offset + brentq(gap, -FARTHEST, FARTHEST))
+    return expit(offset + brentq(score, -FARTHEST, FARTHEST))
 
 
 METHOD = Estimator(

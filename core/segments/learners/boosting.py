@@ -44,9 +44,11 @@ def boost(values: Floats, target: Floats, weights: Floats, units: Ints, seed: in
 
 def fit_trees(rows: Training, seed: int) -> Boosted:
     """Least R-loss is a regression of one residual over the other, weighted by the square of the second."""
-    lever = np.where(np.abs(rows.treatment_residual) > 1e-6, rows.treatment_residual, 1e-6)
-    weights = rows.weights * lever**2
-    return boost(rows.modifiers, rows.outcome_residual / lever, weights, rows.units, seed, num_leaves=4, lambda_l2=20)
+    residual = np.where(np.abs(rows.treatment_residual) > 1e-6, rows.treatment_residual, 1e-6)
+    weights = rows.weights * residual**2
+    return boost(
+        rows.modifiers, rows.outcome_residual / residual, weights, rows.units, seed, num_leaves=4, lambda_l2=20
+    )
 
 
 def onto_modifiers(fit: Fit) -> Fit:

@@ -98,6 +98,6 @@ def _double(kind: Any, rows: Training, seed: int, **settings: Any) -> Fitted:
 
 
 def _orthogonal(learner: Any, rows: Training, given: Floats) -> Fitted:
-    chosen = rows.modifiers.astype(float)
-    learner.fit(rows.outcome, rows.treatment, X=chosen, W=given, sample_weight=rows.weights, inference=None)
+    modifiers = rows.modifiers.astype(float)
+    learner.fit(rows.outcome, rows.treatment, X=modifiers, W=given, sample_weight=rows.weights, inference=None)
     return Fitted(learner)

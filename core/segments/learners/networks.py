@@ -50,13 +50,13 @@ class LossSettings(NamedTuple):
 @dataclass(frozen=True)
 class Network:
     weights: Weights
-    terms: LossSettings
+    settings: LossSettings
     scale: float
 
     def predict(self, values: Floats) -> Floats:
         blocks = np.array_split(values.astype(np.float32), len(values) // _BLOCK + 1)
-        arms = np.hstack([_heads(self.weights, block, self.terms.reads)[0][:2] for block in blocks])
-        untreated, treated = (1 + np.tanh(arms / 2)) / 2 if self.terms.yes_no else arms
+        arms = np.hstack([_heads(self.weights, block, self.settings.reads)[0][:2] for block in blocks])
+        untreated, treated = (1 + np.tanh(arms / 2)) / 2 if self.settings.yes_no else arms
         return self.scale * (treated - untreated)
 
 
@@ -72,23 +72,23 @@ def _is_yes_no(rows: Training) -> bool:
     return bool(np.isin(rows.outcome, (0, 1)).all())
 
 
-def _fit(rows: Training, seed: int, width: int, terms: LossSettings) -> CateModel:
+def _fit(rows: Training, seed: int, width: int, settings: LossSettings) -> CateModel:
     """A fifth of the units is kept back, to say when to slow down and when to stop."""
     level = float(np.average(rows.outcome, weights=rows.weights))
     scale = float(np.sqrt(np.average((rows.outcome - level) ** 2, weights=rows.weights)))
     back = make_folds(len(rows), seed, rows.treatment.astype(int), rows.units) == 0
     if not np.ptp(rows.outcome) or back.all():
         return Constant(rows.slope())
-    level, scale = (0.0, 1.0) if terms.yes_no else (level, scale)
+    level, scale = (0.0, 1.0) if settings.yes_no else (level, scale)
     columns = rows.covariates, rows.treatment, (rows.outcome - level) / scale, rows.weights / rows.weights.mean()
     data = Batch(*(column.astype(np.float32) for column in columns))
-    return Network(_trained(data, back, width, terms, seed, rows.work), terms, scale)
+    return Network(_trained(data, back, width, settings, seed, rows.work), settings, scale)
 
 
-def _trained(data: Batch, back: Flags, width: int, terms: LossSettings, seed: int, work: Work) -> Weights:
+def _trained(data: Batch, back: Flags, width: int, settings: LossSettings, seed: int, work: Work) -> Weights:
     from core.neural.training import STRETCH, Descent, draw_batches
 
-    rng, count, own = np.random.default_rng(seed), terms.reads.shape[1], np.flatnonzero(~back)
+    rng, count, own = np.random.default_rng(seed), settings.reads.shape[1], np.flatnonzero(~back)
     check = Batch(*(column[back][some_rows(int(back.sum()), _MOST_CHECKED, seed)] for column in data))
     # The heads start alike, so that the effect starts at 0 and not at noise.
     heads = tuple(
@@ -101,10 +101,10 @@ def _trained(data: Batch, back: Flags, width: int, terms: LossSettings, seed: in
         work.report(max(stretch / _MOST_STRETCHES, slowdowns / (_SLOWDOWNS + 1)))
         for _ in range(min(len(own) // (STRETCH * _BATCH * 2) + 1, 8)):
             drawn = draw_batches(rng, own, _BATCH)
-            shared = terms._replace(prior=min(least, 1.0) ** 0.5 / len(own) ** 0.5)
+            shared = settings._replace(prior=min(least, 1.0) ** 0.5 / len(own) ** 0.5)
             descent.advance(Batch(*(column[drawn] for column in data)), shared, _RATE / 3**slowdowns)
         weights = descent.averaged(_MEMORY)
-        error = float(_error(_heads(weights, check.values, terms.reads)[0], check, terms))
+        error = float(_error(_heads(weights, check.values, settings.reads)[0], check, settings))
         stale = 0 if error < least * 0.999 else stale + 1
         best, least = (weights, error) if error < least else (best, least)
         if stale == _PATIENCE:
@@ -123,24 +123,24 @@ def _heads(weights: Weights, values: Array, reads: Array) -> tuple[Array, Array]
     return through((first, *rest), joined)[..., 0], joined
 
 
-def _error(heads: Array, batch: Batch, terms: LossSettings) -> Array:
+def _error(heads: Array, batch: Batch, settings: LossSettings) -> Array:
     own = heads[0] + batch.treated * (heads[1] - heads[0])
-    misses = own.__array_namespace__().where(terms.yes_no, log_loss(own, batch.outcome), (own - batch.outcome) ** 2)
+    misses = own.__array_namespace__().where(settings.yes_no, log_loss(own, batch.outcome), (own - batch.outcome) ** 2)
     return (batch.weights * misses).mean()
 
 
-def _loss(weights: Weights, batch: Batch, terms: LossSettings) -> Array:
-    heads, joined = _heads(weights, batch.values, terms.reads)
+def _loss(weights: Weights, batch: Batch, settings: LossSettings) -> Array:
+    heads, joined = _heads(weights, batch.values, settings.reads)
     strengths = input_strengths(weights.representations[0])
     shared_inputs = (strengths.sum(axis=0) ** 2 - (strengths**2).sum(axis=0)).sum() / 2
     sizes = sum((layer.weights**2).sum() for layer in (*weights.representations[1:], *weights.heads))
     apart = sum(((part[1] - part[0]) ** 2).sum() for layer in weights.heads for part in layer)
     return (
-        _error(heads, batch, terms)
-        + terms.propensity * (batch.weights * log_loss(heads[2], batch.treated)).mean()
-        + terms.balance * _linear_mmd(joined, batch)
-        + terms.prior
-        * (_SPARSITY * strengths.sum() + _DECAY * sizes + _TIE * apart + terms.orthogonality * shared_inputs)
+        _error(heads, batch, settings)
+        + settings.propensity * (batch.weights * log_loss(heads[2], batch.treated)).mean()
+        + settings.balance * _linear_mmd(joined, batch)
+        + settings.prior
+        * (_SPARSITY * strengths.sum() + _DECAY * sizes + _TIE * apart + settings.orthogonality * shared_inputs)
     )
 
 

@@ -31,7 +31,7 @@ def fit_process(rows: Training, seed: int) -> GaussianProcess:
     from scipy.optimize import minimize
 
     unit = rows.outcome.std() or 1.0
-    inputs = np.column_stack([np.eye(rows.covariates.shape[1]), _prognosis(rows)])
+    inputs = np.column_stack([np.eye(rows.covariates.shape[1]), _prognostic_score(rows)])
     likelihood = _Likelihood(rows.covariates @ inputs, rows, (rows.outcome - rows.outcome.mean()) / unit)
     width = inputs.shape[1]
     start = np.r_[np.full(width, -np.log(4 * width) / 2), np.log([1, 0.2, 0.2, 0.2])]
@@ -45,7 +45,7 @@ def fit_process(rows: Training, seed: int) -> GaussianProcess:
     return GaussianProcess(inputs * scales, likelihood.values * scales, loadings, level)
 
 
-def _prognosis(rows: Training) -> Floats:
+def _prognostic_score(rows: Training) -> Floats:
     """The direction in which the outcome rises. Effects often follow it, and no single column's scale can say so."""
     design = np.column_stack([np.ones(len(rows)), rows.treatment / (rows.treatment.std() or 1), rows.covariates])
     ridge = np.diag(np.r_[1e-6, 1e-6, np.full(design.shape[1] - 2, 10.0)])

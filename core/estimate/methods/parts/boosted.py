@@ -27,11 +27,11 @@ class _Boosted(BaseEstimator):
         self.seed = seed
         self.constant = constant
 
-    def _learn(self, X: Floats, targets: Floats, weights: Floats | None, chance: bool) -> Self:
+    def _learn(self, X: Floats, targets: Floats, weights: Floats | None, binary: bool) -> Self:
         weights = np.ones(len(X)) if weights is None else weights
         judging = make_folds(len(X), self.seed, clusters=X[:, -1].astype(int)) == 0
         columns = self._columns(X)
-        self.predictors_ = [_predictor(columns, target, weights, judging, chance, self.seed) for target in targets.T]
+        self.predictors_ = [_predictor(columns, target, weights, judging, binary, self.seed) for target in targets.T]
         return self
 
     def _answers(self, X: Floats) -> Floats:
@@ -44,7 +44,7 @@ class _Boosted(BaseEstimator):
 class BoostedRegressor(RegressorMixin, _Boosted):
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
         self.shape_ = y.shape[1:]
-        return self._learn(X, y.reshape(len(y), -1), sample_weight, chance=False)
+        return self._learn(X, y.reshape(len(y), -1), sample_weight, binary=False)
 
     def predict(self, X: Floats) -> Floats:
         return self._answers(X).reshape(len(X), *self.shape_)
@@ -54,45 +54,45 @@ class BoostedClassifier(ClassifierMixin, _Boosted):
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.unique(y)
         learnt = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        return self._learn(X, (y.reshape(-1, 1) == learnt).astype(float), sample_weight, chance=True)
+        return self._learn(X, (y.reshape(-1, 1) == learnt).astype(float), sample_weight, binary=True)
 
     def predict_proba(self, X: Floats) -> Floats:
-        chances = np.clip(self._answers(X), 1e-9, 1 - 1e-9)
+        probabilities = np.clip(self._answers(X), 1e-9, 1 - 1e-9)
         if len(self.classes_) == 2:
-            return np.column_stack([1 - chances, chances])
-        return chances / chances.sum(axis=1, keepdims=True)
+            return np.column_stack([1 - probabilities, probabilities])
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict(self, X: Floats) -> Floats:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def _predictor(columns: Floats, target: Floats, weights: Floats, judging: Flags, chance: bool, seed: int) -> Predictor:
-    centre, spread = (0.0, 1.0) if chance else (target.mean(), target.std() or 1.0)
+def _predictor(columns: Floats, target: Floats, weights: Floats, judging: Flags, binary: bool, seed: int) -> Predictor:
+    centre, spread = (0.0, 1.0) if binary else (target.mean(), target.std() or 1.0)
     target = (target - centre) / spread
-    smooth = _smooth(columns, target, weights, judging, chance)
+    smooth = _smooth(columns, target, weights, judging, binary)
     trees = None
     if np.ptp(columns[~judging], axis=0).any():
         learning, judged = (
             lightgbm.Dataset(columns[rows], target[rows], weight=weights[rows], init_score=smooth(columns[rows]))
             for rows in (~judging, judging)
         )
-        settings = {**TREES, "objective": "binary" if chance else "l2", "seed": seed, "force_col_wise": True}
+        settings = {**TREES, "objective": "binary" if binary else "l2", "seed": seed, "force_col_wise": True}
         stop = lightgbm.early_stopping(PATIENCE, verbose=False)
         trees = lightgbm.train(settings, learning, MOST_TREES, [judged], callbacks=[stop])
 
     def predict(rows: Floats) -> Floats:
         score = smooth(rows) + (np.asarray(trees.predict(rows, raw_score=True, num_threads=1)) if trees else 0)
-        return expit(score) if chance else centre + spread * score
+        return expit(score) if binary else centre + spread * score
 
     return predict
 
 
-def _smooth(columns: Floats, target: Floats, weights: Floats, judging: Flags, chance: bool) -> Predictor:
+def _smooth(columns: Floats, target: Floats, weights: Floats, judging: Flags, binary: bool) -> Predictor:
     """Straight lines, or gentle curves if those predict better. Trees are slow to mend a line in a long tail."""
 
     def fitted(expand: Predictor, rows: Flags) -> Predictor:
         design = expand(columns[rows])
-        if chance:
+        if binary:
             line = fit_logistic(design, target[rows].astype(int), weights[rows], PENALTY).coefficients[:, 0]
         else:
             weighted = design.T * weights[rows]
@@ -102,7 +102,7 @@ def _smooth(columns: Floats, target: Floats, weights: Floats, judging: Flags, ch
 
     def error(expand: Predictor) -> float:
         score = fitted(expand, ~judging)(columns[judging])
-        losses = np.logaddexp(0, score) - target[judging] * score if chance else (target[judging] - score) ** 2
+        losses = np.logaddexp(0, score) - target[judging] * score if binary else (target[judging] - score) ** 2
         return float(weights[judging] @ losses)
 
     graded = has_middle(columns)

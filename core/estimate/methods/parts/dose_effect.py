@@ -34,7 +34,7 @@ FEWEST_FOR_MODIFIERS, MOST_LEARNT_FROM = 50, 20_000
 
 
 @dataclass(frozen=True)
-class _Model:
+class _PartialEffect:
     """The outcome follows `dose_basis @ curve`, and each modifier, centred, adds its `tilt` to the slope."""
 
     sample: Sample
@@ -42,10 +42,12 @@ class _Model:
     knots: Floats
     curve: Sequence[Quantity]
     modifiers: Sequence[Floats]
-    tilts: Sequence[Quantity]
+    interactions: Sequence[Quantity]
 
     @classmethod
-    def fit(cls, sample: Sample, fits: NuisanceFits, knots: Floats, modifiers: Sequence[Floats] = ()) -> "_Model":
+    def fit(
+        cls, sample: Sample, fits: NuisanceFits, knots: Floats, modifiers: Sequence[Floats] = ()
+    ) -> "_PartialEffect":
         """`knots` are some of those in `fits`, so that their basis is a mix of the one that was learnt."""
         dose, outcome = residuals(sample, fits)
         learnt = dose_basis(sample.treatment, fits.knots) - fits.treatment
@@ -62,14 +64,14 @@ class _Model:
         step = 1.0 if (given == np.round(given)).all() else 1e-4 * float(given.std())
         doses = np.minimum(given, given.max() - step)
         rises = (dose_basis(doses + step, self.knots) - dose_basis(doses, self.knots)) / step
-        return self._averaged(self.curve, rises.T) + self._averaged(self.tilts, self.modifiers)
+        return self._averaged(self.curve, rises.T) + self._averaged(self.interactions, self.modifiers)
 
     def response(self) -> DoseResponse:
-        slope = self.curve[0] + self._averaged(self.tilts, self.modifiers)
+        slope = self.curve[0] + self._averaged(self.interactions, self.modifiers)
         # Rows whose slope is steep may also have had the larger doses, which no one dose for all would repeat.
-        matched = self._averaged(self.tilts, [values * self.sample.treatment for values in self.modifiers])
+        matched = self._averaged(self.interactions, [values * self.sample.treatment for values in self.modifiers])
         centre = float(np.average(self.sample.treatment, weights=self.weights))
-        shift = self._averaged(self.tilts, self.modifiers) * centre - matched
+        shift = self._averaged(self.interactions, self.modifiers) * centre - matched
         return DoseResponse(self.sample, [slope, *self.curve[1:]], self.knots, self.weights, shift)
 
     def _averaged(self, coefficients: Sequence[Quantity], columns: Sequence[Floats] | Floats) -> Quantity:
@@ -82,20 +84,25 @@ def dose_effect(sample: Sample, fits: NuisanceFits, context: Context) -> Finding
     notices = _variation_notices(sample, fits)
     main, finer = context.modifiers() if context.modifiers else slope_modifiers(sample, fits, context)
     knots = fits.knots[[0, len(fits.knots) // 2, -1]] if len(fits.knots) > 3 else fits.knots
-    plain, rich = _Model.fit(sample, fits, knots, main), _Model.fit(sample, fits, fits.knots, [*main, *finer])
-    model = rich if _are_needed([*rich.curve[len(plain.curve) :], *rich.tilts[len(plain.tilts) :]]) else plain
+    plain, rich = (
+        _PartialEffect.fit(sample, fits, knots, main),
+        _PartialEffect.fit(sample, fits, fits.knots, [*main, *finer]),
+    )
+    model = (
+        rich if _are_needed([*rich.curve[len(plain.curve) :], *rich.interactions[len(plain.interactions) :]]) else plain
+    )
     means = (model.response() if sample.doses else straight_line(sample, model.slope(), fits.weights)).means()
     return _finding(sample, means, rich, notices)
 
 
 def partially_linear(sample: Sample, fits: NuisanceFits) -> Finding:
     """One slope for all rows. A contrast of two doses is read from the curve if that bends."""
-    notices, curved = _variation_notices(sample, fits), _Model.fit(sample, fits, fits.knots)
-    model = curved if sample.doses and _are_needed(curved.curve[1:]) else _Model.fit(sample, fits, np.empty(0))
+    notices, curved = _variation_notices(sample, fits), _PartialEffect.fit(sample, fits, fits.knots)
+    model = curved if sample.doses and _are_needed(curved.curve[1:]) else _PartialEffect.fit(sample, fits, np.empty(0))
     return _finding(sample, model.response().means(), curved, notices)
 
 
-def _finding(sample: Sample, means: Sequence[Quantity], curved: _Model, notices: tuple[Notice, ...]) -> Finding:
+def _finding(sample: Sample, means: Sequence[Quantity], curved: _PartialEffect, notices: tuple[Notice, ...]) -> Finding:
     if not sample.doses and _are_needed(curved.curve[1:]):
         text = (
             f"One more unit of “{sample.question.treatment}” does not have the same effect at every dose, and this "

@@ -19,7 +19,7 @@ UNITS_A_TERM = 10
 
 
 @dataclass(frozen=True)
-class Pools:
+class MatchedSets:
     """For each point, the rows of one arm that stand in for it, each in proportion to its sampling weight."""
 
     # Each row's point.
@@ -69,10 +69,10 @@ def match(sample: Sample, design: Floats, coordinates: Floats, propensity: Float
         around = nearest(points, rows, asking, NEIGHBOURS, part)
         exact = rows > 0
         matches = around.multiply(~exact[:, None]) + sparse.diags(exact.astype(float))
-        uses = Pools(place, matches.tocsr(), sample.weights * own).uses(seeking, exact[place])
+        uses = MatchedSets(place, matches.tocsr(), sample.weights * own).uses(seeking, exact[place])
         balanced = BiasCorrected.of(sample, arm, design, people, people * own + uses)
         if sample.clusters is None and uses.any():
-            means.append(balanced.mean(*_local_noise(Pools(place, around, sample.weights * own), balanced, uses)))
+            means.append(balanced.mean(*_local_noise(MatchedSets(place, around, sample.weights * own), balanced, uses)))
         else:
             # Neighbours from one cluster would hide what the cluster shares, so whole residuals count as noise.
             means.append(balanced.mean(np.zeros(len(sample)), np.ones(len(sample))))
@@ -104,7 +104,7 @@ def _with_squares(design: Floats, units: int) -> Floats:
     return np.column_stack([design, design[:, graded] ** 2]) if affordable else design
 
 
-def _local_noise(around: Pools, balanced: BiasCorrected, uses: Floats) -> tuple[Floats, Floats]:
+def _local_noise(around: MatchedSets, balanced: BiasCorrected, uses: Floats) -> tuple[Floats, Floats]:
     unit, squares = around.shares()
     local = around.total(around.weights * balanced.fit.residuals) * unit
     kept = np.maximum(1 - 2 * around.weights * unit + squares, 0.1)

@@ -51,12 +51,12 @@ class ConditionalLikelihoodRatio:
         p_value = float(self._p_values(np.array([math.atan(-value / se)]))[0])
         return Interval(value, se, min(low, value), max(high, value), p_value)
 
-    def agreement(self) -> float:
+    def overidentification_p(self) -> float:
         """The p-value of the test that all the instruments point to one effect."""
         from scipy.special import chdtrc
 
-        misfit = self._statistics(np.linspace(-math.pi / 2, math.pi / 2, 201))[0].min()
-        return float(chdtrc(self.count - 1, misfit * self.caution))
+        ar = self._statistics(np.linspace(-math.pi / 2, math.pi / 2, 201))[0].min()
+        return float(chdtrc(self.count - 1, ar * self.caution))
 
     def _statistics(self, angles: Floats) -> tuple[Floats, Floats, Floats]:
         """The Anderson-Rubin statistic, its part along the instruments' pull, and the strength of that pull."""
@@ -68,22 +68,22 @@ class ConditionalLikelihoodRatio:
         def inner(one: Floats, matrix: Floats, other: Floats) -> Floats:
             return (one * (matrix @ other)).sum(axis=(1, 2))
 
-        misfit, precision = (along @ self.values)[..., None], np.linalg.inv(spread(along, along))
+        ar, precision = (along @ self.values)[..., None], np.linalg.inv(spread(along, along))
         shared = spread(across, along) @ precision
-        pull = (across @ self.values)[..., None] - shared @ misfit
-        strength = inner(pull, np.linalg.inv(spread(across, across) - shared @ spread(along, across)), pull)
-        score = inner(misfit, precision, pull) ** 2 / np.maximum(inner(pull, precision, pull), 1e-300)
-        return inner(misfit, precision, misfit), score, strength
+        pi = (across @ self.values)[..., None] - shared @ ar
+        strength = inner(pi, np.linalg.inv(spread(across, across) - shared @ spread(along, across)), pi)
+        lm = inner(ar, precision, pi) ** 2 / np.maximum(inner(pi, precision, pi), 1e-300)
+        return inner(ar, precision, ar), lm, strength
 
     def _p_values(self, angles: Floats) -> Floats:
         from scipy.special import chdtrc
 
-        misfit, score, strength = (statistic * self.caution for statistic in self._statistics(angles))
+        ar, lm, strength = (statistic * self.caution for statistic in self._statistics(angles))
         if self.count == 1:
-            return chdtrc(1, misfit)
-        ratio = np.maximum(misfit - strength + np.sqrt((misfit - strength) ** 2 + 4 * score * strength), 0) / 2
+            return chdtrc(1, ar)
+        lr = np.maximum(ar - strength + np.sqrt((ar - strength) ** 2 + 4 * lm * strength), 0) / 2
         # Given the strength, the ratio is exceeded when χ²(1) / ratio + χ²(count - 1) / (ratio + strength) > 1.
         turn = (_NODES + 1) * math.pi / 4
-        density = np.sqrt(ratio[:, None] * 2 / math.pi) * np.exp(-ratio[:, None] * np.sin(turn) ** 2 / 2) * np.cos(turn)
-        rest = chdtrc(self.count - 1, (ratio + strength)[:, None] * np.cos(turn) ** 2)
-        return chdtrc(1, ratio) + (density * rest) @ _NODE_WEIGHTS * math.pi / 4
+        density = np.sqrt(lr[:, None] * 2 / math.pi) * np.exp(-lr[:, None] * np.sin(turn) ** 2 / 2) * np.cos(turn)
+        rest = chdtrc(self.count - 1, (lr + strength)[:, None] * np.cos(turn) ** 2)
+        return chdtrc(1, lr) + (density * rest) @ _NODE_WEIGHTS * math.pi / 4
