@@ -1,8 +1,9 @@
-"""An estimate from a sample of rows, with all that a check may need to examine it."""
+"""An estimate, with all that a check may need to examine it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -31,10 +32,20 @@ MATERIAL = 0.1
 USE_AUTO = Remedy("Use the automatic method", {"estimate": {"method": "auto"}})
 
 
+class Asked(Protocol):
+    @property
+    def question(self) -> Question: ...
+
+
+Rows = TypeVar("Rows", bound=Asked)
+
+
 @dataclass(frozen=True)
-class Case:
+class Answered(Generic[Rows]):
+    """What every check is given, however the treatment came about."""
+
     # Every row, also those with gaps that the method left out. `fits` is aligned with these.
-    whole: Sample
+    whole: Rows
     estimate: Estimate
     # As the study names it, so perhaps "auto".
     method: str
@@ -50,6 +61,23 @@ class Case:
     def question(self) -> Question:
         return self.whole.question
 
+    @property
+    def figures(self) -> Figures:
+        unit = "%" if self.question.elasticity else self.unit
+        return Figures.of(self.estimate.high - self.estimate.low, self.estimate.outcome_kind, unit)
+
+    def shown(self, effect: float) -> str:
+        return self.figures.one(effect)
+
+    def roughly(self, effect: float) -> str:
+        """With the digits that its own size calls for."""
+        return replace(self.figures, width=abs(effect)).one(effect)
+
+    def ranging(self, effects: Sequence[float] | Floats) -> str:
+        return self.figures.span(min(effects), max(effects))
+
+
+class Case(Answered[Sample]):
     @cached_property
     def problem(self) -> Problem | None:
         question = self.whole.question
@@ -113,17 +141,6 @@ class Case:
     @property
     def auto_as_remedy(self) -> tuple[Remedy, ...]:
         return () if self.method == "auto" or self.is_flexible else (USE_AUTO,)
-
-    @property
-    def figures(self) -> Figures:
-        unit = "%" if self.question.elasticity else self.unit
-        return Figures.of(self.estimate.high - self.estimate.low, self.estimate.outcome_kind, unit)
-
-    def shown(self, effect: float) -> str:
-        return self.figures.one(effect)
-
-    def ranging(self, effects: Sequence[float] | Floats) -> str:
-        return self.figures.span(min(effects), max(effects))
 
     def matters(self, gap: float, beyond: float) -> bool:
         """Whether a gap between two effects exceeds `beyond`, and is more than rounding error."""

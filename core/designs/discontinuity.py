@@ -1,6 +1,11 @@
-"""A jump at a cutoff: local lines, corrected for their bias as by Calonico, Cattaneo and Titiunik."""
+"""Regression discontinuity: local lines, with the robust bias correction of Calonico, Cattaneo and Titiunik (2014).
+
+`diff-diff` chooses the bandwidths and runs the density test of Cattaneo, Jansson and Ma (2020). The tests hold the
+estimate to it.
+"""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +16,10 @@ from core.base.notice import Notice
 from core.base.numbers import number
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.designs.course import Found
 from core.designs.layout import Cutoff
-from core.estimate.inference import Interval
+from core.estimate.inference import Interval, Quantity, from_errors, unit_totals
+from core.estimate.method import Finding, contrast_of
+from core.estimate.result import Design
 
 # The window for the lines, and the wider one for their bias.
 Widths = tuple[float, float]
@@ -22,12 +28,12 @@ _MOST_SEARCHED = 30_000
 _BINS = 20
 
 
-def rd(cutoff: Cutoff, work: Work) -> Found:
+def rd(cutoff: Cutoff, work: Work) -> Finding:
     widths = _widths(cutoff)
     figures: dict[str, float | Interval] = {"bandwidth": widths[0], "bias_bandwidth": widths[1]}
     notices = []
     if not cutoff.is_sharp:
-        first = jump(cutoff, cutoff.treatment, widths)
+        first = jumps(cutoff, [cutoff.treatment], widths)[0].interval()
         strength = (first.value / first.se) ** 2 if first.se else np.inf
         figures |= {"first_stage": first, "first_stage_f": float(strength)}
         if strength < 10:
@@ -35,42 +41,48 @@ def rd(cutoff: Cutoff, work: Work) -> Found:
             notices.append(Notice("weak_instrument", f"{text} and its interval are unreliable. Check the cutoff."))
     near = int((np.abs(cutoff.distance) < widths[0]).sum())
     basis = f"the {near:,} rows within {number(widths[0])} of the cutoff, corrected for the curve of the lines"
-    return Found(effect(cutoff, widths), basis, figures=figures, notices=tuple(notices))
+    means = levels(cutoff, widths)
+    design = Design(basis, bins=_binned(cutoff, widths[0]))
+    return Finding(contrast_of(means), means, figures=figures, notices=tuple(notices), design=design)
 
 
-def effect(cutoff: Cutoff, widths: Widths) -> Interval:
-    """The jump in the outcome for each unit of the jump in the treatment."""
-    if abs(first := jump(cutoff, cutoff.treatment, widths).value) < 1e-9:
-        raise Refusal(f"“{cutoff.about.question.treatment}” does not change at the cutoff.", "Check the cutoff.")
-    value = jump(cutoff, cutoff.outcome, widths).value / first
-    return jump(cutoff, cutoff.outcome - value * (cutoff.treatment - first * cutoff.above), widths).times(1 / first)
+def levels(cutoff: Cutoff, widths: Widths) -> list[Quantity]:
+    """Without and with the treatment, for rows at the cutoff whose treatment it decides (the compliers)."""
+    arms = 1 - cutoff.treatment, cutoff.treatment
+    found = jumps(cutoff, [arm * values for values in (cutoff.outcome, cutoff.weights) for arm in arms], widths)
+    if min(abs(size.value) for size in found[2:]) < 1e-9:
+        raise Refusal(f"“{cutoff.question.treatment}” does not change at the cutoff.", "Check the cutoff.")
+    return [total / size for total, size in zip(found[:2], found[2:], strict=True)]
 
 
-def jump(cutoff: Cutoff, values: Floats, widths: Widths) -> Interval:
-    near = (np.abs(cutoff.distance) < max(widths)) & ~np.isnan(values)
-    value, errors = 0.0, np.zeros(len(values))
-    for side, sign in ((near & cutoff.above, 1), (near & ~cutoff.above, -1)):
-        weights, residuals = _at_cutoff(cutoff.distance[side], values[side], widths)
-        value += sign * float(weights @ values[side])
-        errors[side] = sign * weights * residuals
-    summed = errors if cutoff.clusters is None else np.bincount(cutoff.clusters, errors)
-    return Interval.around(value, float(np.linalg.norm(summed)), max(int(np.count_nonzero(summed)) - 2, 1))
+def jumps(cutoff: Cutoff, columns: Sequence[Floats], widths: Widths) -> list[Quantity]:
+    """Of each column, among the rows that have them all."""
+    near = (np.abs(cutoff.distance) < max(widths)) & ~np.isnan(sum(columns))
+    values, distance = np.column_stack([column[near] for column in columns]), cutoff.distance[near]
+    weights, residuals = np.zeros(len(values)), np.zeros_like(values)
+    for side, sign in ((cutoff.above[near], 1), (~cutoff.above[near], -1)):
+        own, residuals[side] = _at_cutoff(distance[side], values[side], widths)
+        weights[side] = sign * own
+    clusters = None if cutoff.clusters is None else pd.factorize(cutoff.clusters[near])[0]
+    errors = [unit_totals(weights * column, clusters) for column in residuals.T]
+    return [from_errors(value, own, max(len(own) - 2, 1)) for value, own in zip(weights @ values, errors, strict=True)]
 
 
 def moved(cutoff: Cutoff, side: Flags) -> Cutoff:
     """One side alone, with a pretended cutoff in its middle."""
     distance = cutoff.distance[side] - np.median(cutoff.distance[side])
     clusters = None if cutoff.clusters is None else cutoff.clusters[side]
-    return replace(cutoff, distance=distance, above=distance >= 0, outcome=cutoff.outcome[side], clusters=clusters)
+    rows = {"treatment": 1.0 * (distance >= 0), "outcome": cutoff.outcome[side], "weights": cutoff.weights[side]}
+    return replace(cutoff, distance=distance, above=distance >= 0, clusters=clusters, **rows)
 
 
 def _at_cutoff(distance: Floats, values: Floats, widths: Widths) -> tuple[Floats, Floats]:
-    """The rows' weights in the corrected line's value at the cutoff, and their residuals."""
+    """The rows' weights in the corrected line's value at the cutoff, and each column's residuals."""
     if len(np.unique(distance[np.abs(distance) < min(widths)])) < 3:
         raise Refusal("Too few different values lie near the cutoff to fit a line.", "Add rows near the cutoff.")
     powers = np.vander(distance / widths[1], 3, increasing=True)
     line, curve = _solver(powers[:, :2], distance / widths[0])[0], _solver(powers, distance / widths[1])
-    leverage = np.minimum(np.einsum("ij,ji->i", powers, curve), 0.9)
+    leverage = np.minimum(np.einsum("ij,ji->i", powers, curve), 0.9)[:, None]
     return line - (line @ powers[:, 2]) * curve[2], (values - powers @ (curve @ values)) / np.sqrt(1 - leverage)
 
 
@@ -82,7 +94,8 @@ def _solver(powers: Floats, reach: Floats) -> Floats:
 def _widths(cutoff: Cutoff) -> Widths:
     from diff_diff import RegressionDiscontinuity
 
-    frame = pd.DataFrame({"x": cutoff.distance, "y": cutoff.outcome})
+    # The noise that a ratio's two columns share is none of the ratio's.
+    frame = pd.DataFrame({"x": cutoff.distance, "y": cutoff.outcome - cutoff.outcome.mean() * (cutoff.weights - 1)})
     searched = frame if len(frame) <= _MOST_SEARCHED else frame.sample(_MOST_SEARCHED, random_state=0)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -108,17 +121,19 @@ def bunching_p(cutoff: Cutoff) -> float:
         return np.nan
 
 
-def binned(cutoff: Cutoff, width: float) -> pd.DataFrame:
+def _binned(cutoff: Cutoff, width: float) -> pd.DataFrame:
     """Averages in bins on each side, and beside those within the window, the local line."""
     sides = []
     for above in (False, True):
         side = (cutoff.above == above) & (np.abs(cutoff.distance) <= 3 * width)
-        distance, outcome = cutoff.distance[side], cutoff.outcome[side]
-        level, slope = _solver(np.vander(distance, 2, increasing=True), distance / width) @ outcome
-        rows = pd.DataFrame({"running": distance, "mean": outcome})
-        bins = rows.groupby(np.minimum(np.abs(distance) / np.abs(distance).max() * _BINS, _BINS - 1).astype(int))
+        distance, totals = cutoff.distance[side], np.column_stack([cutoff.outcome[side], cutoff.weights[side]])
         ends = np.array([0, min(width, np.abs(distance).max()) * (1 if above else -1)])
-        line = pd.DataFrame({"running": ends, "line": level + slope * ends})
-        sides += [bins.mean().assign(rows=bins.size(), above=above), line.assign(above=above)]
+        fit = _solver(np.vander(distance, 2, increasing=True), distance / width) @ totals
+        line = pd.DataFrame({"running": ends, "line": np.divide(*(np.vander(ends, 2, increasing=True) @ fit).T)})
+        rows = pd.DataFrame({"running": distance, "mean": totals[:, 0], "weight": totals[:, 1]})
+        bins = rows.groupby(np.minimum(np.abs(distance) / np.abs(distance).max() * _BINS, _BINS - 1).astype(int))
+        means = bins.mean().query("weight > 0")
+        means["mean"] /= means.pop("weight")
+        sides += [means.assign(rows=bins.size(), above=above), line.assign(above=above)]
     frame = pd.concat(sides, ignore_index=True)
-    return frame.assign(running=frame["running"] + cutoff.about.question.cutoff)
+    return frame.assign(running=frame["running"] + cutoff.question.cutoff)

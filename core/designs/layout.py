@@ -41,17 +41,28 @@ class Members:
     group: Ints
     period: Ints
     outcome: Floats
+    weights: Floats
     covariates: Floats
     clusters: Ints | None
 
 
 @dataclass(frozen=True)
-class Panel:
+class Arranged:
     about: Rows
+
+    @property
+    def question(self) -> Question:
+        return self.about.question
+
+
+@dataclass(frozen=True)
+class Panel(Arranged):
     units: np.ndarray
     periods: np.ndarray
     # Units by periods, with NaN for gaps.
     outcome: Floats
+    # What each cell counts for: 1, or for a rate its denominator. 0 for gaps.
+    weights: Floats
     # Each unit's first treated period; the number of periods if it has none.
     start: Ints
     # Units by columns, as first seen. For one series: periods by columns.
@@ -62,6 +73,10 @@ class Panel:
     @property
     def treated(self) -> Flags:
         return self.start < len(self.periods)
+
+    @property
+    def treated_units(self) -> tuple[str, ...]:
+        return tuple(self.units[self.treated].tolist())
 
     @property
     def on(self) -> Flags:
@@ -76,27 +91,39 @@ class Panel:
         return np.unique(self.start[self.treated])
 
     @property
+    def sizes(self) -> Floats:
+        """Each unit's usual weight."""
+        return self.weights.sum(axis=1) / np.maximum(np.count_nonzero(self.weights, axis=1), 1)
+
+    @property
     def treated_count(self) -> int:
-        """Independent ones: units of one cluster count once."""
-        return len(np.unique(self.clusters[self.treated]))
+        """Independent ones: units of one cluster count once, and units of unequal size as fewer."""
+        sizes = pd.Series(self.sizes[self.treated]).groupby(self.clusters[self.treated]).mean()
+        return round(float(effective_count(sizes.to_numpy())))
+
+    def pooled(self, units: Flags) -> Floats:
+        """These units as one series, with a gap wherever any of them has one."""
+        return (self.outcome[units] * self.weights[units]).sum(axis=0) / self.weights[units].sum(axis=0)
 
     def earlier(self, by: int) -> "Panel":
         """The untreated periods alone, as if each unit had started this much sooner."""
         end = int(self.starts[-1])
-        outcome = np.where(self.on, np.nan, self.outcome)[:, :end]
+        outcome, weights = np.where(self.on, np.nan, self.outcome)[:, :end], (self.weights * ~self.on)[:, :end]
         start = np.where(self.treated, self.start - by, end)
         covariates = self.covariates if len(self.units) > 1 else self.covariates[:end]
-        return replace(self, periods=self.periods[:end], outcome=outcome, start=start, covariates=covariates)
+        periods = self.periods[:end]
+        return replace(self, periods=periods, outcome=outcome, weights=weights, start=start, covariates=covariates)
 
 
 @dataclass(frozen=True)
-class Cutoff:
-    about: Rows
+class Cutoff(Arranged):
     # From the cutoff.
     distance: Floats
     above: Flags
     treatment: Floats
+    # What is measured is the total of the first over the total of the second, whose mean is 1.
     outcome: Floats
+    weights: Floats
     covariates: pd.DataFrame
     clusters: Ints | None
 
@@ -106,6 +133,11 @@ class Cutoff:
 
 
 Layout = Panel | Cutoff
+
+
+def effective_count(weights: Floats) -> Floats:
+    """Kish's effective sample size, of each column."""
+    return weights.sum(axis=0) ** 2 / np.maximum((weights**2).sum(axis=0), 1e-300)
 
 
 def arrange(table: Table, question: Question) -> Layout:
@@ -177,7 +209,8 @@ def _cutoff(table: Table, question: Question) -> Cutoff:
         low, high = float(np.nanmin(running)), float(np.nanmax(running))
         raise Refusal(cause, f"Check the cutoff: the column runs from {exact(low)} to {exact(high)}.")
     outcome, covariates = _outcome(table, question)[0][kept], table.use(question.design_covariates)[kept]
-    return Cutoff(about, distance, above, treatment, outcome, covariates, clusters[kept] if question.cluster else None)
+    weights, within = np.ones(len(outcome)), clusters[kept] if question.cluster else None
+    return Cutoff(about, distance, above, treatment, outcome, weights, covariates, within)
 
 
 def _panel(table: Table, question: Question) -> Panel:
@@ -199,6 +232,7 @@ def _panel(table: Table, question: Question) -> Panel:
     placed = ~np.any(list(needed.values()), axis=0)
     needed |= {str(name): column.isna().to_numpy() for name, column in covariates.items()}
     about, kept = _about(table, question, needed, arms)
+    values, weights = _outcome(table, question)[0], np.ones(len(kept))
 
     def grid(values: Floats, flags: Flags) -> Floats:
         cells = np.full((len(units), len(periods)), np.nan)
@@ -207,13 +241,13 @@ def _panel(table: Table, question: Question) -> Panel:
 
     repeated = pd.Index(unit[placed] * len(periods) + period[placed]).duplicated()
     if repeated.any() and by_group:
-        rows = (unit[kept], period[kept], _outcome(table, question)[0][kept], _numbers(covariates[kept]))
+        rows = (unit[kept], period[kept], values[kept], weights[kept], _numbers(covariates[kept]))
         members = Members(*rows, cluster[kept] if question.cluster else None)
         return _two_groups(about, members, np.asarray(periods), int(period[_begun(table, question)].min()))
     if repeated.any():
         first = table.frame[time].iloc[np.flatnonzero(placed)[repeated][0]]
         raise _repeats(question, units[np.unique(unit[placed][repeated])], period_text(first))
-    start, outcome = _starts(grid(treatment, placed), units, question), grid(_outcome(table, question)[0], kept)
+    start, outcome = _starts(grid(treatment, placed), units, question), grid(values, kept)
     usable = (~np.isnan(outcome) & (np.arange(len(periods)) < start[:, None])).sum(axis=1) > 0
     about = _without(about, units, usable, start < len(periods), usable[unit[kept]])
     kept &= usable[unit]
@@ -225,7 +259,8 @@ def _panel(table: Table, question: Question) -> Panel:
         known = _numbers(covariates.iloc[in_order])
         columns = np.zeros((len(periods), known.shape[1]))
         columns[period[in_order]] = known
-    return Panel(about, units[usable], np.asarray(periods), outcome[usable], start[usable], columns, cluster[firsts])
+    cells = outcome[usable], np.nan_to_num(grid(weights, kept))[usable]
+    return Panel(about, units[usable], np.asarray(periods), *cells, start[usable], columns, cluster[firsts])
 
 
 def _begun(table: Table, question: Question) -> Flags:
@@ -238,8 +273,9 @@ def _begun(table: Table, question: Question) -> Flags:
 
 def _two_groups(about: Rows, members: Members, periods: np.ndarray, start: int) -> Panel:
     asked = about.question
-    averages = pd.Series(members.outcome).groupby([members.group, members.period]).mean().unstack()
-    outcome = averages.reindex(index=range(2), columns=range(len(periods))).to_numpy()
+    cell, count = members.group * len(periods) + members.period, 2 * len(periods)
+    weights, totals = (np.bincount(cell, members.weights * by, count).reshape(2, -1) for by in (1, members.outcome))
+    outcome = totals / np.where(weights > 0, weights, np.nan)
     shared = ~np.isnan(outcome).any(axis=0)
     if not shared[:start].any() or not shared[start:].any():
         side = "from the start on" if shared[:start].any() else "before the start"
@@ -255,7 +291,7 @@ def _two_groups(about: Rows, members: Members, periods: np.ndarray, start: int) 
         left_out = {**about.left_out, "only one group in the period": lone}
         about = replace(about, rows=about.rows[kept], notices=notices, left_out=left_out)
     starts, nothing = np.array([len(periods), start]), np.empty((2, 0))
-    return Panel(about, np.array(about.arms), periods, outcome, starts, nothing, np.arange(2), members)
+    return Panel(about, np.array(about.arms), periods, outcome, weights, starts, nothing, np.arange(2), members)
 
 
 def _numbers(frame: pd.DataFrame) -> Floats:

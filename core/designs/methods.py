@@ -6,13 +6,14 @@ from typing import Any
 from core.base.methods import Method, MethodTable
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.course import FEW, Found
 from core.designs.did import did, twfe
 from core.designs.discontinuity import rd
 from core.designs.groups import two_groups
 from core.designs.layout import Cutoff, Layout, Panel
 from core.designs.series import LEAST_BEFORE, interrupted_series
 from core.designs.synthetic import MOST_DONORS, donors_of, synthetic_control, synthetic_did
+from core.estimate.event_study import FEW_TREATED
+from core.estimate.method import Finding
 
 Obstacle = Callable[[Layout], str | None]
 
@@ -68,8 +69,8 @@ def choice(layout: Layout) -> tuple[str, str]:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
     if _needs_others(layout):
         return "interrupted_series", "There are too few untreated units to compare with, so the past is the guide."
-    plain = not layout.about.question.design_covariates
-    if layout.treated_count < FEW and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
+    plain = not layout.question.design_covariates
+    if layout.treated_count < FEW_TREATED and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
         return (
             "synthetic_did",
             f"With {treated} and a long past, a blend of the others can be matched to that past.",
@@ -82,11 +83,11 @@ def _auto_obstacle(layout: Layout) -> str | None:
     return (obstacle := DESIGNS[name].obstacle(layout)) and f"{reason} {obstacle}"
 
 
-def _auto(layout: Layout, work: Work) -> Found:
+def _auto(layout: Layout, work: Work) -> Finding:
     return DESIGNS[choice(layout)[0]].run(layout, work)
 
 
-DESIGNS: MethodTable[Layout, Callable[[Any, Work], Found]] = MethodTable(
+DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
     "method for a design",
     Method("auto", "Automatic", "Chooses by the shape of the data, and says why.", _auto, _auto_obstacle),
     Method(
@@ -152,3 +153,9 @@ def resolve(layout: Layout, method: str) -> tuple[str, str]:
     """The name of what will run, and the reason if "auto" chose it."""
     DESIGNS.choose(method, layout)
     return choice(layout) if method == "auto" else (method, "")
+
+
+def adjusted(layout: Layout, method: str) -> tuple[str, ...]:
+    """The columns that this method adjusts for. A cutoff only checks them, and one series takes them as controls."""
+    alone = isinstance(layout, Panel) and len(layout.units) == 1
+    return layout.question.design_covariates if alone or resolve(layout, method)[0] in ("did", "two_groups") else ()

@@ -1,4 +1,7 @@
-"""The errors of a few treated units, borrowed from the untreated and scaled to the noise of each."""
+"""The errors of a few treated units, borrowed from the untreated and scaled to the noise of each.
+
+The rule is ours. `benchmarks/designs.py` holds it, and `short_pasts` in the tests where the past is short.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
-from core.estimate.inference import Interval
+from core.estimate.inference import NORMAL_REACH, Interval
 
 # With fewer periods than this before the start, a unit's own noise is measured too roughly to scale by.
 _LEAST_FOR_SCALE = 4
@@ -27,14 +30,15 @@ class _Wobble:
 
 
 def placebo_errors(
-    gaps: Floats, own: Flags, residuals: Floats, usable: Flags, clusters: Ints, start: int
+    gaps: Floats, weights: Floats, residuals: Floats, usable: Flags, clusters: Ints, start: int
 ) -> list[Floats]:
     """For each treated unit or cluster, the errors that it would have if it were as unruly as each untreated unit."""
+    own = weights > 0
     if start < _LEAST_FOR_SCALE:
-        unruly, sizes = condensed(residuals, usable), own * _excess(gaps, own, residuals, usable, start)
+        unruly, sizes = condensed(residuals, usable), weights * _excess(gaps, own, residuals, usable, start)
     else:
         unruly = condensed(residuals / _noise(residuals, usable, start), usable)
-        sizes = own * _noise(gaps, own, start)
+        sizes = weights * _noise(gaps, own, start)
     return [unruly * sizes[clusters == cluster].sum(axis=0) for cluster in np.unique(clusters)]
 
 
@@ -64,7 +68,7 @@ def _excess(gaps: Floats, own: Flags, residuals: Floats, usable: Flags, start: i
 
 def _with_margin(treated: _Wobble, others: _Wobble) -> float:
     """The ratio of their noise, widened as Student's t is for so rough a measure."""
-    margin = Interval.around(0, 1, max(treated.freedom, 1)).high / Interval.around(0, 1).high
+    margin = Interval.around(0, 1, max(treated.freedom, 1)).high / NORMAL_REACH
     return float(np.sqrt(treated.ratio(others)) * margin)
 
 

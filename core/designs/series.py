@@ -1,15 +1,23 @@
-"""An interrupted series: its past, carried forward by trend, seasons and control series."""
+"""An interrupted series: its past, carried forward by trend, seasons and control series.
+
+Segmented regression, as in Lopez Bernal, Cummins and Gasparrini (2017). The choice of seasons and the allowance for
+doubt about the errors' memory are ours, and `benchmarks/designs.py` holds them.
+"""
+
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.course import Course, Found
+from core.designs.att import att_finding
 from core.designs.layout import Panel
+from core.estimate.event_study import EventStudy
+from core.estimate.inference import from_errors
+from core.estimate.method import Finding
 
 LEAST_BEFORE = 8
 # In periods: quarters, days, months and weeks of a year or a week, and hours of a day.
@@ -17,11 +25,11 @@ _CYCLES = (4, 7, 12, 24, 52.18, 365.25)
 _MEMORIES = np.linspace(-0.6, 0.98, 80)
 
 
-def interrupted_series(panel: Panel, work: Work) -> Found:
+def interrupted_series(panel: Panel, work: Work) -> Finding:
     controls = panel.covariates if len(panel.units) == 1 else np.empty((len(panel.periods), 0))
-    if len(others := panel.outcome[~panel.treated]):
-        controls = others.mean(axis=0)[:, None]
-    actual, steps = panel.outcome[panel.treated].mean(axis=0), np.diff(panel.periods)
+    if not panel.treated.all():
+        controls = panel.pooled(~panel.treated)[:, None]
+    actual, steps = panel.pooled(panel.treated), np.diff(panel.periods)
     clock = np.append(0, np.cumsum(np.maximum(np.round(steps / np.median(steps)), 1)))
     seen = ~np.isnan(actual + controls.sum(axis=1))
     since, actual, clock = (np.arange(len(seen)) - panel.starts[0])[seen], actual[seen], clock[seen]
@@ -36,18 +44,18 @@ def interrupted_series(panel: Panel, work: Work) -> Found:
     design, cycles = _with_seasons(np.column_stack([own, design]), clock, actual, before)
     # Each gap is this sum of the series' own values.
     gap_of = np.eye(len(since)) - design[:, 2:] @ np.linalg.pinv(design)[2:]
-    errors, freedom, memory = _errors(gap_of, design, actual, before)
-    course = Course(
-        since, gap_of @ actual, np.full(len(since), float(panel.treated.sum())), errors, freedom, actual[before:].mean()
-    )
-    series = pd.DataFrame({"period": panel.periods[seen], "actual": actual, "expected": actual - course.gaps})
+    weights = panel.weights[panel.treated].sum(axis=0)[seen]
+    errors, freedom, memory = _errors(gap_of, design, actual, weights * after)
+    effects = [from_errors(gap, shocks, freedom) for gap, shocks in zip(gap_of @ actual, errors.T, strict=True)]
+    study = EventStudy(since, effects, np.full(len(since), float(panel.treated.sum())), weights)
     seasons = f", after seasons of {' and '.join(f'{cycle:.0f}' for cycle in cycles)} periods" if cycles else ""
     basis = f"the series’ own ups and downs{seasons}, allowing for one period echoing the last"
     notices = []
     if len(panel.units) > 1 and not seen.all():
         text = f"Left out for gaps in {listed(panel.units[~panel.complete])}: {counted(int((~seen).sum()), 'period')}."
         notices.append(Notice("unbalanced", f"{text} Fill them in, or filter out those units."))
-    return Found(course.average, basis, course, series, figures={"autocorrelation": memory}, notices=tuple(notices))
+    finding = att_finding(panel, study, actual, basis, notices, panel.periods[seen])
+    return replace(finding, figures={"autocorrelation": memory})
 
 
 def _with_seasons(design: Floats, clock: Floats, series: Floats, before: int) -> tuple[Floats, list[float]]:
@@ -79,10 +87,10 @@ def _with_seasons(design: Floats, clock: Floats, series: Floats, before: int) ->
         design, cycles = best[0], [*cycles, best[1]]
 
 
-def _errors(gap_of: Floats, design: Floats, series: Floats, before: int) -> tuple[Floats, float, float]:
+def _errors(gap_of: Floats, design: Floats, series: Floats, weights: Floats) -> tuple[Floats, float, float]:
     """First-order autoregressive errors. Doubt about their memory costs degrees of freedom."""
     basis = np.linalg.svd(design, full_matrices=False)[0][:, : np.linalg.matrix_rank(design)]
-    freedom, average = len(series) - basis.shape[1], gap_of[before:].mean(axis=0)
+    freedom, average = len(series) - basis.shape[1], weights @ gap_of / weights.sum()
     both, fits = np.column_stack([basis, series]), []
     for memory in _MEMORIES:
         white = np.vstack([both[0] * np.sqrt(1 - memory**2), both[1:] - memory * both[:-1]])

@@ -1,19 +1,14 @@
 """The question's effect, averaged over graphs drawn from a distribution."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
-
-import numpy as np
 
 from core.base.work import Work
 from core.data.table import Table
 from core.discover.classes import candidates
 from core.discover.found import Found
-from core.estimate.inference import LEVEL, Interval
+from core.estimate.inference import Interval, mixture
 from core.estimate.under_graphs import MOST_GRAPHS, EffectsUnder, effects_under
 from core.identify.question import Question
-
-_TAILS = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
 
 
 @dataclass(frozen=True)
@@ -24,14 +19,7 @@ class Averaged:
 
     @property
     def interval(self) -> Interval | None:
-        """Of the mixture, so it allows both for chance under each graph and for doubt about the graph."""
-        if not (each := self.under.intervals):
-            return None
-        value, low, high = np.array([(one.value, one.low, one.high) for one in each]).T[..., None]
-        normal = NormalDist()
-        steps = np.array([normal.inv_cdf((at + 0.5) / 1000) for at in range(1000)]) / normal.inv_cdf(_TAILS[1])
-        mixture = value + steps * np.where(steps < 0, value - low, high - value)
-        return Interval(float(value.mean()), float(mixture.std()), *np.quantile(mixture, _TAILS).tolist())
+        return mixture(self.under.intervals) if self.under.intervals else None
 
     @property
     def without_path(self) -> float:

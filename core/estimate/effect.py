@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from core.base.refusal import Refusal
@@ -67,7 +68,6 @@ def estimate_effect(
     described = propensity is not None and (poor_overlap or used.population == "overlap")
     others = simultaneous([mean - finding.means[0] for mean in finding.means[1:]]) if len(finding.means) > 2 else []
     views = Views() if brief else kind.views(used, finding, name, context)
-    figures = {**finding.figures, **views.figures}
     return Estimate(
         method=name,
         title="No effect, by the graph" if name == auto.NO_EFFECT else kind.methods[name].title,
@@ -85,7 +85,7 @@ def estimate_effect(
         against_control=dict(zip(used.arms[1:], others, strict=False)),
         curve=finding.curve() if finding.curve else None,
         overlap_population=overlap_population(used, propensity) if described and propensity is not None else None,
-        figures={key: value.interval() if isinstance(value, Quantity) else value for key, value in figures.items()},
+        figures=replace(finding, figures={**finding.figures, **views.figures}).reported_figures,
         details=finding.details,
         notices=(
             *used.notices,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from core.estimate.exponentials import Exponentials
 
 LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2
+# In standard errors, from a normal estimate to an end of its interval.
+NORMAL_REACH = NormalDist().inv_cdf(1 - TAIL)
 # With few events, this many rows or clusters keep their own shape, and the sum of the smaller ones is taken as normal.
 MOST_SKEWED = 300
 
@@ -49,6 +52,17 @@ class Interval:
         low, high = sorted((self.low * factor, self.high * factor))
         return Interval(self.value * factor, self.se * abs(factor), low, high, self.p_value)
 
+    def reciprocal(self) -> "Interval":
+        """If it may be 0, only the half on the estimate's side is kept, which is unbounded."""
+        low = 1 / self.high if self.low > 0 or self.high < 0 or self.value > 0 else -math.inf
+        high = 1 / self.low if self.low > 0 or self.high < 0 or self.value < 0 else math.inf
+        return Interval(1 / self.value, self.se / self.value**2, low, high, self.p_value)
+
+    def over(self, opposite: "Interval") -> "Interval":
+        """The ratio of two positive figures, of which one is at its highest when the other is at its lowest."""
+        low, high = self.low / opposite.high, self.high / opposite.low
+        return Interval(self.value / opposite.value, math.nan, low, high, self.p_value)
+
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
@@ -75,6 +89,8 @@ class Quantity:
     unseen: Mapping[Unseen, float] = field(default_factory=dict)
     # How far it might move, up or down, if an adjustment that is known to be partial were whole.
     leeway: float = 0.0
+    # Where the method knows its degrees of freedom, and the influence values cannot show them.
+    stated_freedom: float | None = None
 
     # Makes NumPy scalars leave `scalar * quantity` to this class.
     __array_ufunc__ = None
@@ -108,12 +124,14 @@ class Quantity:
     def _joined(self, value: float, slope: float, other: "Quantity | float", other_slope: float) -> "Quantity":
         influence, parts = slope * self.influence, [(slope * se, freedom) for se, freedom in self.parts]
         unseen = {row: slope * own for row, own in self.unseen.items()}
+        leeway, stated = slope * self.leeway, self.stated_freedom
         if isinstance(other, Quantity):
+            leeway += other_slope * other.leeway
+            stated = min(filter(None, (stated, other.stated_freedom)), default=None)
             unseen |= {row: unseen.get(row, 0) + other_slope * own for row, own in other.unseen.items()}
             influence = influence + other_slope * other.influence
             parts += [(other_slope * se, freedom) for se, freedom in other.parts]
-        leeway = slope * self.leeway + other_slope * (other.leeway if isinstance(other, Quantity) else 0)
-        return Quantity(value, influence, self.clusters, tuple(parts), unseen, leeway)
+        return Quantity(value, influence, self.clusters, tuple(parts), unseen, leeway, stated)
 
     @property
     def se(self) -> float:
@@ -126,6 +144,8 @@ class Quantity:
 
     def freedom(self) -> float:
         """Satterthwaite's degrees of freedom: few when a few rows or clusters carry most of the variance."""
+        if self.stated_freedom:
+            return self.stated_freedom
         squares = self.contributions() ** 2
         most = max(len(squares) - 1, 1)
         unevenness = len(squares) * (squares / squares.sum()).var() if squares.any() else 0
@@ -207,15 +227,16 @@ def _crossing(rising: Callable[[float], float], start: float, step: float) -> fl
     return side * math.inf if step else start
 
 
-def fieller_interval(gap: Quantity, base: Quantity, difference: Interval) -> Interval | None:
+def fieller_interval(gap: Quantity, base: Quantity, difference: Interval, *, own: bool = False) -> Interval | None:
     """Fieller's interval for `gap / base`, which excludes 0 just when `difference`, an interval of `gap`, does.
 
-    None unless the base is clearly above 0.
+    None unless the base is clearly above 0. With `own`, the difference does not come from the gap's influence values,
+    so its width says nothing of the base.
     """
-    if base.value <= 0:
+    if base.value <= 0 or not math.isfinite(difference.high - difference.low):
         return None
     share = gap / base
-    if gap.unseen:
+    if gap.unseen and not own:
         both, step = _BayesianBootstrap.of([gap, base]), math.sqrt(covariance([share])[0, 0])
         # The tails of `difference`, which may be a simultaneous interval.
         under, over = both.cdf(difference.low, (1, 0)), both.cdf(-difference.high, (-1, 0))
@@ -223,15 +244,17 @@ def fieller_interval(gap: Quantity, base: Quantity, difference: Interval) -> Int
         high = _crossing(lambda at: over - both.cdf(0, (-1, at)), share.value, step)
         return Interval(share.value, share.se, low, high, difference.p_value) if high - low < math.inf else None
     (_, shared), (_, of_base) = covariance([gap, base]).tolist()
-    ends = []
+    link, ends = shared / (gap.se * math.sqrt(of_base) or 1), []
     for side, end in ((-1, difference.low), (1, difference.high)):
-        critical = ((end - difference.value) / difference.se) ** 2 if difference.se else 0.0
-        if (square := base.value**2 - critical * of_base) <= 0:
+        margin = abs(end - difference.value)
+        reach = base.value - base.interval().low if own else math.sqrt(of_base) * margin / (gap.se or 1)
+        if (square := base.value**2 - reach**2) <= 0:
             return None
-        middle = gap.value * base.value - critical * shared
-        half = math.sqrt(max(middle**2 - square * (gap.value**2 - critical * difference.se**2), 0))
-        ends.append((middle + side * half) / square)
-    return Interval(share.value, share.se, ends[0], ends[1], difference.p_value)
+        middle = difference.value * base.value - link * margin * reach
+        ends.append(
+            (middle + side * math.sqrt(max(middle**2 - square * (difference.value**2 - margin**2), 0))) / square
+        )
+    return Interval(difference.value / base.value, share.se, ends[0], ends[1], difference.p_value)
 
 
 def mean(values: Floats, weights: Floats, clusters: Ints | None = None) -> Quantity:
@@ -251,6 +274,17 @@ def from_loadings(
     sizes = sizes / (sizes.sum() or 1)
     freedom = max(float((1 - sizes @ leverage) / (sizes @ sizes or 1)), 1)
     return Quantity(value, influence, clusters, ((Quantity(value, influence, clusters).se, freedom),))
+
+
+def from_errors(value: float, errors: Floats, freedom: float) -> Quantity:
+    """An estimate with independent sources of error, such as units or shocks, whose squares sum to its variance."""
+    count = len(errors)
+    return Quantity(float(value), errors * math.sqrt(count * max(count - 1, 1)), stated_freedom=float(freedom))
+
+
+def from_placebos(value: float, draws: Floats) -> Quantity:
+    """An estimate that errs as these do, each of which is truly 0."""
+    return from_errors(value, draws / math.sqrt(len(draws)), len(draws) - 1)
 
 
 def unit_totals(values: Floats, clusters: Ints | None) -> Floats:
@@ -281,6 +315,18 @@ def band(coefficients: Sequence[Quantity], points: Floats, seed: int = 0) -> lis
     max_t = _max_t_draws(spread, seed)
     errors = np.sqrt(np.maximum(spread.diagonal(), 0))
     return [_widened(partial(Interval.around, *point, freedom), max_t) for point in zip(values, errors, strict=True)]
+
+
+def mixture(intervals: Sequence[Interval]) -> Interval:
+    """Allows both for chance in each, and for doubt about which of them is right."""
+    value, low, high = np.array([(one.value, one.low, one.high) for one in intervals]).T[..., None]
+    steps = np.array([NormalDist().inv_cdf((at + 0.5) / 1000) for at in range(1000)]) / NORMAL_REACH
+    draws = value + steps * np.where(steps < 0, value - low, high - value)
+    return Interval(float(value.mean()), float(draws.std()), *np.quantile(draws, [TAIL, 1 - TAIL]).tolist())
+
+
+def bonferroni(p_values: Sequence[float]) -> list[float]:
+    return [min(p_value * len(p_values), 1.0) for p_value in p_values]
 
 
 def joint_p_value(quantities: Sequence[Quantity]) -> float:

@@ -12,6 +12,7 @@ from core.base.work import Work
 from core.estimate.inference import Interval, Quantity
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.residuals import Residuals
+from core.estimate.result import Design
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import is_text
 
@@ -48,10 +49,15 @@ class Finding:
     library: str | None = None
     # For the checks, from a method whose models they cannot rebuild.
     residuals: Residuals | None = None
+    design: Design | None = None
 
     @property
     def interval(self) -> Interval:
         return self.own_interval or (self.effect.interval() if isinstance(self.effect, Quantity) else self.effect)
+
+    @property
+    def reported_figures(self) -> dict[str, float | Interval]:
+        return {key: it.interval() if isinstance(it, Quantity) else it for key, it in self.figures.items()}
 
 
 Estimator = Method[Sample, Callable[[Sample, Context], Finding]]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
+from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, Quantity
 from core.estimate.residuals import Residuals
 from core.estimate.sample import OutcomeKind
@@ -37,8 +38,13 @@ class Design:
     # Completes "The interval comes from …".
     basis: str
     treated_units: tuple[str, ...] = ()
-    # The columns since, effect, se, low, high and cumulative, with its ends. Against a blend or a forecast, also
-    # period, actual and expected.
+    # What the effect is summed over, for its total: the treated rows, or a ratio's denominator in them.
+    treated_weight: float | None = None
+    event_study: EventStudy | None = None
+    # For a synthetic control: each placebo's effect, scaled to the noise of the treated.
+    placebos: Floats | None = None
+    # The event study as a table: since, effect, se, low, high and cumulative, with its ends. Against a blend or a
+    # forecast, also period, actual and expected.
     by_period: pd.DataFrame | None = None
     # The columns running and above, with mean and rows for a bin, or line for an end of a fitted line.
     bins: pd.DataFrame | None = None
@@ -88,6 +94,11 @@ class Estimate:
     # For an elasticity: the columns that got a level for each value, and the one by which errors are clustered.
     within: tuple[str, ...] = ()
     cluster: str | None = None
+
+    def figure(self, key: str) -> float:
+        """One of `figures`, without its interval."""
+        figure = self.figures[key]
+        return figure.value if isinstance(figure, Interval) else figure
 
     @property
     def instrumented(self) -> bool:

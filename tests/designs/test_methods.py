@@ -57,7 +57,9 @@ def test_a_growing_effect_misleads_fixed_effects_but_not_did(never):
     after = [row for row in found["estimate"]["by_period"] if row["since"] >= 0]
     assert [row["effect"] for row in after] == approx([row["since"] + 1 for row in after], abs=0.02)
     assert found["compare"]["twfe"]["effect"] < found["estimate"]["effect"] - 0.5
-    assert "staggered" in codes(run(frame, question=PANEL, estimate={"method": "twfe"}))
+    fixed = run(frame, question=PANEL, estimate={"method": "twfe"})
+    assert codes(fixed) == ["staggered"] and "by_period" not in fixed["estimate"]
+    assert fixed["estimate"]["total"] == approx(fixed["estimate"]["effect"] * frame["on"].sum())
     assert ("no_comparison" in codes(found)) == (never == 0)
 
 

@@ -8,11 +8,11 @@ from core.checks import draws
 from core.checks.case import Case, except_for, needs_adjusting
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
+from core.estimate.inference import NORMAL_REACH
 from core.estimate.population import membership
 from core.estimate.sample import CONTROL, TREATED
 
 REHEARSALS = 4
-_REACH = 1.96
 
 
 def run(case: Case, work: Work) -> Evidence:
@@ -22,7 +22,7 @@ def run(case: Case, work: Work) -> Evidence:
     expected, residuals, planted = (_for_dose if sample.is_dose else _for_arms)(case, size)
     refits = refit(case, "outcome", draws.outcomes(sample, expected, residuals), "rehearsal", work, REHEARSALS)
     status = refits.judged(case, planted, inherited=True)
-    reach = _REACH * (np.fmax(refits.baseline.se, refits.spread) if refits.errors is None else refits.errors)
+    reach = NORMAL_REACH * (np.fmax(refits.baseline.se, refits.spread) if refits.errors is None else refits.errors)
     hits = int((np.abs(refits.values - planted) <= reach).sum())
     sentence = (
         f"With an effect of {case.shown(planted)} planted in a simulated “{sample.question.measured}”, the method "

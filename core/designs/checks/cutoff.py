@@ -10,24 +10,35 @@ from core.base.numbers import number
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
+from core.checks.case import Answered
 from core.checks.pictures import Histograms, Intervals
 from core.checks.result import Evidence, graded
 from core.designs import discontinuity
-from core.designs.checks.case import MOST_SHOWN, Case, judged
-from core.estimate.inference import Interval
+from core.designs.checks.grading import MOST_SHOWN, judged
+from core.designs.layout import Cutoff
+from core.estimate.inference import Interval, bonferroni
+from core.estimate.method import contrast_of
 
 
 def _any_of(intervals: Mapping[str, Interval]) -> tuple[float, tuple[str, ...]]:
     """The chance of so large a jump in any of them, and those that stand out."""
-    chances = {name: min(1, it.p_value * len(intervals)) for name, it in intervals.items()}
-    return min(chances.values()), tuple(name for name, p in chances.items() if p < 0.05)
+    p_values = dict(zip(intervals, bonferroni([it.p_value for it in intervals.values()]), strict=True))
+    return min(p_values.values()), tuple(name for name, p in p_values.items() if p < 0.05)
 
 
-def bunching(case: Case, work: Work) -> Evidence:
-    cutoff, asked = case.cutoff, case.cutoff.about.question
+def _widths(case: Answered[Cutoff]) -> discontinuity.Widths:
+    return case.estimate.figure("bandwidth"), case.estimate.figure("bias_bandwidth")
+
+
+def _effect(cutoff: Cutoff, widths: discontinuity.Widths) -> Interval:
+    return contrast_of(discontinuity.levels(cutoff, widths)).interval()
+
+
+def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
+    cutoff, asked = case.whole, case.question
     if math.isnan(p := discontinuity.bunching_p(cutoff)):
         return Evidence("skipped", "Too few different values lie near the cutoff.")
-    edges = np.linspace(-2, 2, 41) * case.widths[0]
+    edges = np.linspace(-2, 2, 41) * _widths(case)[0]
     sides = {"Above the cutoff": cutoff.above, "Below it": ~cutoff.above}
     shares = {name: np.histogram(cutoff.distance[side], edges)[0] / len(side) for name, side in sides.items()}
     return judged(
@@ -39,14 +50,11 @@ def bunching(case: Case, work: Work) -> Evidence:
     )
 
 
-def bandwidths(case: Case, work: Work) -> Evidence:
-    effect, (line, bias) = case.found.effect, case.widths
-    others = {
-        f"Within {number(line * by)}": discontinuity.effect(case.cutoff, (line * by, bias * by))
-        for by in (0.5, 0.75, 1.5, 2)
-    }
+def bandwidths(case: Answered[Cutoff], work: Work) -> Evidence:
+    effect, (line, bias) = case.estimate.interval, _widths(case)
+    others = {f"Within {number(line * by)}": _effect(case.whole, (line * by, bias * by)) for by in (0.5, 0.75, 1.5, 2)}
     moved = tuple(name for name, it in others.items() if abs(it.value - effect.value) > 2 * max(it.se, effect.se))
-    least, most = (case.words(end(it.value for it in others.values())) for end in (min, max))
+    least, most = (case.shown(end(it.value for it in others.values())) for end in (min, max))
     return Evidence(
         graded(False, bool(moved)),
         f"Windows from half to twice as wide give from {least} to {most}.",
@@ -55,25 +63,24 @@ def bandwidths(case: Case, work: Work) -> Evidence:
     )
 
 
-def placebo_cutoffs(case: Case, work: Work) -> Evidence:
-    sides = {"Midway below": ~case.cutoff.above, "Midway above": case.cutoff.above}
-    fakes = {name: discontinuity.moved(case.cutoff, side) for name, side in sides.items()}
-    jumps = {name: discontinuity.jump(fake, fake.outcome, case.widths) for name, fake in fakes.items()}
+def placebo_cutoffs(case: Answered[Cutoff], work: Work) -> Evidence:
+    sides = {"Midway below": ~case.whole.above, "Midway above": case.whole.above}
+    jumps = {name: _effect(discontinuity.moved(case.whole, side), _widths(case)) for name, side in sides.items()}
     p, flagged = _any_of(jumps)
     return judged(
         p,
         "The outcome does not jump at false cutoffs on either side of the real one.",
         "The outcome also jumps where there is no cutoff.",
         "The jump at the real one may be just such a bump. Look for other rules, or for rounding.",
-        Intervals({"Your answer": case.found.effect, **jumps}, flagged),
+        Intervals({"Your answer": case.estimate.interval, **jumps}, flagged),
     )
 
 
-def balance(case: Case, work: Work) -> Evidence:
-    frame = case.cutoff.covariates.select_dtypes(["number", "category"])
+def balance(case: Answered[Cutoff], work: Work) -> Evidence:
+    frame = case.whole.covariates.select_dtypes(["number", "category"])
     columns = pd.get_dummies(frame, prefix_sep=": ", drop_first=True).astype(float) if frame.shape[1] else frame
     jumps = {
-        str(name): discontinuity.jump(case.cutoff, (column / column.std()).to_numpy(), case.widths)
+        str(name): discontinuity.jumps(case.whole, [(column / column.std()).to_numpy()], _widths(case))[0].interval()
         for name, column in columns.iloc[:, :50].items()
         if column.std() > 0
     }

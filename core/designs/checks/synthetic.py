@@ -4,27 +4,29 @@ import numpy as np
 
 from core.base.words import counted, listed, quoted
 from core.base.work import Work
+from core.checks.case import Answered
 from core.checks.pictures import Intervals, Repeats
 from core.checks.result import Evidence, graded
-from core.designs.checks.case import MOST_SHOWN, Case
+from core.designs.checks.grading import MOST_SHOWN
+from core.designs.layout import Panel
 from core.designs.synthetic import without_donor
 from core.estimate.inference import Interval
 
 
-def fit(case: Case, work: Work) -> Evidence:
-    misfit, usual = case.figure("misfit"), case.figure("placebo_misfit")
-    matters = misfit > abs(case.found.effect.value) / 4
+def fit(case: Answered[Panel], work: Work) -> Evidence:
+    misfit, usual = case.estimate.figure("misfit"), case.estimate.figure("placebo_misfit")
+    matters = misfit > abs(case.estimate.interval.value) / 4
     status = graded(matters and misfit > 5 * usual, matters and misfit > 2 * usual)
     sentence = (
-        f"Before the treatment the blend missed by {case.words(misfit, rough=True)} in a typical period; for an "
-        f"untreated unit the same method misses by {case.words(usual, rough=True)}."
+        f"Before the treatment the blend missed by {case.roughly(misfit)} in a typical period; for an "
+        f"untreated unit the same method misses by {case.roughly(usual)}."
     )
     advice = "No blend resembles the treated, so the later gap may be misfit. Add more similar units."
     return Evidence(status, sentence, advice * (status != "pass"))
 
 
-def placebo_units(case: Case, work: Work) -> Evidence:
-    effect, placebos = case.found.effect, case.found.placebos
+def placebo_units(case: Answered[Panel], work: Work) -> Evidence:
+    effect, placebos = case.estimate.interval, case.estimate.design and case.estimate.design.placebos
     assert placebos is not None
     larger = int((np.abs(placebos) >= abs(effect.value)).sum())
     common = larger > 0.1 * len(placebos)
@@ -37,17 +39,17 @@ def placebo_units(case: Case, work: Work) -> Evidence:
     )
 
 
-def leave_one_out(case: Case, work: Work) -> Evidence:
-    effect, donors = case.found.effect, case.found.details
+def leave_one_out(case: Answered[Panel], work: Work) -> Evidence:
+    effect, donors = case.estimate.interval, case.estimate.details
     assert donors is not None
     names = donors["Donor"].head(MOST_SHOWN).tolist()
-    values = np.array([without_donor(case.panel, name, case.method == "synthetic_did") for name in names])
+    values = np.array([without_donor(case.whole, name, case.estimate.method == "synthetic_did") for name in names])
     moved = [name for name, value in zip(names, values, strict=True) if abs(value - effect.value) > 2 * effect.se]
     others = {f"Without {quoted(name)}": Interval.around(value, 0) for name, value in zip(names, values, strict=True)}
     return Evidence(
         graded(False, bool(moved)),
-        f"Leaving out each of the {len(names)} weightiest donors in turn gives from {case.words(values.min())} to "
-        f"{case.words(values.max())}.",
+        f"Leaving out each of the {len(names)} weightiest donors in turn gives from {case.shown(values.min())} to "
+        f"{case.shown(values.max())}.",
         f"The answer hangs on {listed(moved)}. Make sure that nothing unusual happened there." * bool(moved),
         Intervals({"Your answer": effect, **others}, tuple(f"Without {quoted(name)}" for name in moved)),
     )

@@ -1,22 +1,24 @@
 """Every check of a design, and what no check can show."""
 
 from collections.abc import Callable
+from typing import Any
 
 from core.base.methods import MethodTable
 from core.base.refusal import Refusal
+from core.checks.case import Answered
 from core.checks.options import ChecksOptions
 from core.checks.result import Check
 from core.designs.checks import cutoff, panel, synthetic
-from core.designs.checks.case import Case
+from core.designs.layout import Cutoff, Panel
 from core.identify.question import Question
 
 
-def _for(*methods: str) -> Callable[[Case], str | None]:
-    return lambda case: None if case.method in methods else "It is for another method."
+def _for(*methods: str) -> Callable[[Answered[Panel]], str | None]:
+    return lambda case: None if case.estimate.method in methods else "It is for another method."
 
 
 _DIFFERENCES, _BLENDS = _for("did", "twfe", "two_groups"), _for("synthetic_control", "synthetic_did")
-OVER_TIME: tuple[Check[Case], ...] = (
+OVER_TIME: tuple[Check[Answered[Panel]], ...] = (
     Check(
         "pre_trend",
         "Trends before the treatment",
@@ -75,7 +77,7 @@ OVER_TIME: tuple[Check[Case], ...] = (
         scope="method",
     ),
 )
-AT_CUTOFF: tuple[Check[Case], ...] = (
+AT_CUTOFF: tuple[Check[Answered[Cutoff]], ...] = (
     Check(
         "bunching",
         "Bunching at the cutoff",
@@ -113,11 +115,11 @@ AT_CUTOFF: tuple[Check[Case], ...] = (
 )
 
 
-def offered(question: Question) -> tuple[Check[Case], ...]:
+def offered(question: Question) -> tuple[Check[Any], ...]:
     return OVER_TIME if question.running is None else AT_CUTOFF
 
 
-def chosen(question: Question, options: ChecksOptions) -> list[Check[Case]]:
+def chosen(question: Question, options: ChecksOptions) -> list[Check[Any]]:
     """The checks that these options ask for. An unknown name is refused."""
     if options.benchmark or options.negative_outcome or options.dowhy:
         raise Refusal(

@@ -29,8 +29,8 @@ def exhibits(answer: Answer) -> list[Exhibit]:
     if design.bins is not None:
         caption = "Each dot is the average of a slice of rows. The lines are fitted to the rows near the cutoff."
         return [Exhibit("cutoff", "The jump at the cutoff", caption, _bins(answer, design.bins), design.bins)]
-    rows = design.by_period
-    assert rows is not None
+    if (rows := design.by_period) is None:
+        return []
     if "actual" not in rows:
         return [_by_period(answer, rows, "the last period")]
     title = "What happened, and what would have"

@@ -5,17 +5,17 @@ from typing import Any, Literal
 
 from core.base.refusal import Refusal
 from core.base.work import Work
+from core.checks.case import Answered
 from core.checks.options import ChecksOptions
 from core.checks.result import Result
 from core.data.options import Kind, Launch, WideToLong
 from core.data.periods import periods_of
 from core.data.table import Table
-from core.designs.checks.case import Case
 from core.designs.checks.table import chosen
-from core.designs.course import Found
-from core.designs.effect import find
+from core.designs.effect import estimate_of, find
 from core.designs.layout import MOST_PERIODS, Layout, arrange
 from core.designs.methods import resolve
+from core.estimate.method import Finding
 from core.identify.assumed import LISTS
 from core.identify.question import OF_OUTCOME, Question
 from core.study.asking.steps import about_question
@@ -51,15 +51,19 @@ def possible_starts(data: Table, time: str | None, work: Work) -> tuple[str, ...
 
 
 @step("Estimating the effect", lambda study: (arranged, study.estimate.method))
-def finding(layout: Layout, method: str, work: Work) -> Found:
+def finding(layout: Layout, method: str, work: Work) -> Finding:
     return find(layout, method, work)
 
 
 @step("Checking the answer", lambda study: (arranged, finding, study.estimate.method, study.checks, study.outcome_unit))
-def design_check(layout: Layout, found: Found, method: str, options: ChecksOptions, unit: str, work: Work) -> Result:
+def design_check(layout: Layout, found: Finding, method: str, options: ChecksOptions, unit: str, work: Work) -> Result:
     (check,) = chosen(layout.about.question, options)
-    case = Case(layout, resolve(layout, method)[0], found, unit)
+    case = Answered(layout, estimate_of(layout, method, found), method, 0, options, _unused, _unused, None, unit)
     return check.examine(case, work)
+
+
+def _unused() -> Any:
+    raise NotImplementedError
 
 
 def with_design(study: Study, design: Literal["time", "cutoff"] | None, kinds: Mapping[str, Kind]) -> Study:

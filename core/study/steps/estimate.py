@@ -8,13 +8,13 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.data.repeats import Unit
 from core.data.table import Table
-from core.designs.course import Found
 from core.designs.effect import estimate_of
 from core.designs.layout import Layout
 from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.inference import Interval
 from core.estimate.kinds.price_questions import ask_if_a_series, ask_if_products_are_mixed
+from core.estimate.method import Finding
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.options import EstimateOptions
 from core.estimate.outcome_parts import overlooked_part
@@ -112,13 +112,13 @@ def _outcome_of(study: Study) -> tuple[str, Logged] | None:
 )
 def estimate(
     rows: Sample | Layout,
-    fitted: Callable[[], NuisanceFits] | Found,
+    fitted: Callable[[], NuisanceFits] | Finding,
     options: EstimateOptions,
     seed: int,
     outcome: tuple[str, Logged] | None,
     work: Work,
 ) -> Estimate:
-    if isinstance(fitted, Found):
+    if isinstance(fitted, Finding):
         assert not isinstance(rows, Sample)
         found = estimate_of(rows, options.method, fitted)
     else:
@@ -157,11 +157,10 @@ def _values(result: Estimate) -> dict[str, Any]:
     for name in ("curve", "survival", "overlap_population", "details"):
         if (frame := getattr(result, name)) is not None:
             values[name] = frame.to_dict("records")
+    if result.design and result.design.treated_units:
+        values["treated_units"] = result.design.treated_units
     if result.design and result.design.by_period is not None:
-        values |= {
-            "treated_units": result.design.treated_units,
-            "by_period": result.design.by_period.to_dict("records"),
-        }
+        values["by_period"] = result.design.by_period.to_dict("records")
     return values
 
 
