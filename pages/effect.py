@@ -48,7 +48,7 @@ def show_answer(open_study: OpenStudy, answer: Answer) -> None:
     headline(open_study, answer)
     unsure = open_study.result(unsure_answer) if has_unsure_answer(open_study.study) else None
     shown = exhibits(answer)
-    if opens_with_exhibit(answer):
+    if shown and opens_with_exhibit(answer):
         details.exhibit(shown.pop(0), titled=False)
     layout.chart(effect_chart(answer, unsure), "effect", alt=f"{answer.headline} {answer.uncertainty}")
     if unsure:
