@@ -10,6 +10,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.estimate.least_squares import least_squares
 from core.estimate.sample import TREATED, Sample
+from core.numerics.ridge import solve_ridge
 
 # What a block holds: new treatments, new outcomes, one more covariate, or flags of the rows to keep.
 Varied = Literal["treatment", "outcome", "covariate", "rows"]
@@ -55,8 +56,7 @@ class BatchedOls:
         lost = self.columns.compress(dropped, axis=0)
         gram = self.gram - lost.T @ lost
         # A level whose rows are all dropped leaves an empty direction, in which there is only rounding error.
-        covariates = gram[:-2, :-2] + 1e-5 * np.eye(len(gram) - 2)
-        spread, shared = gram[-2, -2:] - gram[-2, :-2] @ np.linalg.solve(covariates, gram[:-2, -2:])
+        spread, shared = gram[-2, -2:] - gram[-2, :-2] @ solve_ridge(gram[:-2, :-2], gram[:-2, -2:], 1e-5)
         return shared / spread if spread > 1e-3 * self.gram[-2, -2] else np.nan
 
 

@@ -21,7 +21,7 @@ from core.identify.identification import Identification
 from core.identify.problem import Problem
 from core.identify.question import Question
 from core.learn.encoding import Features, encode, textbook_columns
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
 
 # The methods that learn curves and interactions.
 FLEXIBLE = ("aipw", "tmle", "dml")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Floats
-from core.estimate.least_squares import least_squares
+from core.numerics.linear import fit_linear
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Benchmark:
 
 def linear_bias_scale(cause: Floats, outcome: Floats, controls: Floats, weights: Floats) -> BiasScale:
     """The slope of the outcome on the cause, and its classical standard error times the root of the freedom."""
-    cause, outcome = (least_squares(controls, column, weights).residuals for column in (cause, outcome))
+    cause, outcome = fit_linear(controls, np.column_stack([cause, outcome]), weights).residuals.T
     spread = max(float(weights @ cause**2), 1e-300)
     slope = weights @ (cause * outcome) / spread
     return BiasScale(float(slope), math.sqrt(weights @ (outcome - slope * cause) ** 2 / spread))
@@ -67,7 +67,7 @@ def linear_bias_scale(cause: Floats, outcome: Floats, controls: Floats, weights:
 
 def partial_r2(design: Floats, sources: Sequence[str | None], target: Floats, weights: Floats) -> dict[str, float]:
     """Each source's partial R², from one fit. `sources` names the source of each of the design's columns."""
-    fit = least_squares(design, target, weights)
+    fit = fit_linear(design, target, weights)
     left, shares = weights @ fit.residuals**2, {}
     for name in dict.fromkeys(filter(None, sources)):
         own = np.array([source == name for source in sources])

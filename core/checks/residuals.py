@@ -4,12 +4,12 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.checks.case import WEIGHTS_ALONE, Case
-from core.estimate.least_squares import least_squares
 from core.estimate.population import tilt
 from core.estimate.residuals import Residuals
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
 from core.learn.encoding import textbook_columns
+from core.numerics.linear import fit_linear
 
 
 def has_residuals(case: Case) -> bool:
@@ -41,15 +41,12 @@ def residuals_of(case: Case) -> Residuals:
 def _of_lines(case: Case) -> Residuals:
     sample, method = case.sample, case.estimate.method
     given = case.treatment_columns
-    fit = least_squares(np.column_stack([given[:, 1:], sample.design()]), sample.outcome, sample.weights)
-
-    def free(values: Floats) -> Floats:
-        return values - fit.basis @ (fit.basis.T @ (fit.root * values)) / fit.root
-
-    riesz = treatment = free(given[:, 0])
+    design = np.column_stack([given[:, 1:], sample.design()])
+    fit = fit_linear(design, sample.outcome, sample.weights)
+    riesz = treatment = fit.refitted(design, given[:, 0]).residuals
     if method == "iv":
-        instruments = np.column_stack([free(column) for column in textbook_columns(sample.instruments).values.T])
-        riesz = treatment - least_squares(instruments, treatment, sample.weights).residuals
+        instruments = fit.refitted(design, textbook_columns(sample.instruments).values).residuals
+        riesz = treatment - fit_linear(instruments, treatment, sample.weights).residuals
     outcome = _within_arms(case) if method == "standardisation" else fit.residuals
     return Residuals(riesz, treatment, outcome, sample.weights)
 
@@ -65,5 +62,5 @@ def _within_arms(case: Case) -> Floats:
         design, weights = sample.design(), sample.weights
     left = np.empty(len(sample))
     for own in sample.in_arm.T:
-        left[own] = least_squares(design[own], sample.outcome[own], weights[own]).residuals
+        left[own] = fit_linear(design[own], sample.outcome[own], weights[own]).residuals
     return left

@@ -17,9 +17,10 @@ from core.base.numbers import number
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.designs.layout import Cutoff
-from core.estimate.inference import Interval, Quantity, from_errors, unit_totals
+from core.estimate.inference import Interval, Quantity, from_errors
 from core.estimate.method import Finding, contrast_of
 from core.estimate.result import Design
+from core.numerics.groups import group_sums
 
 # The window for the lines, and the wider one for their bias.
 Widths = tuple[float, float]
@@ -64,7 +65,7 @@ def jumps(cutoff: Cutoff, columns: Sequence[Floats], widths: Widths) -> list[Qua
         own, residuals[side] = _at_cutoff(distance[side], values[side], widths)
         weights[side] = sign * own
     clusters = None if cutoff.clusters is None else pd.factorize(cutoff.clusters[near])[0]
-    errors = [unit_totals(weights * column, clusters) for column in residuals.T]
+    errors = [group_sums(weights * column, clusters) for column in residuals.T]
     return [from_errors(value, own, max(len(own) - 2, 1)) for value, own in zip(weights @ values, errors, strict=True)]
 
 

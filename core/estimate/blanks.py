@@ -25,14 +25,14 @@ from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.cells import value_text
-from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of, standardised
+from core.estimate.groupings import NEGLIGIBLE_BIAS, Grouping, confounding, groupings_of
 from core.estimate.imputation import impute
 from core.estimate.least_squares import least_squares
 from core.estimate.missing import response_weights
 from core.estimate.sample import TREATED, Sample
 from core.learn.encoding import encode, is_text
-from core.learn.logistic import with_intercept
 from core.learn.pilot import MOST_ROWS, Pilot
+from core.numerics.linear import standardised, with_intercept
 
 REPLIES = {"unknown": "It was not recorded", "none": "It does not apply to them"}
 # Of the bias that imputation removes, the share that it may get wrong even where its model looks right.

@@ -12,8 +12,8 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted
-from core.estimate.inference import unit_totals
 from core.estimate.sample import Sample
+from core.numerics.groups import group_sums
 
 # Below this share of the rows, copies cannot narrow the interval by more than a few percent.
 FEW = 0.02
@@ -36,7 +36,7 @@ def without_copies(sample: Sample, named: pd.DataFrame) -> Sample:
     original, all_found = found
     first = np.unique(original, return_index=True)[1]
     once = sample.take(first)
-    weighted = replace(sample, weights=unit_totals(sample.weights, original)[original]).take(first)
+    weighted = replace(sample, weights=group_sums(sample.weights, original)[original]).take(first)
     copies = len(sample) - len(first)
     seen = f"{counted(copies, 'row')} repeat another in “{sample.question.outcome}” and every other column used."
     if said is None and (_may_be_price_lists(sample) or (all_found and _differ(once, weighted))):

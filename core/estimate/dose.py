@@ -8,6 +8,7 @@ import pandas as pd
 from core.base.arrays import Floats
 from core.estimate.inference import Quantity, band, mean
 from core.estimate.sample import Sample
+from core.numerics.splines import natural_spline
 
 
 def knots_for(doses: Floats) -> Floats:
@@ -19,17 +20,8 @@ def knots_for(doses: Floats) -> Floats:
     return knots
 
 
-def dose_basis(doses: Floats, knots: Floats) -> Floats:
-    """The dose itself, then a column for each bend."""
-    if len(knots) < 3:
-        return doses[:, None]
-    cubes = np.maximum(doses[:, None] - knots, 0) ** 3
-    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([doses, (slopes[:, :-1] - slopes[:, -1:]) / (knots[-1] - knots[0])])
-
-
 class DoseResponse:
-    """A fitted curve, `dose_basis @ coefficients`, set at the height of the rows' mean outcome plus `shift`."""
+    """A fitted curve, `natural_spline @ coefficients`, set at the height of the rows' mean outcome plus `shift`."""
 
     def __init__(
         self,
@@ -40,13 +32,13 @@ class DoseResponse:
         shift: Quantity | float = 0,
     ) -> None:
         self.sample, self.coefficients, self.knots = sample, coefficients, knots
-        basis = dose_basis(sample.treatment, knots)
+        basis = natural_spline(sample.treatment, knots)
         self.centre = weights @ basis / weights.sum()
         explained = (basis - self.centre) @ [coefficient.value for coefficient in coefficients]
         self.height = mean(sample.outcome - explained, weights, sample.clusters) + shift
 
     def at(self, dose: float) -> Quantity:
-        steps = dose_basis(np.array([dose]), self.knots)[0] - self.centre
+        steps = natural_spline(np.array([dose]), self.knots)[0] - self.centre
         return sum(
             (coefficient * step for coefficient, step in zip(self.coefficients, steps, strict=True)), self.height
         )
@@ -62,7 +54,7 @@ class DoseResponse:
         if least == most:
             least, most = self.sample.treatment.min(), self.sample.treatment.max()
         doses = np.linspace(min([least, *(self.sample.doses or ())]), max([most, *(self.sample.doses or ())]), 41)
-        points = np.column_stack([np.ones(len(doses)), dose_basis(doses, self.knots) - self.centre])
+        points = np.column_stack([np.ones(len(doses)), natural_spline(doses, self.knots) - self.centre])
         rows = [(at.value, at.low, at.high) for at in band([self.height, *self.coefficients], points)]
         return pd.DataFrame(rows, index=pd.Index(doses, name="dose"), columns=["mean", "low", "high"]).reset_index()
 

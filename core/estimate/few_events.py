@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from core.base.arrays import Flags, Floats, Ints
-from core.estimate.inference import Quantity, Unseen, unit_totals
+from core.estimate.inference import Quantity, Unseen
 from core.estimate.method import Finding
 from core.estimate.sample import CONTROL, TREATED, Sample
+from core.numerics.groups import group_sums
 
 # From this many events on, Student's t holds even in the far tails that simultaneous intervals reach.
 ENOUGH_EVENTS = 100
@@ -87,7 +88,7 @@ class Events:
         """The weight and the mean of each independent row or cluster."""
         if self.clusters is None:
             return weights, values.astype(float, copy=False)
-        totals, sums = (unit_totals(it, self.clusters[rows]) for it in (weights, weights * values))
+        totals, sums = (group_sums(it, self.clusters[rows]) for it in (weights, weights * values))
         return totals[totals > 0], sums[totals > 0] / totals[totals > 0]
 
 

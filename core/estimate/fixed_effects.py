@@ -8,38 +8,18 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.refusal import Refusal
 from core.estimate.least_squares import LeastSquares, least_squares
+from core.numerics.groups import FixedEffects, group_means
+from core.numerics.linear import fit_linear
 
 MOST_ROUNDS = 60
 
 
-class Within:
-    """Regressions that absorb these groupings, each a code from 0 for every row. With none, only an intercept."""
+class Within(FixedEffects):
+    """Regressions that absorb these groupings. With none, only an intercept."""
 
     def __init__(self, groupings: Sequence[Ints], rows: int, clusters: Ints | None) -> None:
-        from scipy import sparse
-
-        self.groupings, self.clusters = list(groupings) or [np.zeros(rows, np.intp)], clusters
-        blocks = [sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1))) for codes in self.groupings]
-        self.members = sparse.hstack(blocks, format="csr")
-        self.levels = self.members.T.tocsr()
-
-    def residuals(self, columns: Floats, weights: Floats) -> Floats:
-        """What the levels leave of each column. Nothing, where that is only the solver's error."""
-        from scipy.sparse import diags_array
-        from scipy.sparse.linalg import cg
-
-        weighted = self.levels.copy()
-        weighted.data = weights[weighted.indices]
-        gram = weighted @ self.members
-        scaling = diags_array(1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300)))
-        gram, centred = scaling @ gram @ scaling, columns - weights @ columns / weights.sum()
-        sizes = np.sqrt(weights @ centred**2)
-        solved = [
-            cg(gram, totals, rtol=0, atol=1e-10 * size, maxiter=2000)[0]
-            for totals, size in zip((scaling @ (weighted @ centred)).T, sizes, strict=True)
-        ]
-        left = centred - self.members @ (scaling @ np.column_stack(solved))
-        return left * (np.sqrt(weights @ left**2) > 1e-6 * sizes)
+        super().__init__(list(groupings) or [np.zeros(rows, np.intp)])
+        self.clusters = clusters
 
     def linear(self, design: Floats, target: Floats, weights: Floats) -> LeastSquares:
         """Its errors regain the noise that the levels absorbed."""
@@ -58,15 +38,14 @@ class Within:
             # A level that never sold is fitted exactly by 0, and says nothing about any slope.
             weights = weights * (np.bincount(codes, counts)[codes] > 0)
         counts, first = counts / np.average(counts, weights=weights), self.groupings[0]
-        usual = np.bincount(first, counts) / np.maximum(np.bincount(first), 1)
-        expected = np.maximum((counts + usual[first]) / 2, 1e-9)
+        expected = np.maximum((counts + group_means(counts, first)[first]) / 2, 1e-9)
         log, misfit = np.log(expected), np.inf
         for _ in range(MOST_ROUNDS):
             working = log + counts / expected - 1
             left = self.residuals(np.column_stack([working, design]), weights * expected)
             if not left[:, 1:].any():
                 break
-            fitted = working - least_squares(left[:, 1:], left[:, 0], weights * expected).residuals
+            fitted = working - fit_linear(left[:, 1:], left[:, 0], weights * expected).residuals
             log = np.where(weights > 0, np.clip(fitted, -40, np.maximum(log, 0) + 3), 0)
             expected, before = np.exp(log), misfit
             misfit = float(weights @ (expected - counts * log)) / len(counts)

@@ -15,8 +15,9 @@ from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.words import counted, quoted
 from core.data.dates import dates_from_numbers
-from core.estimate.inference import unit_totals
 from core.learn.encoding import DENSE_LEVELS, is_text
+from core.numerics.groups import demeaned, group_sums
+from core.numerics.linear import standardised
 
 # The chance of finding a grouping in a table that has none.
 FALSE_FIND = 0.01
@@ -77,7 +78,7 @@ class Grouping:
         return Notice("grouped", text, False)
 
     def demeaned(self, values: Floats) -> Floats:
-        return values - (np.bincount(self.level, values) / self.sizes)[self.level]
+        return demeaned(values, self.level)
 
     def share_within(self, values: Floats) -> float:
         """The share of the variance that lies inside the levels, as analysis of variance estimates it."""
@@ -87,7 +88,7 @@ class Grouping:
         """The covariance of two standardised values between different rows of a level, and its standard error."""
 
         def total(values: Floats) -> Floats:
-            return unit_totals(values, self.level)
+            return group_sums(values, self.level)
 
         partners, both = np.maximum(self.sizes - 1, 1), one * other
         products = total(one) * total(other) - total(both)
@@ -189,7 +190,7 @@ def whole_clusters(clusters: Ints | None, treatment: Floats) -> Ints | None:
     """The clusters, if each got one treatment."""
     if clusters is None:
         return None
-    return clusters if np.allclose(Grouping("", frozenset(), clusters).demeaned(treatment), 0) else None
+    return clusters if np.allclose(demeaned(treatment, clusters), 0) else None
 
 
 def confounding(
@@ -232,7 +233,3 @@ def _evidence(grouping: Grouping, treatment: Floats, outcome: Floats) -> float:
     if grouping.share_within(treatment) < LEAST_WITHIN:
         return 0
     return max(abs(shared) / error, grouping.z_score(outcome))
-
-
-def standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1)

@@ -48,7 +48,7 @@ def impute(
         for at in range(count):
             slopes = np.where(np.arange(len(precision)) == at, 0, precision[at])
             pool = rng.choice(known[at], min(len(known[at]), MOST_DONORS), p=_shares(reweighted[known[at]]))
-            picked.append(pool[_nearest(table[pool] @ slopes, table[blanks[at]] @ slopes, rng)].astype(np.int32))
+            picked.append(pool[nearest_donors(table[pool] @ slopes, table[blanks[at]] @ slopes, rng)].astype(np.int32))
             table[blanks[at], at] = table[picked[-1], at]
         if sweep >= BURN_IN:
             picks.append(picked)
@@ -71,7 +71,7 @@ def _precision(table: Floats, weights: Floats) -> Floats:
     return np.linalg.inv(centred.T @ centred + 1e-6 * np.eye(table.shape[1]))
 
 
-def _nearest(offered: Floats, wanted: Floats, rng: np.random.Generator) -> Ints:
+def nearest_donors(offered: Floats, wanted: Floats, rng: np.random.Generator) -> Ints:
     """For each of `wanted`, the position of one of the nearest of `offered`."""
     order = np.argsort(offered)
     place = np.searchsorted(offered[order], wanted) + rng.integers(-NEIGHBOURS, NEIGHBOURS, len(wanted))

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.estimate.exponentials import Exponentials
+from core.numerics.groups import group_sums
 
 LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2
@@ -139,7 +140,7 @@ class Quantity:
 
     def contributions(self) -> Floats:
         """What each independent unit adds to the error. Their squares sum to the variance."""
-        totals = unit_totals(self.influence, self.clusters) / len(self.influence)
+        totals = group_sums(self.influence, self.clusters) / len(self.influence)
         return totals * math.sqrt(len(totals) / max(len(totals) - 1, 1))
 
     def freedom(self) -> float:
@@ -261,7 +262,7 @@ def mean(values: Floats, weights: Floats, clusters: Ints | None = None) -> Quant
     """A weighted mean. For a subgroup's mean, multiply the weights by its flags."""
     shares = weights / weights.sum()
     value = float(shares @ values)
-    return from_loadings(value, shares, values - value, unit_totals(shares, clusters), clusters)
+    return from_loadings(value, shares, values - value, group_sums(shares, clusters), clusters)
 
 
 def from_loadings(
@@ -270,7 +271,7 @@ def from_loadings(
     """An estimate that errs by `loadings @ noise`. As in HC2, each unit regains the variance that the fit absorbed."""
     restore = np.sqrt((1 - 1 / len(leverage)) / np.maximum(1 - leverage, 1e-6))
     influence = len(loadings) * loadings * residuals * (restore if clusters is None else restore[clusters])
-    sizes = unit_totals(np.abs(loadings), clusters) ** 2
+    sizes = group_sums(np.abs(loadings), clusters) ** 2
     sizes = sizes / (sizes.sum() or 1)
     freedom = max(float((1 - sizes @ leverage) / (sizes @ sizes or 1)), 1)
     return Quantity(value, influence, clusters, ((Quantity(value, influence, clusters).se, freedom),))
@@ -285,10 +286,6 @@ def from_errors(value: float, errors: Floats, freedom: float) -> Quantity:
 def from_placebos(value: float, draws: Floats) -> Quantity:
     """An estimate that errs as these do, each of which is truly 0."""
     return from_errors(value, draws / math.sqrt(len(draws)), len(draws) - 1)
-
-
-def unit_totals(values: Floats, clusters: Ints | None) -> Floats:
-    return values if clusters is None else np.asarray(np.bincount(clusters, values), float)
 
 
 def covariance(quantities: Sequence[Quantity]) -> Floats:

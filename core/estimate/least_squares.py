@@ -6,21 +6,15 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.estimate.inference import Quantity, from_loadings
+from core.numerics.linear import LinearFit, fit_linear
 
 
 @dataclass(frozen=True)
-class LeastSquares:
-    coefficients: Floats
-    residuals: Floats
-    # Orthonormal columns that span the design, once its rows are scaled by `root`; design @ whitening gives them.
+class LeastSquares(LinearFit):
+    # Orthonormal columns that span the design, once its rows are scaled by `root`, the roots of the weights.
     basis: Floats
-    whitening: Floats
     root: Floats
     clusters: Ints | None
-
-    @property
-    def rank(self) -> int:
-        return self.basis.shape[1]
 
     def coefficient(self, column: int) -> Quantity:
         return self.combination(np.eye(len(self.coefficients))[column])
@@ -45,20 +39,11 @@ class LeastSquares:
 
 
 def least_squares(design: Floats, target: Floats, weights: Floats, clusters: Ints | None = None) -> LeastSquares:
-    """`design` brings its own intercept. Copied columns are harmless, and a weight of 0 leaves a row out."""
-    root = np.sqrt(weights)
-    scaled = design * root[:, None]
-    gram = scaled.T @ scaled
-    norms = np.sqrt(gram.diagonal())
-    norms[norms == 0] = 1
-    sizes, axes = np.linalg.eigh(gram / norms / norms[:, None])
-    kept = sizes > 1e-12 * sizes[-1]
-    whitening = axes[:, kept] / np.sqrt(sizes[kept]) / norms[:, None]
-    basis = scaled @ whitening
-    coefficients = whitening @ (basis.T @ (root * target))
-    # One step of refinement wins back the digits that the normal equations lose.
-    coefficients += whitening @ (basis.T @ (root * (target - design @ coefficients)))
-    return LeastSquares(coefficients, target - design @ coefficients, basis, whitening, root, clusters)
+    """`fit_linear`, and what the sandwich needs."""
+    fit, root = fit_linear(design, target, weights), np.sqrt(weights)
+    basis = design @ fit.whitening
+    basis *= root[:, None]
+    return LeastSquares(**vars(fit), basis=basis, root=root, clusters=clusters)
 
 
 def centred_on(design: Floats, weights: Floats, people: Floats) -> tuple[Floats, Floats]:

@@ -17,8 +17,9 @@ from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.words import listed
 from core.estimate.groupings import Grouping
-from core.estimate.least_squares import least_squares
 from core.learn.encoding import DENSE_LEVELS
+from core.numerics.groups import group_means, indicators, leave_one_out_sums
+from core.numerics.linear import fit_linear
 
 # Rows in a level.
 SMALL = 20
@@ -68,14 +69,11 @@ class Levels:
 
     def indicators(self) -> Any:
         """A SciPy CSR matrix with a column for each level."""
-        from scipy.sparse import csr_matrix, hstack
-
-        blocks = [csr_matrix((np.ones(len(level)), (np.arange(len(level)), level))) for level in self.codes.values()]
-        return hstack(blocks, format="csr")
+        return indicators(*self.codes.values())
 
     def uptake(self, given: Floats, weights: Floats) -> Floats:
         """For each grouping, how much more of the treatment than usual each row's level got."""
-        shares = np.column_stack([_means(given, level, weights) for level in self.codes.values()])
+        shares = np.column_stack([group_means(given, level, weights)[level] for level in self.codes.values()])
         return shares - np.average(shares, axis=0, weights=weights)
 
     def explain(self, left: Floats, given: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -85,9 +83,9 @@ class Levels:
         for _ in range(_SWEEPS if len(groupings) > 1 else 1):
             for at, level in enumerate(groupings):
                 rest = columns - fitted.sum(axis=0) + fitted[at]
-                fitted[at] = np.column_stack([_means(column, level, weights) for column in rest.T])
+                fitted[at] = group_means(rest, level, weights)[level]
         within = columns - fitted.sum(axis=0)
-        slopes = least_squares(within[:, 1:], within[:, 0], weights).coefficients
+        slopes = fit_linear(within[:, 1:], within[:, 0], weights).coefficients
         net = np.r_[1, -slopes]
         shifts = [
             _of_others((within + own) @ net, level, weights) for own, level in zip(fitted, groupings, strict=True)
@@ -105,12 +103,7 @@ def _largest(level: Ints) -> pd.Categorical:
     return pd.Categorical(np.where(np.isin(level, large), level, -1))
 
 
-def _means(values: Floats, level: Ints, weights: Floats) -> Floats:
-    return (np.bincount(level, weights * values) / np.maximum(np.bincount(level, weights), 1e-300))[level]
-
-
 def _of_others(values: Floats, level: Ints, weights: Floats) -> Floats:
     """The mean of the other rows in each row's level; 0 for a row that is alone."""
-    others = np.bincount(level, weights)[level] - weights
-    total = np.bincount(level, weights * values)[level] - weights * values
+    total, others = leave_one_out_sums(weights * values, level), leave_one_out_sums(weights, level)
     return np.divide(total, others, out=np.zeros(len(level)), where=others > 1e-9)

@@ -12,8 +12,9 @@ from core.base.words import counted
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import Features, encode
 from core.learn.folds import make_folds
-from core.learn.logistic import fit_logistic, with_intercept
 from core.learn.predict import held_out
+from core.numerics.glm import fit_logistic
+from core.numerics.linear import with_intercept
 
 # As a share of the average chance, so that no row counts more than twenty times as much as is typical.
 LEAST_PROPENSITY = 0.05

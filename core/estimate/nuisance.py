@@ -11,7 +11,7 @@ from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.work import Work
 from core.estimate.blanks import Blanks, mend_blanks
-from core.estimate.dose import dose_basis, knots_for
+from core.estimate.dose import knots_for
 from core.estimate.groupings import Grouping, assigned_by, confounding, groupings_of, large_categories, whole_clusters
 from core.estimate.inference import Quantity
 from core.estimate.least_squares import least_squares
@@ -19,10 +19,11 @@ from core.estimate.levels import Levels
 from core.estimate.sample import Sample
 from core.learn.encoding import Features, encode
 from core.learn.folds import make_folds
-from core.learn.logistic import with_intercept
 from core.learn.predict import Prediction, held_out
 from core.learn.series import left_in_series, series_terms
 from core.learn.unshrink import unshrinking
+from core.numerics.linear import fit_linear, with_intercept
+from core.numerics.splines import natural_spline
 
 MOST_GUESSES = 3
 
@@ -34,7 +35,7 @@ class NuisanceFits:
     folds: Ints
     # Sampling weights times the correction for missing outcomes, with a mean of 1. Average scores with these.
     weights: Floats
-    # Each arm's chance, unclipped. For a dose: the expected dose, then the expected bends of `dose_basis`.
+    # Each arm's chance, unclipped. For a dose: the expected dose, then the expected bends of `natural_spline`.
     treatment: Floats
     # The expected outcome under each arm. For a dose, one column: the expected outcome, whatever the dose.
     outcome: Floats
@@ -102,7 +103,7 @@ def _residuals(sample: Sample, fits: NuisanceFits, given: Floats, known: list[Gr
     outcome: Floats
     if sample.is_dose:
         treatment, outcome = sample.treatment - fits.treatment[:, 0], sample.outcome - fits.outcome[:, 0]
-        outcome = least_squares(with_intercept(treatment), outcome, fits.weights).residuals
+        outcome = fit_linear(with_intercept(treatment), outcome, fits.weights).residuals
     else:
         treatment, outcome = given[:, 0] - fits.treatment[:, 1], sample.outcome - fits.outcome[sample.in_arm]
     for grouping in known:
@@ -160,7 +161,7 @@ def _unshrunk(sample: Sample, features: Features, fits: NuisanceFits, work: Work
     if sample.estimand.randomised or (terms is None and not features.has_text):
         return fits
     if sample.is_dose:
-        given, expected = dose_basis(sample.treatment, fits.knots) - fits.treatment, fits.outcome[:, 0]
+        given, expected = natural_spline(sample.treatment, fits.knots) - fits.treatment, fits.outcome[:, 0]
     else:
         given, expected = sample.in_arm[:, 1:].astype(float), fits.outcome[sample.in_arm]
     left = sample.outcome - expected
@@ -211,10 +212,10 @@ def _outcome_beside_dose(
 
     Errors in the expected dose pull the slope towards that guess. Without one, they would pull it towards 0.
     """
-    basis, expected, weights = dose_basis(sample.treatment, fits.knots), fits.treatment, fits.weights
+    basis, expected, weights = natural_spline(sample.treatment, fits.knots), fits.treatment, fits.weights
     free = with_intercept(basis - expected)
     design = np.column_stack([free, expected - expected.mean(axis=0)])
-    guess = least_squares(design, sample.outcome, weights).coefficients[1 : free.shape[1]]
+    guess = fit_linear(design, sample.outcome, weights).coefficients[1 : free.shape[1]]
     for attempt in range(MOST_GUESSES):
         rest = predict(sample.outcome - basis @ guess, work=work.part(1 - 0.5**attempt, 1 - 0.5 ** (attempt + 1)))
         outcome = rest.values + expected @ guess
@@ -226,7 +227,7 @@ def _outcome_beside_dose(
         miss = least_squares(free[:, :2], left, weights, sample.clusters).coefficient(1)
         if abs(miss.value) <= miss.se:
             break
-        guess = guess + least_squares(free, left, weights).coefficients[1:]
+        guess = guess + fit_linear(free, left, weights).coefficients[1:]
     return Prediction(outcome[:, None], rest.shares)
 
 
@@ -238,7 +239,7 @@ def _strata(sample: Sample) -> Ints:
 def _treatment_model(
     sample: Sample, predict: Callable[..., Prediction], weights: Floats, knots: Floats, work: Work
 ) -> Prediction:
-    targets = dose_basis(sample.treatment, knots) if sample.is_dose else sample.in_arm.astype(float)
+    targets = natural_spline(sample.treatment, knots) if sample.is_dose else sample.in_arm.astype(float)
     if sample.estimand.randomised or sample.covariates.shape[1] == 0:
         return Prediction(np.tile(weights @ targets / len(sample), (len(sample), 1)), {"constant": 1.0})
     if len(sample.arms) == 2:

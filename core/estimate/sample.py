@@ -15,7 +15,7 @@ from core.estimate.inference import Quantity, mean
 from core.identify.estimand import Estimand
 from core.identify.question import OF_OUTCOME, Population, Question
 from core.learn.encoding import textbook_columns
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
 from core.text.encoder import Meanings
 
 OutcomeKind = Literal["number", "count", "binary"]

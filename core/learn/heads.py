@@ -8,8 +8,8 @@ import pandas as pd
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
 from core.learn.folds import cross_fit
-from core.learn.ridge import FREE, fit_ridge
 from core.learn.task import Task
+from core.numerics.ridge import FREE, bayesian_ridge
 from core.text.encoder import Meanings
 
 # The main directions are shrunk in bands that end here, each as far as the data ask.
@@ -46,7 +46,7 @@ def head_score(task: Task, embedding: Embedding, folds: Ints, work: Work) -> Flo
         levels = task.with_arm(np.ones((len(train), 1)), task.arm[train])
         design = np.column_stack([levels, task.values[train], places[embedding.entries[train]]])
         exact = design if task.binary else design.astype(float)
-        coefficients = fit_ridge(exact, task.target[train], task.weights[train], groups, task.binary)
+        coefficients = bayesian_ridge(exact, task.target[train], task.weights[train], groups, task.binary)
         score = (places @ coefficients[-len(bands) :].astype(np.float32))[embedding.entries]
         return score[test] - score[train].mean()
 

@@ -16,12 +16,15 @@ import pandas as pd
 from core.base.arrays import Flags, Floats, Ints
 from core.learn.encoding import encode
 from core.learn.folds import make_folds
-from core.learn.logistic import with_intercept
 from core.learn.predict import held_out
+from core.numerics.groups import group_sums
+from core.numerics.linear import with_intercept
+from core.numerics.ridge import solve_ridge
+from core.numerics.splines import linear_splines
 
 FEWEST_ROWS = 30
 _MOST_LEVELS, _MOST_MODIFIERS = 8, 4
-_MOST_KNOTS, _MOST_BENDS, _MOST_PRODUCTS = 7, 300, 120
+_MOST_PRODUCTS = 120
 # A column that the given ones predict this well is determined by them, and what is left is only the model's error.
 _DETERMINED = 0.01
 
@@ -97,27 +100,13 @@ class GcmTest:
         values = encode(self.frame.loc[self._complete(gappy), list(given)]).values.astype(float)
         tamed, room = np.clip(values, -3, 3), len(values) // 5
         pairs = islice(combinations(tamed.T, 2), _MOST_PRODUCTS)
-        extra = np.column_stack([bends(values)[0], *(one * other for one, other in pairs)])[:, :room]
+        extra = np.column_stack([linear_splines(values)[0], *(one * other for one, other in pairs)])[:, :room]
         design = with_intercept(values, extra)
         penalty = np.r_[1e-9, np.full(values.shape[1], 0.1), np.ones(extra.shape[1])]
-        solved = np.linalg.solve(design.T @ design + np.diag(penalty), design.T)
+        solved = solve_ridge(design.T @ design, design.T, penalty)
         kept = np.maximum(1 - np.vecdot(design, solved.T), 0.05)[:, None]
         modifiers = with_intercept(tamed[:, :_MOST_MODIFIERS])
         return lambda targets: (targets - design @ (solved @ targets)) / kept, modifiers
-
-
-def bends(values: Floats) -> tuple[Floats, list[int]]:
-    """Columns that let a regression curve, as many as the rows can bear, and the position that each one bends."""
-    bendable = [at for at, column in enumerate(values.T) if ((column > column.min()) & (column < column.max())).any()]
-    count = min(_MOST_KNOTS, min(len(values) // 10, _MOST_BENDS) // max(len(bendable), 1))
-    columns, sources = [np.empty((len(values), 0))], []
-    for position in bendable:
-        column = values[:, position]
-        knots = np.unique(np.quantile(column, np.linspace(0, 1, count + 2)[1:-1], method="nearest"))
-        knots = knots[(knots > column.min()) & (knots < column.max())]
-        columns.append(np.maximum(column[:, None] - knots, 0))
-        sources += [position] * len(knots)
-    return np.column_stack(columns), sources
 
 
 def _shapes_of(column: pd.Series) -> _Shapes:
@@ -143,7 +132,7 @@ def _informative(residuals: Floats, targets: Floats) -> Floats:
 
 def _gcm(one: Floats, other: Floats, clusters: Ints | None) -> Dependence:
     products = one * other
-    totals = products if clusters is None else np.bincount(clusters, products)
+    totals = group_sums(products, clusters)
     if not (size := np.linalg.norm(totals)):
         return Dependence(1.0, 0.0)
     # The spread is taken about 0, as independence has it, which keeps rare levels from looking certain.

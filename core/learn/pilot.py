@@ -7,8 +7,8 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.learn.encoding import Features
 from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
-from core.learn.ridge import sigmoid
 from core.learn.task import Model, Task
+from core.numerics.glm import sigmoid
 
 MOST_ROWS = 20_000
 

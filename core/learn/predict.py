@@ -12,10 +12,10 @@ from core.learn.encoding import Features
 from core.learn.folds import cross_fit
 from core.learn.heads import head_score
 from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
-from core.learn.ridge import sigmoid
 from core.learn.sparse import sparse_score
 from core.learn.task import Model, Task
 from core.learn.trees import MANY_ROWS, boosted, useful_rounds
+from core.numerics.glm import sigmoid
 
 MODELS = ("constant", "lines", "terms", "curves", "trees")
 FEWEST_FOR_TREES = 300

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Floats, Ints
-from core.learn.ridge import FREE, fit_ridge, sigmoid
 from core.learn.stepwise import select_terms
 from core.learn.task import Model, Task
 from core.learn.terms import Evaluator, Factor, Shape, Term, cuts_of
 from core.learn.thresholds import sharpened_cuts
+from core.numerics.glm import sigmoid
+from core.numerics.ridge import FREE, bayesian_ridge
 
 FEWEST_FOR_CURVES, ROWS_FOR_SEARCH = 40, 20_000
 MOST_ARM_SLOPES = 200
@@ -123,4 +124,4 @@ def _linear_design(task: Task, values: Floats, arm: Ints | int, slopes: bool = T
 
 def _fit(task: Task, design: Floats, groups: Ints) -> Floats:
     exact = design if task.binary else design.astype(float)
-    return fit_ridge(exact, task.target, task.weights, groups, task.binary).astype(np.float32)
+    return bayesian_ridge(exact, task.target, task.weights, groups, task.binary).astype(np.float32)

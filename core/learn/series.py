@@ -11,7 +11,7 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.learn.folds import cross_fit
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
 
 # From these many rows for each column, and rows in all, the blend shrinks lines and bends too little to matter.
 ROWS_FOR_LINES, ROWS_FOR_BENDS = 50, 500

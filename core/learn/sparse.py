@@ -7,8 +7,8 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
 from core.learn.folds import cross_fit
-from core.learn.ridge import sigmoid
 from core.learn.task import Task
+from core.numerics.glm import sigmoid
 
 PENALTIES = (300.0, 60.0, 12.0, 2.5, 0.5, 0.1)
 

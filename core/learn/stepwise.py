@@ -6,6 +6,8 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.learn.terms import Evaluator, Factor, Scanner, Shape, Term
+from core.numerics.groups import group_sums
+from core.numerics.ridge import ridge
 
 MOST_ROUNDS = 12
 MOST_TERMS = 120
@@ -75,9 +77,7 @@ def _variants(terms: Sequence[Term], cuts: Sequence[Floats], rng: np.random.Gene
 
 def _residuals(columns: Floats, target: Floats) -> Floats:
     exact = columns.astype(float)
-    gram = exact @ exact.T
-    coefficients = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-30), exact @ target)
-    return (target - coefficients @ exact).astype(np.float32)
+    return (target - ridge(exact.T, target, 1e-30, relative=1e-9) @ exact).astype(np.float32)
 
 
 def _reselect(
@@ -136,9 +136,7 @@ def _reselect(
 def _variance_inflation(columns: Floats, residuals: Floats, clusters: Ints | None) -> Floats:
     """How much more a column's gain varies by chance than under even, independent noise. Outliers raise it."""
     centred = columns - np.outer(columns @ columns[0] / (columns[0] @ columns[0]), columns[0])
-    products = centred * residuals
-    if clusters is not None:
-        products = np.array([np.bincount(clusters, product) for product in products])
+    products = group_sums((centred * residuals).T, clusters).T
     expected = np.einsum("ij,ij->i", centred, centred) * np.mean(residuals**2) + 1e-30
     inflation = np.maximum(np.einsum("ij,ij->i", products, products) / expected, 1)
     # A term that rests on a handful of rows fits them exactly, and says nothing about any other.

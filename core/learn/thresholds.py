@@ -9,6 +9,7 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.learn.terms import BINS, Evaluator, Shape, Term
+from core.numerics.ridge import ridge
 
 
 def sharpened_cuts(
@@ -21,8 +22,7 @@ def sharpened_cuts(
     if not steps:
         return sharp
     design = Evaluator(values, cuts)(terms).astype(float)
-    gram = (design * weights) @ design.T
-    slopes = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-30), design @ (weights * target))
+    slopes = ridge(design.T, target, 1e-30, weights, relative=1e-9)
     for column, cut in sorted(steps):
         low, high = sharp[column][max(cut - 1, 0)], sharp[column][min(cut + 1, len(sharp[column]) - 1)]
         rows = np.flatnonzero((values[:, column] > low) & (values[:, column] < high))

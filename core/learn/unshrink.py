@@ -19,6 +19,7 @@ from core.base.work import Work
 from core.learn.encoding import Features
 from core.learn.folds import cross_fit
 from core.learn.heads import Embedding, some_of
+from core.numerics.linear import fit_linear, standardised
 
 # Penalties, for text columns whose variances sum to 1: those that may predict best, the first leaving the text out.
 TUNED, LIGHT = np.array([1e9, 100, 30, 10, 3, 1, 0.3]), np.array([0.03])
@@ -55,9 +56,8 @@ def unshrinking(
 
 def _slopes(score: Floats, free: Floats, outcome: Floats, weights: Floats) -> Floats:
     """Of a parabola in the score, at each row, with a mean square of 1."""
-    score, root = (score - score.mean()) / (score.std() or 1), np.sqrt(weights)
-    design = np.column_stack([score, score**2, free])
-    line, bend = np.linalg.lstsq(design * root[:, None], outcome * root)[0][:2]
+    score = standardised(score)
+    line, bend = fit_linear(np.column_stack([score, score**2, free]), outcome, weights).coefficients[:2]
     slopes = np.clip(1 + 2 * bend / line * score, 0, STEEPEST) if line > 0 else np.ones(len(score))
     return slopes / np.sqrt(np.mean(slopes**2))
 

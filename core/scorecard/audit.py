@@ -17,6 +17,7 @@ from core.data.table import Table
 from core.estimate.recode import recode_treatment
 from core.identify.question import Question
 from core.learn.encoding import encode
+from core.numerics.groups import group_means
 
 # So strict because a failure voids the whole scorecard: a sound experiment fails each check once in a thousand.
 ALPHA = 0.001
@@ -135,10 +136,10 @@ def _sample_ratio_mismatch(assigned: Assignment, work: Work) -> Evidence:
 def _earlier(assigned: Assignment, work: Work) -> Evidence:
     from scipy.special import ndtr
 
-    features, sizes = encode(assigned.earlier), np.bincount(assigned.unit)
+    features = encode(assigned.earlier)
     if not features.labels:
         return Evidence("skipped", "The earlier values do not vary.")
-    scores = np.array([_z_scores(assigned, np.bincount(assigned.unit, column) / sizes) for column in features.values.T])
+    scores = np.array([_z_scores(assigned, column) for column in group_means(features.values, assigned.unit).T])
     tests = len(scores) * (len(assigned.arms) if len(assigned.arms) > 2 else 1)
     p_value = min(float(2 * ndtr(-np.abs(scores).max()) * tests), 1.0)
     largest = scores[np.arange(len(scores)), np.abs(scores).argmax(axis=1)]

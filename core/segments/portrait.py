@@ -8,6 +8,7 @@ import pandas as pd
 from core.base.arrays import Floats
 from core.estimate.inference import Interval, joint_p_value, simultaneous
 from core.learn.folds import make_folds
+from core.numerics.groups import group_means
 from core.segments.cate_data import CateData
 from core.segments.effects import REACH, Segments
 from core.segments.groups import groups_of
@@ -124,9 +125,7 @@ def _importance(data: CateData, found: Segments) -> pd.DataFrame:
     scores = data.scores[:, 0] - data.effect().value
     for name in data.by:
         codes = groups_of(data.column(name), 8)[0]
-        means = np.array([np.bincount(codes, weights * own[:, 0]) for own in found.without]) / np.bincount(
-            codes, weights
-        )
+        means = np.array([group_means(own[:, 0], codes, weights) for own in found.without])
         curve = means[found.folds, codes]
         curve -= np.average(curve, weights=weights)
         explained[name] = data.mean(curve * (2 * scores - curve)).interval()

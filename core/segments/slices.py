@@ -8,10 +8,11 @@ import pandas as pd
 
 from core.base.arrays import Flags
 from core.base.refusal import Refusal
-from core.estimate.dose import dose_basis, knots_for
+from core.estimate.dose import knots_for
 from core.estimate.inference import Quantity, band, joint_p_value, simultaneous
 from core.estimate.least_squares import least_squares
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
+from core.numerics.splines import natural_spline
 from core.segments.cate_data import CateData
 from core.segments.groups import groups_of, positions_of
 from core.segments.ranking import interval_frame
@@ -55,11 +56,11 @@ def effect_along(data: CateData, name: str) -> Along:
     # The curve is drawn from 0 to 1. Rows beyond inform its ends, but a wild one is not let to lever them.
     scaled = np.clip((np.nan_to_num(positions) - least) / (most - least), -0.25, 1.25)
     knots, grid = np.union1d([0, 1], knots_for(scaled[known]).round(2)), np.linspace(0, 1, 61)
-    design = with_intercept(dose_basis(scaled, knots))
+    design = with_intercept(natural_spline(scaled, knots))
     fit = least_squares(design, data.scores[:, 0], data.weights * known, data.clusters)
     coefficients = [fit.coefficient(at) for at in range(design.shape[1])]
     at = least + grid * (most - least)
-    points = interval_frame(band(coefficients, with_intercept(dose_basis(grid, knots))))
+    points = interval_frame(band(coefficients, with_intercept(natural_spline(grid, knots))))
     points["at"] = pd.to_datetime(at, unit="D") if column.dtype.kind == "M" else at
     return Along(name, True, points, joint_p_value(coefficients[1:]), float(np.average(~known, weights=data.weights)))
 

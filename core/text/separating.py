@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
+from core.numerics.groups import indicators
 from core.text.words import WORD, vectoriser_of
 
 SHOWN = 10
@@ -67,10 +68,7 @@ def separating_words(
 
 def _users(uses: Any, groups: Ints) -> Ints:
     """For each word, how many groups of rows use it."""
-    from scipy.sparse import csr_matrix
-
-    members = csr_matrix((np.ones(len(groups)), (groups, np.arange(len(groups)))))
-    return (members @ uses).getnnz(axis=0)
+    return (indicators(groups).T @ uses).getnnz(axis=0)
 
 
 def _ordinary_words(texts: Iterable[str]) -> set[str]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Floats
-from core.learn.logistic import fit_logistic
+from core.numerics.glm import fit_logistic, fit_poisson
+from core.numerics.linear import fit_linear, gram_inverse
 from core.whatif.basis import Basis
 
 _MOST_ADDED = 14
@@ -40,32 +41,17 @@ Fitter = Callable[[Floats, Floats, Floats], Fit]
 
 
 def fit_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
-    weighted = design * weights
-    inverse = _inverse(weighted @ design.T)
-    centre = target.mean()
-    coefficients = inverse @ (weighted @ (target - centre))
-    coefficients[0] += centre
-    residuals = (target - coefficients @ design)[None]
-    return Fit(coefficients[None], inverse, residuals, np.ones_like(residuals), residuals**2)
+    fit = fit_linear(design.T, target, weights)
+    residuals = fit.residuals[None]
+    return Fit(
+        fit.coefficients[None], fit.whitening @ fit.whitening.T, residuals, np.ones_like(residuals), residuals**2
+    )
 
 
 def fit_log_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
-    """Poisson's equations, which are right about a mean whatever the target's distribution."""
-    coefficients = np.zeros(len(design))
-    scale = float(weights @ target / weights.sum()) + 1e-300
-    coefficients[0] = math.log(scale)
-    # A trace of ridge keeps a level that has only zeros from running off.
-    ridge = np.r_[0, np.full(len(design) - 1, 1e-3 * scale)]
-    for _ in range(30):
-        means = np.exp(coefficients @ design)
-        inverse = _inverse((design * (weights * means)) @ design.T + np.diag(ridge))
-        gradient = design @ (weights * (target - means)) - ridge * coefficients
-        step = inverse @ gradient
-        if step @ gradient < 1e-4 * scale:
-            break
-        coefficients = coefficients + step / max(1, np.abs(step @ design).max() / 3)
-    residuals = (target - means)[None]
-    return Fit(coefficients[None], inverse, residuals, means[None], residuals**2)
+    coefficients, inverse = fit_poisson(design.T, target, weights)
+    means = np.exp(coefficients @ design)[None]
+    return Fit(coefficients[None], inverse, target - means, means, (target - means) ** 2)
 
 
 def fit_classes(design: Floats, classes: Floats, weights: Floats) -> Fit:
@@ -105,7 +91,7 @@ def score_tests(fit: Fit, design: Floats, blocks: list[Floats], weights: Floats)
     statistics = np.zeros(len(blocks))
     for residuals, curvatures, variances in zip(fit.residuals, fit.curvatures, fit.variances, strict=True):
         weighted = design * (weights * curvatures)
-        fresh = new - (new @ weighted.T) @ _inverse(weighted @ design.T) @ design
+        fresh = new - (new @ weighted.T) @ gram_inverse(weighted @ design.T) @ design
         scores = fresh @ (weights * residuals)
         fresh *= weights * np.sqrt(variances)
         floor = 1e-7 * variances.sum()
@@ -114,10 +100,3 @@ def score_tests(fit: Fit, design: Floats, blocks: list[Floats], weights: Floats)
             statistics[at] += scores[start:end] @ np.linalg.solve(spread, scores[start:end])
     freedom = np.diff(ends) * len(fit.residuals)
     return (statistics - freedom - 3 * np.sqrt(2 * freedom) - 5).tolist()
-
-
-def _inverse(gram: Floats) -> Floats:
-    """Copied and empty columns are harmless."""
-    norms = np.sqrt(gram.diagonal())
-    norms[norms == 0] = 1
-    return np.linalg.pinv(gram / norms / norms[:, None], 1e-11, hermitian=True) / norms / norms[:, None]

@@ -7,7 +7,7 @@ from scipy import stats
 
 from core.estimate.inference import band, joint_p_value, mean, simultaneous
 from core.estimate.least_squares import least_squares
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
 
 
 def test_a_difference_of_means_has_welchs_error():

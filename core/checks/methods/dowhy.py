@@ -12,9 +12,9 @@ from core.checks.case import Case, except_for, needs_estimate
 from core.checks.pictures import Intervals
 from core.checks.result import Check, Evidence, graded
 from core.estimate.effect import find
-from core.estimate.least_squares import least_squares
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text, textbook_columns
+from core.numerics.linear import fit_linear
 
 SIMULATIONS, MOST_ROWS, MOST_COLUMNS = 20, 200_000, 200
 REFUTERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -116,7 +116,7 @@ def _for_instruments(sample: Sample) -> tuple[pd.DataFrame, list[tuple[str, str]
     columns = {f"z{at}": column for at, column in enumerate(textbook_columns(sample.instruments).values.T)}
     arrows = [("t", "y"), ("hidden", "t"), ("hidden", "y"), *((name, "t") for name in columns)]
     columns |= {"t": sample.treatment, "y": sample.outcome}
-    frame = pd.DataFrame({name: least_squares(design, it, sample.weights).residuals for name, it in columns.items()})
+    frame = pd.DataFrame({name: fit_linear(design, it, sample.weights).residuals for name, it in columns.items()})
     if len(columns) == 3 and frame["z0"].nunique() == 2:
         frame["z0"] = (frame["z0"] > 0).astype(int)  # It takes any two-valued instrument to be coded 0 and 1.
     return frame, arrows

@@ -18,8 +18,9 @@ from core.checks.likeness import Likeness, likenesses
 from core.checks.pictures import Intervals
 from core.checks.residuals import has_residuals, residuals_of
 from core.checks.result import WORST_FIRST, Check, Evidence, Status, graded
-from core.estimate.inference import Interval, unit_totals
+from core.estimate.inference import Interval
 from core.estimate.residuals import Residuals
+from core.numerics.groups import group_sums, leave_one_out_sums
 
 MOST_ROWS = 25_000
 # Groups that leave less of the treatment's variation inside them allow no comparison.
@@ -55,14 +56,13 @@ class JackknifeWithin:
         usual = self._of_others(self.riesz, group)
         free = max(self.variation - usual @ self.treatment, LEAST_FREE * self.variation)
         parts = usual * self.outcome, self.riesz * self._of_others(self.outcome, group)
-        totals = [unit_totals(part, self.clusters) for part in parts]
+        totals = [group_sums(part, self.clusters) for part in parts]
         return float(max(total.std() for total in totals) * np.sqrt(len(totals[0])) / free)
 
     def _of_others(self, weighted: Floats, group: Ints) -> Floats:
         """0 for a row that is alone, and shrunk for one that outweighs all the others."""
         weights = self.left.weights
-        others = np.bincount(group, weights)[group] - weights
-        return (np.bincount(group, weighted)[group] - weighted) / np.maximum(others, weights)
+        return leave_one_out_sums(weighted, group) / np.maximum(leave_one_out_sums(weights, group), weights)
 
 
 def run(case: Case, work: Work) -> Evidence:

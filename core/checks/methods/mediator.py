@@ -9,8 +9,8 @@ from core.checks.methods.overlap import FREE
 from core.checks.omitted_variable import linear_bias_scale
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
-from core.estimate.least_squares import least_squares
 from core.learn.encoding import textbook_columns
+from core.numerics.linear import fit_linear
 
 SHOWN = 10
 
@@ -18,7 +18,7 @@ SHOWN = 10
 def run(case: Case, work: Work) -> Evidence:
     sample, question = case.sample, case.sample.question
     features, held = textbook_columns(sample.mediators), np.column_stack([case.treatment_columns, case.design])
-    free = np.array([least_squares(held, column, sample.weights).residuals.var() for column in features.values.T])
+    free = fit_linear(held, features.values, sample.weights).residuals.var(axis=0)
     order = np.argsort(free)[:SHOWN]
     least, name = float(free[order[0]]), features.labels[order[0]]
     status = graded(least < FREE["fail"], least < FREE["warn"])

@@ -9,11 +9,11 @@ from core.base.work import Work
 from core.checks.case import Case, except_for, needs_adjusting
 from core.checks.pictures import Histograms
 from core.checks.result import Check, Evidence, Remedy, graded
-from core.estimate.least_squares import least_squares
 from core.estimate.overlap import TOLERATED, stranded_shares
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
+from core.numerics.linear import fit_linear
 
 # Shares of the population that have almost no chance of one arm. The overlap population discounts such rows itself.
 STRANDED = {"fail": 0.2, "warn": TOLERATED}
@@ -88,7 +88,7 @@ def _for_dose(case: Case) -> Evidence:
     if case.is_flexible:
         left = residuals(case.whole, case.fits())[0][case.used]
     else:
-        left = least_squares(sample.design(), sample.treatment, sample.weights).residuals
+        left = fit_linear(sample.design(), sample.treatment, sample.weights).residuals
     free = min(float(left.var() / centred.var()), 1.0)
     influential, lone = _influential(case)
     sentence = f"Among rows that are otherwise alike, {percent(free)} of the variation in “{name}” remains."

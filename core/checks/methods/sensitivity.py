@@ -18,7 +18,7 @@ from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import clipped_propensity, residuals
 from core.learn.encoding import encode, is_text, large_categories_in
-from core.learn.independence import bends
+from core.numerics.splines import linear_splines
 
 # Without a yardstick, a robustness value under this is fragile.
 FRAGILE = 0.05
@@ -149,7 +149,7 @@ def _benchmark(case: Case, link: Link) -> Benchmark | None:
     design = np.column_stack([link.held[every], case.design[every]])
     sources = [*[None] * (link.held.shape[1] + 1), *features.sources]
     if case.is_flexible:
-        curves, bent = bends(features.values[every])
+        curves, bent = linear_splines(features.values[every])
         design, sources = np.column_stack([design, curves]), [*sources, *(features.sources[at] for at in bent)]
     if design.shape[1] > MOST_TERMS_A_ROW * len(design):
         return None

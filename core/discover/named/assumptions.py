@@ -12,13 +12,13 @@ from core.base.numbers import percent
 from core.base.words import counted, listed, quoted
 from core.discover.columns import Columns
 from core.discover.found import MarkedEdge
+from core.numerics.linear import fit_linear, with_intercept
 
 _LEVEL = 0.001
 
 
 def residuals(targets: Floats, design: Floats) -> Floats:
-    design = np.column_stack([np.ones(len(design)), design])
-    return targets - design @ np.linalg.lstsq(design, targets)[0]
+    return fit_linear(with_intercept(design), targets).residuals
 
 
 def curve_notices(columns: Columns, edges: Iterable[MarkedEdge]) -> list[Notice]:

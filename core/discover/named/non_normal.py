@@ -16,6 +16,7 @@ from core.discover.case import SearchCase
 from core.discover.found import Found, Lagged, MarkedEdge
 from core.discover.named import assumptions
 from core.discover.obey import obeying
+from core.numerics.linear import fit_linear
 
 
 def direct_lingam(case: SearchCase, work: Work) -> Found:
@@ -92,7 +93,7 @@ def _with_lagged(edges: tuple[MarkedEdge, ...], lagged: tuple[Lagged, ...]) -> t
 
 def _drift_notices(data: Floats, count: int) -> list[Notice]:
     companion = np.eye(data.shape[1] - count, k=-count)
-    companion[:count] = np.linalg.lstsq(data[:, count:], data[:, :count])[0].T
+    companion[:count] = fit_linear(data[:, count:], data[:, :count]).coefficients.T
     memory = np.abs(np.linalg.eigvals(companion)).max()
     if memory < 1 - min(15 / len(data), 0.1):
         return []

@@ -12,6 +12,7 @@ from core.discover.knowledge import Knowledge
 from core.discover.search import compiled
 from core.discover.search.compiled import Ordering, Scratch, SearchProblem
 from core.discover.search.features import FeatureBlocks
+from core.numerics.ridge import ridge
 
 # The shape of the noise is judged on this many rows. Discrete columns need them all.
 SHAPE_ROWS = 5000
@@ -149,7 +150,7 @@ class Climber:
 
 
 def _unexplained(values: Floats, design: Floats) -> Floats:
-    return values - np.linalg.solve(design @ design.T + 1e-6 * np.eye(len(design)), design @ values) @ design
+    return values - ridge(design.T, values, 1e-6) @ design
 
 
 def _copied(ordering: Ordering) -> Ordering:

@@ -7,9 +7,10 @@ import numpy as np
 from core.base.arrays import Flags, Floats
 from core.base.work import Work
 from core.discover.columns import Columns
+from core.estimate.imputation import nearest_donors
+from core.numerics.ridge import solve_ridge
 
 _ROUNDS = 5
-_DONORS = 5
 
 
 def filled(columns: Columns, rng: np.random.Generator, work: Work) -> Columns:
@@ -29,7 +30,7 @@ def filled(columns: Columns, rng: np.random.Generator, work: Work) -> Columns:
         known = products - design[:, missing] @ design[:, missing].T
         targets = np.flatnonzero(own)[: max(columns.levels[column] - 1, 1)]
         slopes = np.zeros((len(design), len(targets)))
-        slopes[~own] = np.linalg.solve(known[~own][:, ~own] + np.eye((~own).sum()), known[~own][:, targets])
+        slopes[~own] = solve_ridge(known[~own][:, ~own], known[~own][:, targets], 1)
         values[column, missing] = _borrowed(values[column], design.T @ slopes, missing, rng)
         design[own] = _predictors(values[column], columns.levels[column], powers)
         products[own] = design[own] @ design.T
@@ -52,6 +53,4 @@ def _borrowed(values: Floats, predicted: Floats, missing: Flags, rng: np.random.
         return (probabilities < rng.random((len(probabilities), 1)) * probabilities[:, -1:]).sum(axis=1)
     # Jitter shares out the donors among rows whose predictions tie.
     score = predicted[:, 0] + 1e-9 * rng.normal(size=len(predicted))
-    donors = np.flatnonzero(~missing)[np.argsort(score[~missing])]
-    places = np.searchsorted(score[donors], score[missing]) + rng.integers(-_DONORS, _DONORS, missing.sum())
-    return values[donors[places.clip(0, len(donors) - 1)]]
+    return values[~missing][nearest_donors(score[~missing], score[missing], rng)]

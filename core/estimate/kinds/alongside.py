@@ -8,14 +8,13 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.estimate.few_events import with_unseen
-from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding
 from core.estimate.methods.flexible_iv import ReducedForm
 from core.estimate.methods.parts.dose_effect import slope_modifiers
 from core.estimate.methods.table import METHODS
 from core.estimate.nuisance import NuisanceFits, refit_outcome
 from core.estimate.sample import Sample
-from core.learn.logistic import with_intercept
+from core.numerics.linear import fit_linear, with_intercept
 
 # The methods that can be repeated at little cost, and that give a mean for each arm.
 REPEATABLE = ("aipw", "difference", "stratification", "regression", "standardisation", "ipw", "iv", "flexible_iv")
@@ -59,12 +58,12 @@ def _by_instrument(sample: Sample, context: Context) -> Callable[[Sample], Findi
 
 def _carried_over(sample: Sample, fits: NuisanceFits, values: Floats) -> NuisanceFits:
     """The sample's own outcome gets back exactly its own predictions."""
-    slope = least_squares(with_intercept(sample.outcome), values, fits.weights).coefficients[1]
+    slope = fit_linear(with_intercept(sample.outcome), values, fits.weights).coefficients[1]
     rest, predicted = values - slope * sample.outcome, slope * fits.outcome
     groups = [np.ones(len(sample), bool)] if sample.is_dose else sample.in_arm.T
     for at, own in enumerate(groups):
         expected = fits.outcome[:, at] - fits.outcome[own, at].mean()
         expected = np.clip(expected, *np.quantile(expected[own], [0.005, 0.995]))
         design = with_intercept(expected, expected**2)
-        predicted[:, at] += design @ least_squares(design, rest, fits.weights * own).coefficients
+        predicted[:, at] += design @ fit_linear(design, rest, fits.weights * own).coefficients
     return replace(fits, outcome=predicted, unread=None if fits.unread is None else slope * fits.unread)

@@ -8,6 +8,8 @@ from core.base.arrays import Flags, Floats, Ints
 from core.learn.encoding import Features
 from core.learn.folds import make_folds
 from core.learn.predict import held_out
+from core.numerics.groups import demeaned
+from core.numerics.ridge import solve_ridge
 
 # How many endings it takes to fit a column at all, and to let its weight differ by arm or over time.
 ENDINGS_A_COLUMN, ENDINGS_TO_VARY = 5, 30
@@ -73,7 +75,7 @@ def _missed(rows: AtRisk, martingale: Floats) -> Floats | None:
     ).values
     score, cell = predicted[np.arange(len(folds)), rows.arm], rows.arm * (folds.max() + 1) + folds
     # A fold's mean prediction only mirrors that fold's own luck.
-    score = score - (np.bincount(cell, score) / np.maximum(np.bincount(cell), 1))[cell]
+    score = demeaned(score, cell)
     agreement = rows.weights * score * martingale
     return score / score.std() if agreement.sum() > 2 * np.linalg.norm(agreement) + 1e-9 else None
 
@@ -107,7 +109,7 @@ def _cox(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> tuple[Floats
         typical = np.array([(at_risk(weights * risk * column) / risk_set).ravel() for column in design.T])
         information = design.T @ (design * expected[:, None]) - (typical * endings.ravel()) @ typical.T
         gradient = design.T @ (weights * ended - expected) - ridge * slopes
-        step = np.linalg.solve(information + ridge * np.eye(width), gradient)
+        step = solve_ridge(information, gradient, ridge)
         if step @ gradient < 1e-3:
             break
         slopes += step / max((design @ step).std(), 1)

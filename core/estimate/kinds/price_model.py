@@ -14,15 +14,16 @@ from core.base.work import Work
 from core.estimate.fixed_effects import Within
 from core.estimate.groupings import confounding, groupings_of
 from core.estimate.inference import Quantity
-from core.estimate.least_squares import LeastSquares, least_squares
+from core.estimate.least_squares import LeastSquares
 from core.estimate.methods.parts.learnt_covariates import still_predict
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.sample import Sample
 from core.graph.edits import free_name
 from core.identify.estimand import Estimand
 from core.learn.encoding import encode, large_categories_in, textbook_columns
-from core.learn.independence import bends
 from core.learn.predict import held_out
+from core.numerics.linear import fit_linear
+from core.numerics.splines import linear_splines
 
 ROWS_A_BEND, ROWS_A_LEVEL, ROWS_TO_FIND_LEVELS = 20, 10, 20_000
 # One sale where next to none was expected must not decide what is learnt.
@@ -44,7 +45,7 @@ class PriceModel:
         groupings = [*(it for _, it in sample.parts.items()), *(covariates[name] for name in large)]
         codes = [pd.factorize(it, use_na_sentinel=False)[0] for it in groupings]
         columns = textbook_columns(covariates.drop(columns=large)).values
-        curves = bends(columns)[0] if columns.size else columns
+        curves = linear_splines(columns)[0] if columns.size else columns
         controls = np.column_stack([columns, curves]) if ROWS_A_BEND * curves.shape[1] <= len(sample) else columns
         return cls(sample, Within([*codes, *levels], len(sample), sample.clusters), controls)
 
@@ -113,7 +114,7 @@ class PriceModel:
         own, others = left[:, : columns.shape[1]], left[:, columns.shape[1] :]
         if not others.any():
             return own, np.zeros_like(own)
-        slopes = np.column_stack([least_squares(others, column, weights).coefficients for column in own.T])
+        slopes = fit_linear(others, own, weights).coefficients
         return own - others @ slopes, self.controls @ slopes
 
     def _net_of_levels(self, columns: Floats, weights: Floats) -> Floats:
@@ -140,7 +141,7 @@ class PriceModel:
         """
         restated = self._restated(instruments)
         given, sales = self.free(np.column_stack([restated.treatment, restated.outcome])).T
-        sales = least_squares(given[:, None], sales, self.sample.weights).residuals
+        sales = fit_linear(given[:, None], sales, self.sample.weights).residuals
         found = confounding(groupings_of(restated.covariates.dropna(axis=1)), given, sales)
         return [each.level for each in found if ROWS_A_LEVEL * len(each.sizes) <= len(sales)]
 
@@ -153,7 +154,7 @@ class PriceModel:
         price, *moving = self._net_of_levels(np.column_stack([sample.treatment, instruments]), weights).T
         given = price
         if moving:
-            pulls = least_squares(self.free(instruments), sample.treatment, sample.weights).coefficients
+            pulls = fit_linear(self.free(instruments), sample.treatment, sample.weights).coefficients
             given = np.column_stack(moving) @ pulls
         codes = {free_name(str(name), sample.covariates): it.to_numpy(float) for name, it in sample.parts.items()}
         return replace(

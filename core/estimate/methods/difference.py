@@ -14,7 +14,7 @@ from core.estimate.method import (
     needs_adjustment,
 )
 from core.estimate.sample import Sample
-from core.learn.logistic import with_intercept
+from core.numerics.linear import with_intercept
 
 
 def unadjusted(sample: Sample, notices: tuple[Notice, ...] = ()) -> Finding:

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
-from core.estimate.dose import dose_basis, knots_for
+from core.estimate.dose import knots_for
 from core.estimate.method import (
     Context,
     Estimator,
@@ -22,6 +22,7 @@ from core.estimate.methods.parts.dose_effect import partially_linear
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.learn.folds import make_folds
+from core.numerics.splines import natural_spline
 
 FEWEST_UNITS = 10
 # The effect may vary with the covariates only if the smallest arm has this many units for each of their columns.
@@ -42,7 +43,7 @@ def _fits(sample: Sample, seed: int, work: Work) -> NuisanceFits:
     covariates = sample.design()[:, 1:]
     if sample.is_dose:
         knots = knots_for(sample.treatment)
-        given = dose_basis(sample.treatment, knots)
+        given = natural_spline(sample.treatment, knots)
         _, outcome, treatment = _fitted(sample, given, None, covariates, folds, seed)
         return NuisanceFits(folds, sample.weights, given - treatment, outcome[:, None], {}, knots)
     varies = 0 < covariates.shape[1] * UNITS_A_MODIFIER <= sample.units.min()

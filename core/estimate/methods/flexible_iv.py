@@ -24,7 +24,7 @@ from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
 from core.identify.estimand import Estimand
-from core.learn.logistic import with_intercept
+from core.numerics.linear import fit_linear, with_intercept
 
 # As a share of an instrument's variance. Less than this is only the models' own error.
 NO_FREE_VARIATION = 0.002
@@ -90,7 +90,7 @@ class ReducedForm:
 
     def _residuals(self, outcome: Floats, fits: NuisanceFits) -> Residuals:
         treatment = self._left(self.sample.treatment, self.of_treatment)
-        moved = treatment - least_squares(self.design[:, 1:], treatment, fits.weights).residuals
+        moved = treatment - fit_linear(self.design[:, 1:], treatment, fits.weights).residuals
         return Residuals(moved, treatment, self._left(outcome, fits), fits.weights)
 
     def _notices(self) -> tuple[Notice, ...]:
@@ -107,7 +107,7 @@ def _as_treatment(sample: Sample, columns: Floats) -> Sample:
     """Several instruments are replaced by the mix of them that the treatment follows."""
     values = columns[:, 0]
     if columns.shape[1] > 1:
-        values = columns @ least_squares(with_intercept(columns), sample.treatment, sample.weights).coefficients[1:]
+        values = columns @ fit_linear(with_intercept(columns), sample.treatment, sample.weights).coefficients[1:]
     if not np.ptp(values):
         raise iv.unmoved(sample)
     restated = replace(sample, estimand=Estimand("backdoor", sample.estimand.adjust), doses=None)

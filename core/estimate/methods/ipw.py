@@ -18,7 +18,7 @@ from core.estimate.method import (
 )
 from core.estimate.population import OWN_ARM, balancing_weights, tilt
 from core.estimate.sample import Sample
-from core.learn.logistic import fit_logistic
+from core.numerics.glm import fit_logistic
 
 
 def run(sample: Sample, context: Context) -> Finding:

@@ -16,10 +16,10 @@ from core.estimate.dose import straight_line
 from core.estimate.inference import Interval, Quantity
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_no_text
-from core.estimate.methods.parts.retarget import retargeted
 from core.estimate.methods.parts.weak_instrument import ConditionalLikelihoodRatio
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text, textbook_columns
+from core.numerics.linear import fit_linear
 
 WEAK = 10
 DISAGREE = 0.01
@@ -43,16 +43,14 @@ class TwoStages:
             raise unmoved(sample)
 
     def coefficients(self, target: Floats) -> list[Quantity]:
-        fit = retargeted(self.first, self.design, target)
+        fit = self.first.refitted(self.design, target)
         return [fit.coefficient(column) for column in range(self.count)]
 
     def slope(self, target: Floats) -> Quantity:
         """The instruments are orthonormal, so the second stage is a ratio of two combinations of coefficients."""
         multipliers = np.zeros(self.design.shape[1])
         multipliers[: self.count] = self.pi
-        return retargeted(self.first, self.design, target).combination(multipliers) / self.first.combination(
-            multipliers
-        )
+        return self.first.refitted(self.design, target).combination(multipliers) / self.first.combination(multipliers)
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -127,9 +125,8 @@ def instrument_columns(instruments: pd.DataFrame) -> Floats:
 
 def _free_instruments(sample: Sample, covariates: Floats) -> Floats:
     """Orthonormal columns for what the covariates leave of the instruments."""
-    fit = least_squares(covariates, sample.treatment, sample.weights)
-    scaled = instrument_columns(sample.instruments) * fit.root[:, None]
-    return orthonormal(sample, scaled - fit.basis @ (fit.basis.T @ scaled))
+    free = fit_linear(covariates, instrument_columns(sample.instruments), sample.weights).residuals
+    return orthonormal(sample, free * np.sqrt(sample.weights)[:, None])
 
 
 def orthonormal(sample: Sample, free: Floats) -> Floats:

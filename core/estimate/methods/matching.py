@@ -1,14 +1,14 @@
 """Matching on the covariates themselves: exactly where that is possible, otherwise by Mahalanobis distance."""
 
-from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_arms, needs_no_text
 from core.estimate.methods.parts.matches import match
 from core.estimate.sample import Sample
+from core.numerics.linear import fit_linear
 
 
 def run(sample: Sample, context: Context) -> Finding:
     design = sample.design()
-    whitening = least_squares(design, sample.outcome, sample.weights / len(sample)).whitening
+    whitening = fit_linear(design, sample.outcome, sample.weights / len(sample)).whitening
     return match(sample, design, design @ whitening, None, context.work)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_arms, needs_no_text
 from core.estimate.methods.parts.matches import match
 from core.estimate.sample import Sample
-from core.learn.logistic import fit_logistic
+from core.numerics.glm import fit_logistic
 
 
 def run(sample: Sample, context: Context) -> Finding:

@@ -19,7 +19,7 @@ from core.estimate.methods.parts.balance import unmatched_notices
 from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify, units_within
 from core.estimate.population import membership, tilt
 from core.estimate.sample import TREATED, Sample
-from core.learn.logistic import fit_logistic
+from core.numerics.glm import fit_logistic
 
 FEWEST_BANDS, MOST_BANDS = 5, 51
 FEWEST_IN_A_CELL = 3

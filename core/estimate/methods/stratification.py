@@ -21,12 +21,13 @@ from core.estimate.method import (
     needs_arms,
     needs_no_text,
 )
-from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify, sums_within
+from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify
 from core.estimate.population import OWN_ARM, membership
 from core.estimate.recode import label_of
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import textbook_columns
-from core.learn.logistic import with_intercept
+from core.numerics.groups import group_sums
+from core.numerics.linear import with_intercept
 
 # Numbers are taken as they are if that strands few rows, and otherwise cut into ever fewer ranges.
 RANGES = (None, 10, 5, 3, 2)
@@ -87,7 +88,7 @@ def _cut(sample: Sample, ranges: int | None) -> Strata:
         of_row = pd.factorize(of_row * (codes.max() + 1) + codes, sort=True)[0]
         if of_row.max() + 1 == len(sample):  # Every row is already alone.
             break
-    sizes = np.column_stack([sums_within(of_row, sample.weights * own) for own in sample.in_arm.T])
+    sizes = np.column_stack([group_sums(sample.weights * own, of_row) for own in sample.in_arm.T])
     comparable = np.asarray(sizes[:, :2].all(axis=1))
     lost = sizes[~comparable].sum(axis=0)
     if sample.population == "all":

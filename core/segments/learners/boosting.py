@@ -7,27 +7,31 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.learn.folds import make_folds
+from core.numerics.boosting import Examples, Trees
 from core.segments.training import CateModel, Fit, Training
 
-_SETTINGS = {"num_threads": 1, "verbose": -1, "max_bin": 63, "force_col_wise": True, "deterministic": True}
+_SETTINGS = {
+    "max_bin": 63,
+    "bin_construct_sample_cnt": 5000,
+    "early_stopping_round": 10,
+    "early_stopping_min_delta": 1e-4,
+}
 
 
 @dataclass(frozen=True)
 class Boosted:
     level: float
     scale: float = 0.0
-    booster: Any = None
+    trees: Trees | None = None
 
     def predict(self, values: Floats) -> Floats:
-        if self.booster is None:
+        if self.trees is None:
             return np.full(len(values), self.level)
-        return self.level + self.scale * self.booster.predict(values, num_threads=1)
+        return self.level + self.scale * self.trees.predict(values)
 
 
 def boost(values: Floats, target: Floats, weights: Floats, units: Ints, seed: int, **settings: Any) -> Boosted:
     """Weighted least squares. A fifth of the `units` is kept back to say when to stop."""
-    import lightgbm
-
     level = float(np.average(target, weights=weights))
     scale = float(np.sqrt(np.average((target - level) ** 2, weights=weights)))
     back = make_folds(len(target), seed, clusters=units) == 0
@@ -36,10 +40,8 @@ def boost(values: Floats, target: Floats, weights: Floats, units: Ints, seed: in
     label, weights = (target - level) / scale, weights / weights.mean()
     least = int(np.clip(len(target) // 50, 5, 20))
     settings = {"num_leaves": 6, "learning_rate": 0.15, "min_data_in_leaf": least, "lambda_l2": 5, **settings}
-    settings |= {**_SETTINGS, "seed": seed, "feature_pre_filter": False, "bin_construct_sample_cnt": 5000}
-    train, check = (lightgbm.Dataset(values[part], label[part], weight=weights[part]) for part in (~back, back))
-    stop = lightgbm.early_stopping(10, verbose=False, min_delta=1e-4)
-    return Boosted(level, scale, lightgbm.train(settings, train, 400, [check], callbacks=[stop]))
+    parts = (Examples(values[part], label[part], weights[part]) for part in (~back, back))
+    return Boosted(level, scale, Trees({**settings, **_SETTINGS, "seed": seed}, 400, *parts))
 
 
 def fit_trees(rows: Training, seed: int) -> Boosted:

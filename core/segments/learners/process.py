@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Floats
+from core.numerics.ridge import ridge
 from core.segments.training import Training
 
 MOST_ROWS = 1_200
@@ -48,8 +49,9 @@ def fit_process(rows: Training, seed: int) -> GaussianProcess:
 def _prognostic_score(rows: Training) -> Floats:
     """The direction in which the outcome rises. Effects often follow it, and no single column's scale can say so."""
     design = np.column_stack([np.ones(len(rows)), rows.treatment / (rows.treatment.std() or 1), rows.covariates])
-    ridge = np.diag(np.r_[1e-6, 1e-6, np.full(design.shape[1] - 2, 10.0)])
-    slopes = np.linalg.solve(design.T @ design + ridge, design.T @ (rows.outcome - rows.outcome.mean()))[2:]
+    slopes = ridge(design, rows.outcome - rows.outcome.mean(), np.r_[1e-6, 1e-6, np.full(design.shape[1] - 2, 10.0)])[
+        2:
+    ]
     return slopes / ((rows.covariates @ slopes).std() or 1)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from core.base.arrays import Floats, Ints
-from core.learn.logistic import fit_logistic, with_intercept
+from core.numerics.glm import fit_logistic
+from core.numerics.linear import with_intercept
 from core.segments.learners.boosting import boost
 
 

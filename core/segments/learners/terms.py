@@ -11,6 +11,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.learn.stepwise import select_terms
 from core.learn.terms import Evaluator, Factor, Shape, Term, cuts_of
+from core.numerics.ridge import ridge
 from core.segments.training import Training
 
 MOST_ROWS = 30_000
@@ -48,8 +49,7 @@ def fit_terms(rows: Training, seed: int) -> SparseFormula:
     clusters = units if units.max() + 1 < len(rows) else None
     terms = [*forced, *select_terms(values, cuts, target, weights, forced, clusters, np.random.default_rng(seed))]
     design = Evaluator(values, cuts)(terms, np.sqrt(weights)).astype(float)
-    gram = design @ design.T
-    fitted = np.linalg.solve(gram + np.diag(1e-7 * gram.diagonal() + 1e-30), design @ (np.sqrt(weights) * target))
+    fitted = ridge(design.T, np.sqrt(weights) * target, 1e-30, relative=1e-7)
     kept = [at for at, term in enumerate(terms) if any(factor.column == last for factor in term)]
     ends = (0.0, 1.0) if two_valued else (-1.0, 1.0)
     model = SparseFormula(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Flags, Floats
+from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted
@@ -58,8 +58,3 @@ def unmatched_notices(arms: list[BiasCorrected]) -> tuple[Notice, ...]:
         "with rows at others. Merge rare levels, or use the automatic method."
     )
     return () if all(arm.determined for arm in arms[:2]) else (Notice("extrapolation", text),)
-
-
-def has_middle(columns: Floats) -> Flags:
-    """Which columns have more than two values, and so can act in a curve."""
-    return ((columns > columns.min(axis=0)) & (columns < columns.max(axis=0))).any(axis=0)

@@ -6,19 +6,21 @@ The last column of their input is each row's independent unit, so that a cluster
 from collections.abc import Callable
 from typing import Self
 
-import lightgbm
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from core.base.arrays import Flags, Floats
-from core.estimate.methods.parts.balance import has_middle
 from core.learn.folds import make_folds
-from core.learn.logistic import fit_logistic, with_intercept
+from core.numerics.boosting import Examples, Trees
+from core.numerics.glm import fit_logistic
+from core.numerics.linear import with_intercept
+from core.numerics.ridge import ridge
+from core.numerics.splines import has_middle
 
 Predictor = Callable[[Floats], Floats]
-TREES = {"learning_rate": 0.1, "num_leaves": 8, "max_bin": 63, "lambda_l2": 5, "num_threads": 1, "verbose": -1}
-MOST_TREES, PATIENCE, PENALTY = 400, 10, 1.0
+TREES = {"learning_rate": 0.1, "num_leaves": 8, "max_bin": 63, "lambda_l2": 5, "early_stopping_round": 10}
+MOST_TREES, PENALTY = 400, 1.0
 
 
 class _Boosted(BaseEstimator):
@@ -72,16 +74,13 @@ def _predictor(columns: Floats, target: Floats, weights: Floats, judging: Flags,
     smooth = _smooth(columns, target, weights, judging, binary)
     trees = None
     if np.ptp(columns[~judging], axis=0).any():
-        learning, judged = (
-            lightgbm.Dataset(columns[rows], target[rows], weight=weights[rows], init_score=smooth(columns[rows]))
-            for rows in (~judging, judging)
+        parts = (
+            Examples(columns[rows], target[rows], weights[rows], smooth(columns[rows])) for rows in (~judging, judging)
         )
-        settings = {**TREES, "objective": "binary" if binary else "l2", "seed": seed, "force_col_wise": True}
-        stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-        trees = lightgbm.train(settings, learning, MOST_TREES, [judged], callbacks=[stop])
+        trees = Trees({**TREES, "objective": "binary" if binary else "l2", "seed": seed}, MOST_TREES, *parts)
 
     def predict(rows: Floats) -> Floats:
-        score = smooth(rows) + (np.asarray(trees.predict(rows, raw_score=True, num_threads=1)) if trees else 0)
+        score = smooth(rows) + (trees.predict(rows) if trees else 0)
         return expit(score) if binary else centre + spread * score
 
     return predict
@@ -95,9 +94,7 @@ def _smooth(columns: Floats, target: Floats, weights: Floats, judging: Flags, bi
         if binary:
             line = fit_logistic(design, target[rows].astype(int), weights[rows], PENALTY).coefficients[:, 0]
         else:
-            weighted = design.T * weights[rows]
-            ridge = np.diag(np.r_[0, np.full(design.shape[1] - 1, PENALTY)])
-            line = np.linalg.solve(weighted @ design + ridge, weighted @ target[rows])
+            line = ridge(design, target[rows], np.r_[0, np.full(design.shape[1] - 1, PENALTY)], weights[rows])
         return lambda new: expand(new) @ line
 
     def error(expand: Predictor) -> float:

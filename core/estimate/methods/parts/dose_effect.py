@@ -15,15 +15,16 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.refusal import Refusal
-from core.estimate.dose import DoseResponse, dose_basis, straight_line
+from core.estimate.dose import DoseResponse, straight_line
 from core.estimate.inference import Quantity, joint_p_value, mean
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Finding, contrast_of
 from core.estimate.nuisance import NuisanceFits, features_of
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
-from core.learn.logistic import with_intercept
 from core.learn.predict import held_out
+from core.numerics.linear import fit_linear, with_intercept
+from core.numerics.splines import natural_spline
 
 # Below this p-value, terms are taken to be needed.
 NEEDED = 0.05
@@ -35,7 +36,7 @@ FEWEST_FOR_MODIFIERS, MOST_LEARNT_FROM = 50, 20_000
 
 @dataclass(frozen=True)
 class _PartialEffect:
-    """The outcome follows `dose_basis @ curve`, and each modifier, centred, adds its `tilt` to the slope."""
+    """The outcome follows `natural_spline @ curve`, and each modifier, centred, adds its `tilt` to the slope."""
 
     sample: Sample
     weights: Floats
@@ -50,7 +51,7 @@ class _PartialEffect:
     ) -> "_PartialEffect":
         """`knots` are some of those in `fits`, so that their basis is a mix of the one that was learnt."""
         dose, outcome = residuals(sample, fits)
-        learnt = dose_basis(sample.treatment, fits.knots) - fits.treatment
+        learnt = natural_spline(sample.treatment, fits.knots) - fits.treatment
         bends = learnt @ _bends_from(fits.knots, knots)
         centred = [values - np.average(values, weights=fits.weights) for values in modifiers if np.ptp(values) > 1e-6]
         design = with_intercept(dose, bends, *(dose * values for values in centred))
@@ -63,7 +64,7 @@ class _PartialEffect:
         given = self.sample.treatment
         step = 1.0 if (given == np.round(given)).all() else 1e-4 * float(given.std())
         doses = np.minimum(given, given.max() - step)
-        rises = (dose_basis(doses + step, self.knots) - dose_basis(doses, self.knots)) / step
+        rises = (natural_spline(doses + step, self.knots) - natural_spline(doses, self.knots)) / step
         return self._averaged(self.curve, rises.T) + self._averaged(self.interactions, self.modifiers)
 
     def response(self) -> DoseResponse:
@@ -118,8 +119,8 @@ def _are_needed(terms: Sequence[Quantity]) -> bool:
 
 def _bends_from(learnt: Floats, knots: Floats) -> Floats:
     """How the bends at `knots` are made of the learnt basis. A natural spline is settled by its values at the knots."""
-    basis, wanted = (np.diff(dose_basis(learnt, each), axis=0) for each in (learnt, knots))
-    return np.linalg.lstsq(basis, wanted[:, 1:])[0] if len(knots) >= 3 else np.empty((basis.shape[1], 0))
+    basis, wanted = (np.diff(natural_spline(learnt, each), axis=0) for each in (learnt, knots))
+    return fit_linear(basis, wanted[:, 1:]).coefficients if len(knots) >= 3 else np.empty((basis.shape[1], 0))
 
 
 def slope_modifiers(sample: Sample, fits: NuisanceFits, context: Context) -> tuple[list[Floats], list[Floats]]:
@@ -137,7 +138,7 @@ def slope_modifiers(sample: Sample, fits: NuisanceFits, context: Context) -> tup
     variance = np.maximum(size, LEAST_VARIANCE**0.5) ** 2
     # Nie and Wager's R-learner. The floor keeps a row at its expected dose from having an endless slope.
     squares = dose**2 + 0.1 * variance
-    left = least_squares(with_intercept(dose), outcome, fits.weights).residuals
+    left = fit_linear(with_intercept(dose), outcome, fits.weights).residuals
     slopes = learnt(left * dose / squares, fits.weights * squares)
     return [np.log(variance), fits.treatment[:, 0] / sample.treatment.std(), slopes], [1 / variance]
 

@@ -9,13 +9,11 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.work import Work
 from core.estimate.fixed_effects import Within
 from core.estimate.groupings import confounding, groupings_of
-from core.estimate.least_squares import least_squares
-from core.estimate.methods.parts.retarget import retargeted
 from core.estimate.sample import Sample
 from core.learn.encoding import encode, large_categories_in, textbook_columns
 from core.learn.folds import make_folds
-from core.learn.logistic import with_intercept
 from core.learn.predict import held_out
+from core.numerics.linear import fit_linear, with_intercept
 
 # In standard errors.
 BEYOND_CHANCE = 2
@@ -33,9 +31,8 @@ def with_learnt_covariates(sample: Sample, seed: int, work: Work) -> Sample:
     if levels := _confounding_levels(sample, left, range(given.shape[1], columns.shape[1])):
         sample = sample.with_covariates(sample.covariates.assign(**{k: pd.Categorical(v) for k, v in levels.items()}))
         learnt, _ = _learnt(sample, columns, seed, work.part(0.7, 1))
-    design, weights = sample.design(), sample.weights
-    fit = least_squares(design, sample.outcome, weights)
-    free = [np.column_stack([retargeted(fit, design, it).residuals for it in each.T]) for each in (columns, learnt)]
+    weights = sample.weights
+    free = np.hsplit(fit_linear(sample.design(), np.hstack([columns, learnt]), weights).residuals, 2)
     added = {f"(learnt {at})": learnt[:, at] for at in np.flatnonzero(still_predict(free[0], free[1], weights))}
     return sample.with_covariates(sample.covariates.assign(**added))
 
@@ -69,6 +66,6 @@ def _confounding_levels(sample: Sample, left: Floats, effects: Sequence[int]) ->
     groupings = groupings_of(sample.covariates)
     found: dict[str, Ints] = {}
     for at in effects:
-        unexplained = least_squares(with_intercept(left[:, :at]), left[:, at], sample.weights).residuals
+        unexplained = fit_linear(with_intercept(left[:, :at]), left[:, at], sample.weights).residuals
         found |= {each.name: each.level for each in confounding(groupings, left[:, at] - unexplained, unexplained)}
     return found

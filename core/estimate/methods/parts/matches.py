@@ -9,10 +9,11 @@ import pandas as pd
 from core.base.arrays import Flags, Floats, Ints
 from core.base.work import Work
 from core.estimate.method import Finding, contrast_of
-from core.estimate.methods.parts.balance import BiasCorrected, has_middle, unmatched_notices
+from core.estimate.methods.parts.balance import BiasCorrected, unmatched_notices
 from core.estimate.methods.parts.neighbours import nearest
 from core.estimate.population import membership
 from core.estimate.sample import Sample
+from core.numerics.splines import has_middle
 
 NEIGHBOURS = 5
 UNITS_A_TERM = 10

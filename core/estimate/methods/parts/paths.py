@@ -16,13 +16,13 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
-from core.estimate.dose import dose_basis, knots_for
+from core.estimate.dose import knots_for
 from core.estimate.inference import Quantity, simultaneous
 from core.estimate.least_squares import LeastSquares, least_squares
-from core.estimate.methods.parts.retarget import retargeted
 from core.estimate.population import membership
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import is_text, textbook_columns
+from core.numerics.splines import natural_spline
 
 # An arm's code or a dose: one for all rows, or one for each.
 Setting = float | Floats
@@ -48,7 +48,9 @@ class PathDesign:
         values = np.broadcast_to(setting, given.shape)
         if not self.sample.is_dose:
             return (values[:, None] == np.arange(1, len(self.sample.arms))).astype(float)
-        return (dose_basis(values, self.knots) - np.eye(max(len(self.knots) - 1, 1))[0] * given.mean()) / given.std()
+        return (
+            natural_spline(values, self.knots) - np.eye(max(len(self.knots) - 1, 1))[0] * given.mean()
+        ) / given.std()
 
     @cached_property
     def knots(self) -> Floats:
@@ -95,7 +97,7 @@ class Paths:
         given, weights, clusters = self.sample.treatment, self.sample.weights, self.sample.clusters
         self.first, self.second = terms.for_mediators(given), terms.for_outcome(given, terms.carried)
         shared = least_squares(self.first, terms.carried[:, 0], weights, clusters)
-        self.mediators = [retargeted(shared, self.first, column) for column in terms.carried.T]
+        self.mediators = [shared.refitted(self.first, column) for column in terms.carried.T]
         self.outcome = least_squares(self.second, self.sample.outcome, weights, clusters)
 
     @cached_property

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Flags, Floats, Ints
+from core.base.arrays import Floats, Ints
 from core.estimate.inference import Quantity
 from core.estimate.methods.parts.balance import BiasCorrected
 from core.estimate.sample import CONTROL, TREATED, Sample
+from core.numerics.groups import group_means, group_sums
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,6 @@ def equal_bins(values: Floats, weights: Floats, count: int) -> Ints:
     return np.floor(count * (0.5 + centred * (1 - 1e-7)) + 1e-10).astype(int)[place]
 
 
-def sums_within(strata: Ints, values: Floats | Flags) -> Floats:
-    return np.bincount(strata, values).astype(float, copy=False)
-
-
-def means_within(strata: Ints, values: Floats, weights: Floats) -> Floats:
-    """0 for a stratum without weight."""
-    return sums_within(strata, weights * values) / np.maximum(sums_within(strata, weights), 1e-300)
-
-
 def units_within(sample: Sample, strata: Ints) -> Ints:
     """Strata by arms: how many independent rows or clusters each cell has."""
     width = len(sample.arms)
@@ -56,7 +48,7 @@ def stratify(sample: Sample, strata: Sequence[Ints], people: Floats, design: Flo
     own_weights = [sample.weights * (sample.treatment == arm) for arm in range(len(strata))]
     arms = []
     for arm, (stratum, own) in enumerate(zip(strata, own_weights, strict=True)):
-        stands_for = sums_within(stratum, people)[stratum] * (own / (sums_within(stratum, own)[stratum] + 1e-300))
+        stands_for = group_sums(people, stratum)[stratum] * (own / (group_sums(own, stratum)[stratum] + 1e-300))
         arms.append(BiasCorrected.of(sample, arm, design, people, stands_for))
     residuals = np.sum([arm.fit.residuals * (own > 0) for arm, own in zip(arms, own_weights, strict=True)], axis=0)
     compared = np.sum(own_weights, axis=0)
@@ -66,10 +58,10 @@ def stratify(sample: Sample, strata: Sequence[Ints], people: Floats, design: Flo
         # A cell of one unit shows nothing of its own noise, so there the stratum's arms are judged together.
         thin = (units_within(sample, stratum)[:, : len(strata)] == 1).any(axis=1)
         pool = np.where(thin[stratum], compared, own)
-        means.append(balanced.mean(means_within(stratum, residuals, pool)[stratum], _restore(sample, stratum, pool)))
-        expected = balanced.expected(means_within(stratum, residuals, own)[stratum])
-        over = np.where(sums_within(stratum, people)[stratum] > 0, people, own)
-        cells.append(np.where(sums_within(stratum, own) > 0, means_within(stratum, expected, over), np.nan))
+        means.append(balanced.mean(group_means(residuals, stratum, pool)[stratum], _restore(sample, stratum, pool)))
+        expected = balanced.expected(group_means(residuals, stratum, own)[stratum])
+        over = np.where(group_sums(people, stratum)[stratum] > 0, people, own)
+        cells.append(np.where(group_sums(own, stratum) > 0, group_means(expected, stratum, over), np.nan))
     return Stratified(arms, means, cells)
 
 
@@ -78,11 +70,11 @@ def strata_table(sample: Sample, strata: Ints, found: Stratified) -> pd.DataFram
     people = found.arms[CONTROL].people
     table: dict[str, Floats | Ints] = {}
     for arm in (CONTROL, TREATED):
-        table[f"Rows: {sample.arms[arm]}"] = sums_within(strata, sample.treatment == arm).astype(int)
+        table[f"Rows: {sample.arms[arm]}"] = group_sums(sample.treatment == arm, strata).astype(int)
     for arm in (CONTROL, TREATED):
         table[f"Mean outcome: {sample.arms[arm]}"] = found.cells[arm]
     table["Difference"] = found.cells[TREATED] - found.cells[CONTROL]
-    table["Share of the answer"] = sums_within(strata, people) / people.sum()
+    table["Share of the answer"] = group_sums(people, strata) / people.sum()
     return pd.DataFrame(table)
 
 
@@ -91,6 +83,6 @@ def _restore(sample: Sample, strata: Ints, pool: Floats) -> Floats:
     if sample.clusters is not None:
         unit = pd.factorize(strata * len(sample) + sample.clusters)[0]
         held = np.bincount(unit, pool)[unit]
-    leverage = held / np.maximum(sums_within(strata, pool)[strata], 1e-300)
+    leverage = held / np.maximum(group_sums(pool, strata)[strata], 1e-300)
     # A stratum that is one whole cluster loses nothing: its arms' residuals still differ.
     return 1 / np.sqrt(np.where(leverage < 1 - 1e-9, 1 - leverage, 1))

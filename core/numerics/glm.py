@@ -1,10 +1,11 @@
-"""Logistic regression by Newton's method, for two classes or several."""
+"""Generalised linear models by Newton's method: logistic, for two classes or several, and Poisson."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.base.arrays import Floats, Ints
+from core.numerics.linear import gram_inverse
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,9 @@ class Logistic:
         return _softmax(design @ self.coefficients)
 
 
-def with_intercept(*columns: Floats) -> Floats:
-    return np.column_stack([np.ones(len(columns[0]), columns[0].dtype), *columns])
+def sigmoid(log_odds: Floats) -> Floats:
+    """Never 0 or 1, even in single precision."""
+    return 1 / (1 + np.exp(-np.clip(log_odds, -15, 15)))
 
 
 def fit_logistic(design: Floats, classes: Ints, weights: Floats, penalty: float = 0.0) -> Logistic:
@@ -59,6 +61,24 @@ def fit_logistic(design: Floats, classes: Ints, weights: Floats, penalty: float 
         else:
             break
     return Logistic(coefficients, covariance)
+
+
+def fit_poisson(design: Floats, target: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The coefficients and the inverse information. Right about a mean whatever the target's distribution."""
+    coefficients = np.zeros(design.shape[1])
+    scale = float(weights @ target / weights.sum()) + 1e-300
+    coefficients[0] = np.log(scale)
+    # A trace of ridge keeps a level that has only zeros from running off.
+    ridge = np.r_[0, np.full(design.shape[1] - 1, 1e-3 * scale)]
+    for _ in range(30):
+        means = np.exp(design @ coefficients)
+        inverse = gram_inverse((design.T * (weights * means)) @ design + np.diag(ridge))
+        gradient = (weights * (target - means)) @ design - ridge * coefficients
+        step = inverse @ gradient
+        if step @ gradient < 1e-4 * scale:
+            break
+        coefficients = coefficients + step / max(1, np.abs(design @ step).max() / 3)
+    return coefficients, inverse
 
 
 def _information(design: Floats, probabilities: Floats, weights: Floats) -> Floats:

@@ -1,8 +1,9 @@
-"""Ridge regression, linear or logistic, in which the data choose how far each group of columns is shrunk."""
+"""Ridge regression: with given penalties, or with those that the data choose for each group of columns."""
 
 import numpy as np
 
 from core.base.arrays import Floats, Ints
+from core.numerics.glm import sigmoid
 
 # The group of columns that are not shrunk, such as the intercept.
 FREE = 0
@@ -10,13 +11,22 @@ FREE = 0
 _LEAST, _LEAST_FOR_ODDS, _MOST = 1e-6, 0.25, 1e7
 
 
-def fit_ridge(design: Floats, target: Floats, weights: Floats, groups: Ints, binary: bool) -> Floats:
+def ridge(
+    design: Floats, target: Floats, penalty: Floats | float, weights: Floats | None = None, relative: float = 0
+) -> Floats:
+    """Coefficients. Each column's penalty also grows by `relative` times its sum of squares."""
+    weighted = design.T if weights is None else design.T * weights
+    gram = weighted @ design
+    return solve_ridge(gram, weighted @ target, relative * gram.diagonal() + penalty)
+
+
+def solve_ridge(gram: Floats, moment: Floats, penalty: Floats | float) -> Floats:
+    return np.linalg.solve(gram + penalty * np.eye(len(gram)), moment)
+
+
+def bayesian_ridge(design: Floats, target: Floats, weights: Floats, groups: Ints, binary: bool) -> Floats:
     """Coefficients. Penalties maximise the marginal likelihood, by MacKay's updates. Column 0 is the intercept."""
     return (_logistic if binary else _linear)(design, target, weights, groups)
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -15, 15)))
 
 
 def _linear(design: Floats, target: Floats, weights: Floats, groups: Ints) -> Floats:
@@ -62,9 +72,9 @@ def _logistic(design: Floats, target: Floats, weights: Floats, groups: Ints) -> 
 
 def _solve(gram: Floats, moment: Floats, penalties: Floats, groups: Ints) -> tuple[Floats, Floats]:
     """The coefficients, and the share of a degree of freedom that each uses."""
-    ridge = np.where(groups == FREE, 1e-4, penalties[groups]) + 1e-9 * gram.diagonal()
-    inverse = np.linalg.inv(gram + np.diag(ridge))
-    return inverse @ moment, np.clip(1 - ridge * inverse.diagonal(), 0, 1)
+    diagonal = np.where(groups == FREE, 1e-4, penalties[groups]) + 1e-9 * gram.diagonal()
+    inverse = np.linalg.inv(gram + np.diag(diagonal))
+    return inverse @ moment, np.clip(1 - diagonal * inverse.diagonal(), 0, 1)
 
 
 def _updated(coefficients: Floats, used: Floats, groups: Ints, noise: float, least: float) -> Floats:

@@ -1,0 +1,1 @@
+"""The numerical kernel: regressions, sums by group, splines and boosting, on plain arrays."""
