@@ -1,4 +1,4 @@
-"""Hundreds of refits at once: a block has a row for each refit and a column for each row of the sample.
+"""Hundreds of OLS or IPW refits at once, a row of a block for each. Ours; `tests/checks/test_refits.py` holds it.
 
 Each method answers with one effect a refit. NaN hands that refit back to the estimator itself.
 """
@@ -81,7 +81,7 @@ class BatchedIpw:
         return np.where(settled, self._contrast(propensity, treatment, weights, self.outcome), np.nan)
 
     def _start(self, shuffled: bool) -> tuple[Floats, Floats, Floats]:
-        """Chances, their log odds against, and the inverse Hessian. A shuffled treatment is near a constant chance."""
+        """The propensity, minus its logit, and the inverse Hessian. A shuffled treatment's is nearly constant."""
         if shuffled not in self._starts:
             propensity = np.full_like(self.fitted, self.treatment.mean()) if shuffled else self.fitted
             hessian = (self.design * (self.weights * propensity * (1 - propensity))) @ self.design.T
@@ -117,7 +117,7 @@ class BatchedIpw:
         return propensity, decrement <= _CLOSE_ENOUGH
 
     def _contrast(self, propensity: Floats, treatment: Floats, weights: Floats, outcome: Floats) -> Floats:
-        # The chance of the row's own arm: positive if treated, and negative if not.
+        # The propensity of the row's own arm: positive if treated, and negative if not.
         signed = weights / (propensity - (1 - treatment))
         if self.population in ("treated", "overlap"):
             signed *= propensity

@@ -1,4 +1,4 @@
-"""Ways in which rows can be alike in the adjusted columns, each as a group for every row."""
+"""Groups of rows that are alike in the adjusted columns. The rule is ours; `benchmarks.leftover` holds it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
-"""How much bias a hidden cause of a given strength can bring.
+"""Omitted variable bias: how far a hidden cause of a given partial R² can move an estimate.
 
 The formulas are those of Cinelli and Hazlett (2020), and hold for doubly robust estimates with the scale of
-Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis (2022). A strength is a share of the variation that is left.
+Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis (2022). A strength is a partial R².
 """
 
 import math
@@ -32,14 +32,14 @@ class BiasScale:
 
 @dataclass(frozen=True)
 class Benchmark:
-    """A measured column, and the shares of the cause and of the outcome that it alone explains."""
+    """A benchmark covariate, and its partial R² with the treatment and with the outcome."""
 
     name: str
     r2_treatment: float
     r2_outcome: float
 
     def times(self, k: float) -> tuple[float, float] | None:
-        """The most that a hidden cause so many times as strong could explain. None if it would explain everything."""
+        """The most that a hidden cause `k` times as strong could explain. None if it would explain everything."""
         f2_treatment, f2_outcome = (share / (1 - share) for share in (self.r2_treatment, self.r2_outcome))
         if k * f2_treatment >= 1:
             return None

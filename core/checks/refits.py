@@ -1,4 +1,4 @@
-"""Repeats the study's own method on variations of its sample, and judges where the answers gather."""
+"""Refits the study's method on variations of its sample. The verdict's rule is ours; `benchmarks.checks` holds it."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The columns of a wide table that bear on a question."""
+"""The question's Markov blanket, by forward selection. The rule is ours; `tests/discover/test_search.py` holds it."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The graphs that a pattern of directed and undirected edges stands for."""
+"""The DAGs of a CPDAG: one by Dor and Tarsi (1992), or one for each effect, as in IDA (Maathuis et al., 2009)."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ def consistent_extension(
 ) -> list[tuple[Name, Name]]:
     """Directs the lines with no loop, with no new collider if that can be done, and otherwise along `order`.
 
-    This is Dor and Tarsi's method: it peels off one column after another that can come last.
+    It peels off one column after another that can come last.
     """
     beside: defaultdict[Name, set[Name]] = defaultdict(set)
     children: defaultdict[Name, set[Name]] = defaultdict(set)

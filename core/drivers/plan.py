@@ -1,4 +1,4 @@
-"""The question that is asked about each driver: what it is adjusted for, and which change in it."""
+"""Each driver's question: its adjustment set and contrast. The rules are ours; `benchmarks.drivers` holds them."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""Estimates each driver's effect by the default method, and corrects for having looked at them all."""
+"""Each driver's effect by the default method, with sup-t intervals over all of them. `benchmarks.drivers` holds it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Dose-response curves: the outcome to expect if every row were given the same dose."""
+"""Dose-response curves: restricted cubic splines, with the knots of Harrell's Regression Modeling Strategies."""
 
 from collections.abc import Sequence
 

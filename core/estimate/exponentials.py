@@ -1,4 +1,4 @@
-"""The tails of a sum of exponential variables and a normal one, by saddlepoint (Barndorff-Nielsen's r*)."""
+"""The tails of a sum of exponential variables and a normal one, by saddlepoint: r* of Barndorff-Nielsen (1986)."""
 
 import math
 from dataclasses import dataclass

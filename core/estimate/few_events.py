@@ -2,6 +2,7 @@
 
 Such a group's own spread says little about its error: without any event, it has none. All groups together show how
 large an event is, and `core.estimate.inference` lets each have one that chance kept out of the sample.
+The rule is ours; `benchmarks.few_events` holds it.
 """
 
 from collections.abc import Iterator, Sequence

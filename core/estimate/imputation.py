@@ -1,4 +1,4 @@
-"""Multiple imputation by chained equations, with predictive mean matching.
+"""Multiple imputation by chained equations (van Buuren and Groothuis-Oudshoorn, 2011), by predictive mean matching.
 
 Each blank takes the value of a donor: a row that has one, and is like it in everything else, the treatment and the
 outcome included. The flexible models are too slow to fit to every imputation. So they get the one for which least

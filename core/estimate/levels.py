@@ -2,6 +2,7 @@
 
 With few rows in a level, both models would shrink its effect towards 0. Their errors then point the same way, and
 more levels do not lessen the bias. The mean of a level's other rows is noisier, but it is not shrunk.
+The rule, leave-one-out fixed effects, is ours; `benchmarks.awkward` holds it.
 """
 
 from collections.abc import Mapping, Sequence

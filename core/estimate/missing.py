@@ -1,4 +1,4 @@
-"""Rows without an outcome: what to tell the reader, and how the remaining rows stand in for them."""
+"""Lost outcomes: weights by the response propensity. The choice of its model is ours; `benchmarks.awkward` holds it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from core.learn.predict import held_out
 from core.numerics.glm import fit_logistic
 from core.numerics.linear import with_intercept
 
-# As a share of the average chance, so that no row counts more than twenty times as much as is typical.
+# As a share of the mean propensity, so that no row counts more than twenty times as much as is typical.
 LEAST_PROPENSITY = 0.05
 MOST_INTERACTIONS = 100
 # Fewer lost outcomes than this number show no curve, and fewer than this share move too little to pay for the search.
@@ -34,7 +34,7 @@ def gaps_notice(with_lost: Sample, left_out: Mapping[str, int], rows: int) -> It
 
 
 def response_weights(with_lost: Sample) -> Floats | None:
-    """For the rows with an outcome, one over their chance of having it. None if that chance looks the same for all."""
+    """For the rows with an outcome, one over their response propensity. None if that looks the same for all."""
     seen = ~np.isnan(with_lost.outcome)
     if seen.all() or with_lost.covariates.shape[1] == 0:
         return None
@@ -58,7 +58,7 @@ class _ResponseModel:
     """A logistic model of whose outcome is known."""
 
     design: Floats
-    # One over each row's chance.
+    # One over each row's propensity.
     inverse: Floats
     deviance: float
 
@@ -90,7 +90,7 @@ def _learnt_log_odds(with_lost: Sample, features: Features) -> Floats:
 def _targeted(model: _ResponseModel, with_lost: Sample, features: Features) -> _ResponseModel:
     """Refitted so that the weighted rows match all rows in their expected outcome under each arm.
 
-    The correction then holds if either the chances or those outcomes are learnt well (Bang and Robins, 2005).
+    The correction then holds if either the propensity or those outcomes are learnt well (Bang and Robins, 2005).
     """
     seen = ~np.isnan(with_lost.outcome)
     # A lost row has no weight, so any value will do.

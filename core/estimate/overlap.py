@@ -1,4 +1,4 @@
-"""Whether the population asked about has comparable rows in both arms, and whom the data can speak for if not."""
+"""Positivity in the population asked about. The limits are ours; `benchmarks.checks` holds them."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from core.estimate.population import OWN_ARM, membership, tilt
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import Encoder
 
-# A chance is slim under 2%, or under a tenth of the arm's share of all rows if the arm is rare anyway.
+# A propensity is slim under 2%, or under a tenth of the arm's share of all rows if the arm is rare anyway.
 SLIM, SLIM_FOR_ITS_SIZE = 0.02, 0.1
 TOLERATED = 0.04
 

@@ -1,4 +1,4 @@
-"""Whom an effect is averaged over, as weights made from the chances of each arm."""
+"""The ATE, ATT, ATC and ATO as tilting functions of the propensity, and their balancing weights (Li and Li, 2019)."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ OWN_ARM: dict[Population, int] = {"treated": TREATED, "untreated": CONTROL}
 
 
 def logistic_propensity(sample: Sample, rough: bool = False) -> Floats:
-    """Each arm's chance by plain logistic regression, unclipped. A `rough` fit is quick, and does for a warning."""
+    """Each arm's propensity by plain logistic regression, unclipped. A `rough` fit is quick, and does for a warning."""
     design = sample.design().astype(np.float32 if rough else float, copy=False)
     return fit_logistic(design, sample.arm, sample.weights, penalty=0.1 if rough else 0).probabilities(design)
 

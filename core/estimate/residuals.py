@@ -9,7 +9,7 @@ from core.base.arrays import Flags, Floats, Ints
 class Residuals:
     """The estimate errs by the weighted mean of `riesz * outcome`, over that of `riesz * treatment`.
 
-    It is unbiased if either the loading (the Riesz representer) or the outcome's residual averages 0 among alike rows.
+    It is unbiased if either the Riesz representer or the outcome's residual averages 0 among alike rows.
     """
 
     riesz: Floats

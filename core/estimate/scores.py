@@ -1,4 +1,4 @@
-"""Doubly robust scores: for each row, a noisy but nearly unbiased view of its own outcome under each arm."""
+"""AIPW scores (Chernozhukov et al., 2018): for each row, a noisy but nearly unbiased view of each potential outcome."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from core.estimate.sample import TREATED, Sample
 
 
 def clipped_propensity(sample: Sample, fits: NuisanceFits) -> Floats:
-    """The chances as they enter weights. The floor follows an arm's size, so that a rare arm is not clipped."""
+    """The propensity as it enters weights. Our floor follows an arm's size, so that a rare arm is not clipped."""
     sizes = sample.in_arm.sum(axis=0)
     floor = sizes / len(sample) * np.minimum(2 / np.sqrt(sizes), 0.5)
     return np.maximum(fits.treatment, floor)

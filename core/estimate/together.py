@@ -1,4 +1,4 @@
-"""Intervals that hold together, for estimates that were made from different rows of one table."""
+"""Sup-t intervals (Montiel Olea and Plagborg-Møller, 2019) for estimates made from different rows of one table."""
 
 from collections.abc import Sequence
 from dataclasses import replace

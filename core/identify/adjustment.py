@@ -1,4 +1,4 @@
-"""Sets that close every back door, by the complete adjustment criterion. Nothing here lists paths."""
+"""Adjustment sets by the complete criterion (van der Zander et al., 2014), the minimal ones by Takata (2010)."""
 
 from collections.abc import Iterator, Set
 

@@ -1,4 +1,4 @@
-"""Where the effect on a yes/no outcome must lie when it is not identified: Manski's bounds, and Balke and Pearl's."""
+"""Bounds on the ATE for a yes/no outcome: Manski's, and with an instrument those of Balke and Pearl (1997)."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ def mean_bounds(arm: Ints, outcome: Floats, weights: Floats, level: Ints, stratu
 def _upper_bounds(joint: Floats) -> Floats:
     """The most that P(outcome under an arm = a value) can be, from P(arm, outcome | level).
 
-    This is Richardson and Robins' closed form of Balke and Pearl's linear programme. With one level it is Manski's.
+    This is Richardson and Robins' (2014) closed form of the linear programme. With one level it is Manski's.
     """
     found = np.empty((2, 2))
     for arm, value in np.ndindex(2, 2):

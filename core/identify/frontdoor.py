@@ -1,4 +1,4 @@
-"""The front door: measured variables that carry the whole effect and are themselves unconfounded."""
+"""The front-door criterion (Pearl, 1995): measured variables that carry the whole effect and are unconfounded."""
 
 from collections.abc import Set
 

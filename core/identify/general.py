@@ -1,4 +1,4 @@
-"""The complete ID algorithm, as Tian's recursion over districts: sets of variables joined by hidden common causes."""
+"""The complete ID algorithm (Tian and Pearl, 2002), over districts: sets of variables joined by hidden causes."""
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Instruments: variables that move the treatment and reach the outcome no other way, perhaps given others."""
+"""Conditional instruments, found by nearest separators (van der Zander, Textor and Liśkiewicz, 2015)."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Instrument:
 
 
 def instruments(problem: Problem) -> Iterator[Instrument]:
-    """All that work given ancestors of themselves or of the outcome (van der Zander, Textor and Liśkiewicz)."""
+    """All that work given ancestors of themselves or of the outcome: the ancestral instruments."""
     if not problem.causal or not problem.held.isdisjoint(problem.forbidden):
         return
     dag, separators = problem.back_doors, _Separators(problem)

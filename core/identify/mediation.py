@@ -1,4 +1,4 @@
-"""Whether an effect can be split into its natural direct and indirect parts by adjustment."""
+"""Whether natural effects are identified, by sequential ignorability (Imai, Keele and Tingley, 2010)."""
 
 from collections.abc import Set
 

@@ -1,4 +1,4 @@
-"""The one cross-fitting primitive: every row is answered by a model that never saw it, nor its cluster."""
+"""Cross-fitting (Chernozhukov et al., 2018): each row is answered by a model that never saw it, nor its cluster."""
 
 from collections.abc import Callable
 

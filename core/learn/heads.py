@@ -1,4 +1,4 @@
-"""A head on a frozen sentence embedding, whose held-out score the other models use as a column."""
+"""A ridge head on a frozen sentence embedding, as one held-out column. Ours; `benchmarks.text` holds it."""
 
 from dataclasses import dataclass
 

@@ -31,7 +31,7 @@ _DETERMINED = 0.01
 
 @dataclass(frozen=True)
 class Dependence:
-    # Corrected for the shapes that were tried.
+    # With Bonferroni's correction for the shapes that were tried.
     p_value: float
     # The correlation that remains, in the shape that shows it most clearly.
     size: float

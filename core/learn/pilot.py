@@ -1,4 +1,4 @@
-"""A quick fit on the rows in hand, which shows what each column adds. It is not held out, so it only guides."""
+"""Permutation importance from a quick fit. It is not held out, so it only guides. `benchmarks.awkward` holds it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Held-out predictions of any target, from a blend of lines, searched terms, smooth curves and boosted trees."""
+"""A super learner (van der Laan, Polley and Hubbard, 2007) of lines, searched terms, curves and boosted trees."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

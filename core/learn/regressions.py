@@ -1,4 +1,4 @@
-"""The blend's regressions: on straight lines, on terms found by search, and on smooth curves."""
+"""The super learner's regressions: lines, searched terms and smooth curves. Ours; `benchmarks.accuracy` holds them."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Words and the levels of large categories, boiled down to one held-out score that the other models can use."""
+"""Words and the levels of large categories as one held-out ridge score. Ours; `benchmarks.text` holds it."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A forward and backward search for the curves, steps and interactions that a straight line misses."""
+"""A forward and backward search for terms, after MARS (Friedman, 1991). `benchmarks.accuracy` holds our penalties."""
 
 from collections.abc import Sequence
 

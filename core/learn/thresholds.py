@@ -1,4 +1,4 @@
-"""Moves each step from the grid on which it was found to where it fits best.
+"""Moves each step from the grid on which it was found to where it fits best. Ours; `benchmarks.accuracy` holds it.
 
 Rows on the wrong side of a step are missed by the models of the treatment and of the outcome alike, which is a bias.
 """

@@ -1,4 +1,4 @@
-"""Was the experiment run as intended? Two checks, either of which voids every verdict when it fails."""
+"""Sample ratio mismatch (Fabijan et al., 2019) and pre-period balance. Either voids every verdict when it fails."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

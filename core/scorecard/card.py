@@ -144,7 +144,7 @@ def _other(table: Table, primary: Sample, metric: Metric, settle: Settle) -> Mea
 
 
 def _cuped(sample: Sample) -> Finding:
-    """A line through the earlier values in each arm (CUPED) where one suits, as dozens of metrics must not take long.
+    """CUPED (Deng et al., 2013) with a slope for each arm (Lin, 2013), as dozens of metrics must not take long.
 
     The arms were drawn at random, so a line that misses a curve costs precision and no more.
     """

@@ -1,4 +1,4 @@
-"""From a difference to its lift, its verdict, and the rows that would settle it."""
+"""From a difference to its lift (Fieller, 1954) and verdict. The rules are ours; `benchmarks.scorecard` holds them."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Cross-fits a learner's models for one comparison, weighs them, and gives each row an effect and an error."""
+"""Stacks CATE models by their R-loss (Nie and Wager, 2017). The errors are ours; `benchmarks.segments` holds them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The rows, columns and scores on which every learner is fitted and judged."""
+"""The effect modifiers, nuisances and doubly robust scores on which every CATE model is fitted and judged."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Whom to treat, and what that gains. Nothing here fits a model."""
+"""Whom to treat, and that policy's value by doubly robust scores (Athey and Wager, 2021). No model is fitted here."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ def policy_of(net: Floats, weights: Floats, budget: float) -> Floats:
 
 
 def policy_value(data: CateData, policy: Floats, rewards: Floats) -> Interval:
-    """Of an allotment, or of the difference between two. Rounding makes two equal ones differ by exactly 0."""
+    """Of a policy, or of the difference between two. Rounding makes two equal ones differ by exactly 0."""
     return data.mean((policy.round(9) * rewards).sum(axis=1)).interval()
 
 

@@ -1,4 +1,4 @@
-"""Each row's effect, and whether those differ by more than chance."""
+"""Each row's CATE, and whether those differ by more than chance."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

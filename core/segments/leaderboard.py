@@ -1,4 +1,4 @@
-"""The learners side by side, by their loss on held-out rows."""
+"""The learners side by side, by their R-loss on held-out rows (Nie and Wager, 2017)."""
 
 from collections.abc import Callable, Mapping
 

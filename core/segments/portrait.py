@@ -1,4 +1,4 @@
-"""How the effect varies, in tables whose size does not grow with the rows. All of it is judged on held-out rows."""
+"""How the CATE varies on held-out rows: GATES (Chernozhukov et al., 2017), Qini, importance and honest segments."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Treating rows in order of merit."""
+"""Treating rows in order of priority, and the Qini curve of doing so (Yadlowsky et al., 2021)."""
 
 from dataclasses import dataclass
 

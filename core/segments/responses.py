@@ -1,4 +1,4 @@
-"""For a yes/no outcome, the four kinds of row. Nobody is seen both ways, so the data give only ranges."""
+"""Bounds on the shares of the four response types of a yes/no outcome, from doubly robust scores (Kallus, 2022)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A short rule that a person could follow in place of the model, and what its simplicity costs."""
+"""A policy tree (Athey and Wager, 2021), fitted to the CATE model in place of the scores and valued by the scores."""
 
 from dataclasses import dataclass
 

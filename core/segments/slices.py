@@ -1,4 +1,4 @@
-"""The effect along columns that the analyst picks. It comes from the scores alone, so no learner can invent it."""
+"""The doubly robust scores, projected on columns that the analyst picks (Semenova and Chernozhukov, 2021)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Along:
 class Subgroups:
     # The columns column, group, share, value, low and high. Intervals hold all together; too small a group has none.
     groups: pd.DataFrame
-    # For each column, against the same effect in all its groups, corrected for the number of columns.
+    # For each column, against the same effect in all its groups, with Bonferroni's correction over columns.
     p_values: dict[str, float]
 
 

@@ -1,4 +1,4 @@
-"""Which new rows are unlike any in the study, so that their effects are guesses."""
+"""Which new rows lie outside the study's support. The rule is ours; `tests/segments/test_lists.py` holds it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

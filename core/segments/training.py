@@ -1,4 +1,4 @@
-"""What a learner is given, and what it gives back."""
+"""What a CATE learner is given, and what it gives back. The R-loss is that of Nie and Wager (2017)."""
 
 import math
 from collections.abc import Callable
@@ -17,13 +17,13 @@ from core.estimate.sample import Sample
 class Training:
     """The rows of one comparison: one arm against control, or a dose. Columns are finite and standardised."""
 
-    # The columns that the effect may vary with, and those that are only adjusted for.
+    # The columns that the CATE may vary with (X), and those that are only adjusted for (W).
     modifiers: Floats
     controls: Floats
     # 0 or 1. For a dose, treatment and outcome are already residuals, and the expectations are 0.
     treatment: Floats
     outcome: Floats
-    # Held-out expectations, from the fits behind the average effect.
+    # The held-out nuisances, from the fits behind the average effect.
     expected_treatment: Floats
     expected_outcome: Floats
     expected_effect: Floats

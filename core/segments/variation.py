@@ -1,4 +1,4 @@
-"""Does the effect vary? The test, on held-out predictions."""
+"""Does the CATE vary? The best linear predictor (Chernozhukov et al., 2017), as in grf's `test_calibration`."""
 
 import math
 

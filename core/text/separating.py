@@ -1,4 +1,4 @@
-"""The words whose use differs most between two groups."""
+"""The words whose use differs most between two groups, by z-tests of two proportions with Bonferroni's correction."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Shapley shares of a difference: between a row and the rest, two periods, or any two cases."""
+"""Shapley shares of an outlier, a change (Budhathoki et al., 2022, 2021) or the variance (Janzing et al., 2024)."""
 
 import math
 from collections.abc import Mapping

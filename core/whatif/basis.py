@@ -1,4 +1,4 @@
-"""The columns of a mechanism's regression: straight lines, then the bends and products that the data insist on."""
+"""The terms of a mechanism's regression: lines, then bends and products. Ours; `benchmarks.whatif` holds them."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Abduction in a written model: by listing every possibility where they are few, and by simulation otherwise."""
+"""Abduction in a written model, by enumeration or a particle filter. `tests/whatif/test_written.py` holds it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -40,7 +40,7 @@ def even_scores(random: np.random.Generator, rows: int, draws: int) -> Floats:
 
 
 def count_at(uniform: Floats, mean: Floats, dispersion: float = 0.0) -> Floats:
-    """The quantiles of counts whose variance is mean + excess × mean²: Poisson, or negative binomial."""
+    """The quantiles of counts whose variance is mean + dispersion × mean²: Poisson, or negative binomial."""
     probability = np.exp(-np.log1p(dispersion * mean) / dispersion if dispersion else -mean)
     ratio, left = mean / (1 + dispersion * mean), np.minimum(uniform, 1 - 1e-9) - probability
     counts, rows, count = np.zeros(len(uniform)), np.arange(len(uniform)), 0

@@ -1,4 +1,4 @@
-"""A model fitted to data. Its actual world is the rows themselves, each with the noise that its values imply."""
+"""A structural causal model fitted to data. Its intervals are ours; `benchmarks.whatif` holds them."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,7 +37,7 @@ class Sampled:
 
     @cached_property
     def _trials(self) -> list[Pair]:
-        """Small batches of cases, two for each version of the mechanisms: under that version, and under the fit."""
+        """Small batches of cases, two for each bootstrap replicate: under that replicate, and under the fit."""
         batched = replace(self.model, batches=2 * (1 + self.model.rows.multipliers.shape[1]))
         models = replace(batched, mechanisms=batched.bootstrapped), batched
         worlds = [model.world(self.evidence, self.seed) for model in models]
@@ -52,7 +52,7 @@ class Sampled:
         departures = (varied - fit).reshape(-1, 2, _BATCH).sum(axis=2)[1:] / model.stretch
         by_row = np.bincount(world.origins, world.weights * (values - mean), len(model.rows.weights))
         one, other = departures.T + by_row @ model.rows.multipliers
-        # The two batches share a version's error and not their own luck, so their product leaves the luck out.
+        # The two batches share a replicate's error and not their own luck, so their product leaves the luck out.
         variance = max(np.mean(one * other), np.mean((one + other) ** 2) / 12)
         return Interval.around(mean, math.sqrt(variance), min(len(one), model.units - 1))
 
@@ -67,7 +67,7 @@ class FittedModel(CausalModel):
     # For each variable, the least and the most that each row's noise can be.
     noise: Mapping[str, tuple[Floats, Floats]]
     qualities: Mapping[str, Quality]
-    # The mechanisms in all their versions, whose departures from the fit are `stretch` times their real size.
+    # The mechanisms with their replicates, whose departures from the fit are `stretch` times their real size.
     bootstrapped: Mapping[str, Fitted]
     stretch: float
     # Above 1, a world is that many small batches of cases, each weighted on its own.

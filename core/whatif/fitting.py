@@ -1,4 +1,4 @@
-"""Chooses and fits one variable's mechanism, and tests it on rows that had no part in either."""
+"""Chooses and fits one variable's mechanism. The rules are ours; `tests/whatif/test_fitted.py` holds them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class FitRows:
     values: Mapping[str, Floats]
     weights: Floats
     held_out: Flags
-    # A column of random signs for each version of the model, alike within a cluster.
+    # A column of Rademacher multipliers for each bootstrap replicate, alike within a cluster.
     multipliers: Floats
 
     def take(self, kept: Flags, names: Sequence[str]) -> "FitRows":

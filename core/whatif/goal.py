@@ -1,4 +1,4 @@
-"""The smallest change that brings the target's mean to a goal."""
+"""The smallest change that brings the target's mean to a goal. Ours; `tests/whatif/test_written.py` holds it."""
 
 import itertools
 import math

@@ -1,7 +1,6 @@
 """Fitted mechanisms. Each turns inputs and noise into a value, and a value back into the noise that could have made it.
 
-Coefficients are laid out as versions × classes × columns. The first version is the fit, and the others are what
-other samples might have given.
+Coefficients are laid out as replicates × classes × columns. The first is the fit, and the others are its bootstrap.
 """
 
 from collections.abc import Mapping
@@ -95,7 +94,7 @@ class LocationScale(_Regressed):
 
 @dataclass(frozen=True)
 class Count(_Regressed):
-    """Poisson, or negative binomial with the variance mean + excess × mean². The noise is the count's rank."""
+    """Poisson, or negative binomial with the variance mean + dispersion × mean². The noise is the count's rank."""
 
     dispersion: float
     largest_mean: float

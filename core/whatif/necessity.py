@@ -1,4 +1,4 @@
-"""Was the cause necessary, and would it be enough? Points from a written model; Tian and Pearl's ranges from data."""
+"""The probabilities of causation, PN, PS and PNS: points from a written model, or Tian and Pearl's (2000) bounds."""
 
 from dataclasses import dataclass
 from itertools import product

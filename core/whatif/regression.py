@@ -1,4 +1,4 @@
-"""The regressions inside fitted mechanisms, the search for their terms, and their uncertainty."""
+"""The GLMs inside fitted mechanisms, score tests for their terms, and a score bootstrap (Kline and Santos, 2012)."""
 
 import itertools
 import math
@@ -63,7 +63,7 @@ def fit_classes(design: Floats, classes: Floats, weights: Floats) -> Fit:
 
 
 def predictors(coefficients: Floats, design: Floats) -> Floats:
-    """A row for each class. The design's cases are shared out among the versions of the coefficients, in order."""
+    """A row for each class. The design's cases are shared out among the coefficients' replicates, in order."""
     replicates, classes, width = coefficients.shape
     found = coefficients @ design.reshape(width, replicates, -1).transpose(1, 0, 2)
     return found.transpose(1, 0, 2).reshape(classes, -1)

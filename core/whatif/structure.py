@@ -1,4 +1,4 @@
-"""What a graph with hidden causes lets mechanisms among its measured variables say."""
+"""What mechanisms among the measured variables identify, in a graph with hidden causes (Tian and Pearl, 2002)."""
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The one engine: a world is a set of weighted cases with their noise, and an action is pushed through it."""
+"""The one engine: abduction, action and prediction (Pearl, 2009) on a set of weighted cases with their noise."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Do other methods, other valid adjustment sets and other instruments give the same answer?"""
+"""Do other methods, adjustment sets and instruments agree? The rule is ours; `benchmarks.checks` holds it."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Do the groups look alike after adjustment? For an experiment: did they look alike to begin with?"""
+"""Covariate balance, by standardised mean differences (Austin, 2009): after weighting, or as randomised."""
 
 from dataclasses import replace
 
@@ -119,7 +119,7 @@ def _earlier_or_undated(case: Case) -> pd.DataFrame:
 
 
 def _smds(sample: Sample, features: Features, weights: Floats) -> tuple[Floats, Floats]:
-    """Each feature's standardised difference, and its p-value corrected for the number of features."""
+    """Each feature's standardised mean difference, and its p-value with Bonferroni's correction."""
     gaps = [_smd(sample, column.astype(float), weights).interval() for column in features.values.T]
     return np.array([gap.value for gap in gaps]), np.minimum([gap.p_value * len(gaps) for gap in gaps], 1)
 

@@ -1,4 +1,4 @@
-"""Does the answer survive the other graphs that the doubtful arrows allow, and which arrow moves it most?"""
+"""Does the answer survive the graphs that doubtful arrows allow? Ours; `tests/checks/test_findings.py` holds it."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""An outcome made from the adjusted columns alone must show no effect."""
+"""An outcome made from the adjusted columns alone must show no effect, as in DoWhy's dummy outcome refuter."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Do the data contradict an independence that the graph implies?"""
+"""Tests the graph's implied independences, with Bonferroni's correction. `benchmarks.checks` holds our limits."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace

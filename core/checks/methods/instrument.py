@@ -1,4 +1,4 @@
-"""Does the instrument move the treatment enough to learn from?"""
+"""Is the instrument strong enough? By the effective first-stage F of Montiel Olea and Pflueger (2013)."""
 
 import numpy as np
 

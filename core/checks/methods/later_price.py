@@ -1,4 +1,4 @@
-"""Next period's price cannot have moved this period's sales. If it seems to, prices follow demand."""
+"""The next price cannot move these sales. The rule is ours; `tests/estimate/kinds/test_elasticity.py` holds it."""
 
 import numpy as np
 import pandas as pd

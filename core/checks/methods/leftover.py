@@ -1,6 +1,6 @@
 """Do the adjusted columns still confound, in a way that the method's models missed?
 
-Each row's loading is stripped of the mean loading of the other rows in its group, as in jackknife instrumental
+Each row's Riesz representer is stripped of its mean over the other rows in the group, as in jackknife instrumental
 variables, and the estimate is solved again. It moves only if the residuals of treatment and outcome both follow the
 groups. The rule is ours; `benchmarks.leftover` holds it.
 """

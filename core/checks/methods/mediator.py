@@ -1,4 +1,4 @@
-"""Does the mediator vary among rows with the same treatment? Only that variation shows what it does."""
+"""Does the mediator vary among rows with the same treatment? Ours; `tests/checks/test_findings.py` holds it."""
 
 import numpy as np
 

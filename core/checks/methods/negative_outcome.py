@@ -1,4 +1,4 @@
-"""An outcome that the treatment cannot move must show no effect."""
+"""A negative control outcome must show no effect (Lipsitch, Tchetgen Tchetgen and Cohen, 2010)."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from core.estimate.kinds.table import KINDS
 from core.estimate.recode import recode_outcome
 from core.estimate.sample import Sample
 
-SURE, LIKELY = 0.005, 0.05
+SURE = 0.005
 # In standard deviations of the column. With enough rows, even less than this is beyond chance.
 NEGLIGIBLE = 0.02
 

@@ -1,4 +1,4 @@
-"""Are there comparable rows on both sides, and does the answer hang on a few of them?"""
+"""Positivity, effective sample size and influential rows. The limits are ours; `benchmarks.checks` holds them."""
 
 import numpy as np
 import pandas as pd

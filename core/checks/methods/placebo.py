@@ -1,4 +1,4 @@
-"""A treatment dealt out at random must show no effect."""
+"""A treatment dealt out at random must show no effect, as in DoWhy's placebo treatment refuter."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Adjusting for a column of pure noise must change nothing."""
+"""Adjusting for a column of pure noise must change nothing, as in DoWhy's random common cause refuter."""
 
 from core.base.work import Work
 from core.checks import draws

@@ -1,4 +1,4 @@
-"""With the analyst's own covariates and treatment, does the method recover an effect that was planted?"""
+"""A plasmode simulation: is an effect planted in the study's own rows found? Ours; `benchmarks.checks` holds it."""
 
 import numpy as np
 

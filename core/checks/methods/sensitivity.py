@@ -1,4 +1,4 @@
-"""How strong would a hidden cause have to be to erase the effect?"""
+"""The robustness value (Cinelli and Hazlett, 2020) and the E-value (VanderWeele and Ding, 2017)."""
 
 import math
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ from core.estimate.scores import clipped_propensity, residuals
 from core.learn.encoding import encode, is_text, large_categories_in
 from core.numerics.splines import linear_splines
 
-# Without a yardstick, a robustness value under this is fragile.
+# Without a benchmark, a robustness value under this is fragile.
 FRAGILE = 0.05
 # A column that would have to be multiplied by more than this is no real cause of both, and would only flatter.
 MOST_TIMES = 100
-# The yardstick is measured on at most this many rows, and not at all if the columns would explain everything.
+# The benchmark is measured on at most this many rows, and not at all if the columns would explain everything.
 ENOUGH_ROWS, MOST_TERMS_A_ROW = 100_000, 0.7
 # From a standardised difference to the log of a risk ratio (VanderWeele, 2017).
 _TO_LOG_RATIO = 0.91
@@ -129,7 +129,7 @@ def _bias_scale(case: Case, link: Link) -> BiasScale:
 
 
 def _doubly_robust_scale(case: Case) -> float:
-    """The root of the outcome's residual variance times the mean square of the weights that form the effect."""
+    """√(σ²ν²): the outcome's residual variance, and the mean square of the Riesz representer."""
     sample, fits = case.whole, case.fits()
     if sample.is_dose:
         linear = linear_bias_scale(*residuals(sample, fits), np.ones((len(sample), 1)), fits.weights)

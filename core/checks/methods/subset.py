@@ -1,4 +1,4 @@
-"""Leaving out some of the rows must move the answer no more than chance would."""
+"""Leaving out rows must move the answer no more than chance would, as in DoWhy's data subset refuter."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Tests of what the named methods assume."""
+"""Tests of what the named methods assume. The limits are ours; `tests/discover/test_named.py` holds them."""
 
 from collections.abc import Iterable
 from itertools import combinations

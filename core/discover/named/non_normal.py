@@ -1,4 +1,4 @@
-"""The LiNGAM family, from the lingam library: straight lines, and directions from the shape of the noise."""
+"""ICA-LiNGAM and DirectLiNGAM (Shimizu et al., 2006, 2011) and VAR-LiNGAM (Hyvärinen et al., 2010), from lingam."""
 
 import warnings
 from collections.abc import Sequence

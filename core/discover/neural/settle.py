@@ -1,4 +1,4 @@
-"""From proposed links to a sample of graphs, each the best for one random reweighting of the held-out rows.
+"""A bootstrap of the best graph on held-out rows. The rule is ours; `benchmarks.deep` holds it.
 
 Training by gradient keeps spare links and turns others round, differently for each seed. Here each is tried again.
 """

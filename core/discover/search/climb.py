@@ -1,4 +1,4 @@
-"""Finds the order of the columns whose graph costs least."""
+"""Finds the order of the columns that costs least. The penalties are ours; `benchmarks.discover` holds them."""
 
 from dataclasses import dataclass
 from typing import Any

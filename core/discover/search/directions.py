@@ -1,4 +1,4 @@
-"""Keeps an arrow's direction only where something speaks for it."""
+"""Keeps an arrow's direction only where something speaks for it. Ours; `tests/discover/test_search.py` holds it."""
 
 from collections.abc import Sequence
 from functools import cache

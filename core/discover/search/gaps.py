@@ -1,4 +1,4 @@
-"""Fills gaps with values borrowed from similar rows, so that no row is lost and the relations keep their spread."""
+"""Fills gaps by chained equations (van Buuren and Groothuis-Oudshoorn, 2011), so that no row is lost."""
 
 from dataclasses import replace
 

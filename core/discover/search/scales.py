@@ -1,4 +1,4 @@
-"""Long tails: wild rows, and logarithms for columns such as incomes, whose causes tend to multiply."""
+"""Wild rows, and logarithms for long tails. The rules are ours; `tests/discover/` holds them."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The plain average, with what two common sorts of outcome call for: many zeros, or a yes/no that takes time."""
+"""The plain average, split and capped where most rows are 0. The rules are ours; `benchmarks.outcomes` holds them."""
 
 import math
 import re

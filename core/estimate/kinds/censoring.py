@@ -1,7 +1,7 @@
-"""From follow-up that may stop early to outcomes that average as if it never had.
+"""Augmented IPCW pseudo-outcomes for the risk and the RMST (Rubin and van der Laan, 2007).
 
-Each row's risk moves from what the hazards predict by its own surprises, each divided by its chance of having been
-followed that far. The mean is right, in any group of similar rows, if either the hazards or those chances are.
+Each row's risk moves from what the hazards predict by its martingale increments, each divided by its probability of
+being uncensored that far. The mean is right, in any group of similar rows, if either nuisance is.
 """
 
 import numpy as np
@@ -23,9 +23,9 @@ def curve_times(horizon: float) -> Floats:
 
 
 def aipcw_outcomes(sample: Sample, time: Floats, ending: Ints, horizon: float) -> pd.DataFrame:
-    """The risk by each of `curve_times` (columns 0, 1…), then `competing`, `rmst` and `uncensored`.
+    """The risk by each of `curve_times` (columns 0, 1…), then `competing`, `rmst` and `followed`.
 
-    `uncensored` is the row's chance of not being cut short before the horizon.
+    `followed` is the row's probability of not being censored before the horizon.
     """
     ends, last = _steps(time, ending, horizon)
     lost, ending = (ending == CENSORED) & (last < len(ends) - 1), np.where(time <= horizon, ending, CENSORED)

@@ -1,4 +1,4 @@
-"""Percent per percent: Poisson regression on the log of a price, so that rows with no sales stay in.
+"""Percent per percent: PPML on the log of a price (Santos Silva and Tenreyro, 2006), which keeps rows with no sales.
 
 The sample's treatment is that log, and its parts are the codes of the unit and the period.
 """

@@ -1,4 +1,4 @@
-"""Each row's chance that its follow-up ends in a given way at each step of time, if it lasts until then."""
+"""Cause-specific hazards in discrete time: Cox's model with the baseline of Breslow (1972)."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a Poisson regression on the log price holds fixed: levels that it absorbs, and columns beside the price."""
+"""The fixed effects and controls of PPML on the log price. The choice is ours; `benchmarks.slopes` holds it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Columns that a price study does not name, and that would change its answer if it did."""
+"""Unnamed columns that would change an elasticity. Ours; `tests/estimate/kinds/test_price_questions.py` holds it."""
 
 from collections.abc import Iterator
 

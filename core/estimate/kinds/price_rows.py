@@ -1,4 +1,4 @@
-"""How the rows of a price study hang together: by product, or as one series in time."""
+"""A price study's clusters: products, or runs of periods. Ours; `benchmarks.outcomes` holds it for products."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The effect on one total over another, such as clicks per visit.
+"""The effect on one total over another, such as clicks per visit, by the delta method (Deng, Knoblich and Lu, 2018).
 
 A method runs twice: on the denominator, and on what the outcome has beyond the overall ratio times the denominator.
 The second is the sample's outcome. It is free of the noise that the two columns share, and its own effect is close to

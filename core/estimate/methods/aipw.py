@@ -1,4 +1,4 @@
-"""Cross-fitted doubly robust estimation: augmented weighting for arms, residual on residual for a dose."""
+"""Cross-fitted AIPW for arms, and residual on residual for a dose (Chernozhukov et al., 2018)."""
 
 from dataclasses import replace
 

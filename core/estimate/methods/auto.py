@@ -1,4 +1,4 @@
-"""The default: follows the identification strategy, and says what it chose and why."""
+"""The default: follows the identification strategy. Its limits on rows are ours; `benchmarks.accuracy` holds them."""
 
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, needs_no_text
 from core.estimate.sample import Sample

@@ -1,4 +1,4 @@
-"""Double machine learning, by EconML's LinearDML. Its residuals are averaged as doubly robust scores."""
+"""Double machine learning (Chernozhukov et al., 2018) by EconML's LinearDML, its residuals averaged as AIPW scores."""
 
 from dataclasses import replace
 from typing import Any

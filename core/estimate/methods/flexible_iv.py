@@ -1,4 +1,4 @@
-"""An instrument beside covariates of any shape: its effect on the outcome, over its effect on the treatment.
+"""The LATE beside covariates of any shape: the reduced form over the first stage.
 
 The instrument takes the treatment's place in the default's held-out models. For a two-valued one, both effects are
 doubly robust averages over everybody (Frölich, 2007). Otherwise the model is partially linear.

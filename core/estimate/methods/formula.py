@@ -1,4 +1,4 @@
-"""Evaluates the expression that the graph yields on the table of counts, with a Bayesian bootstrap for its error."""
+"""The plug-in estimate of the ID algorithm's formula (Tian and Pearl, 2002), with a Bayesian bootstrap."""
 
 import math
 from dataclasses import dataclass

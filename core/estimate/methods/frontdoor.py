@@ -1,4 +1,4 @@
-"""The front-door formula: the treatment's effect on the mediators, carried on to the outcome."""
+"""The front-door formula (Pearl, 1995): the treatment's effect on the mediators, carried on to the outcome."""
 
 from core.estimate.inference import Quantity
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, first_of, needs_no_text

@@ -1,4 +1,4 @@
-"""Inverse probability weighting, with a plain logistic propensity and normalised weights."""
+"""Normalised IPW with a logistic propensity, whose fit the error allows for (Lunceford and Davidian, 2004)."""
 
 from dataclasses import replace
 

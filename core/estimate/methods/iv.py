@@ -1,4 +1,4 @@
-"""Two-stage least squares, with the covariates and an intercept in both stages."""
+"""Two-stage least squares for the LATE (Imbens and Angrist, 1994), with the covariates in both stages."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -78,7 +78,7 @@ def while_untreated(sample: Sample, outcome: Floats) -> Floats:
 
 
 def two_stage_slope(effects: Sequence[Quantity], first_stage: Sequence[Quantity]) -> Quantity:
-    """Two-stage least squares, from each orthonormal instrument's effect on the outcome and pull on the treatment."""
+    """Two-stage least squares, from the orthonormal instruments' reduced form and first stage."""
     above, below = (
         sum((it * pi.value for it, pi in zip(each, first_stage, strict=True)), first_stage[0] * 0)
         for each in (effects, first_stage)

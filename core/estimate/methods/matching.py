@@ -1,4 +1,4 @@
-"""Matching on the covariates themselves: exactly where that is possible, otherwise by Mahalanobis distance."""
+"""Exact matching where that is possible, and otherwise by Mahalanobis distance (Abadie and Imbens, 2011)."""
 
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_arms, needs_no_text
 from core.estimate.methods.parts.matches import match

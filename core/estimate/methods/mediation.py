@@ -1,4 +1,4 @@
-"""Splits the total effect into its natural direct and indirect parts."""
+"""Splits the total effect into its natural direct and indirect effects (Imai, Keele and Tingley, 2010)."""
 
 import pandas as pd
 

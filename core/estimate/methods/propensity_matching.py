@@ -1,4 +1,4 @@
-"""Matching on the log odds of treatment."""
+"""Matching on the logit of the propensity, bias-corrected in the covariates (Abadie and Imbens, 2011)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Compares the groups within bands of the chance of treatment."""
+"""Subclassification on the propensity (Rosenbaum and Rubin, 1984), with a regression inside the strata."""
 
 import numpy as np
 import pandas as pd

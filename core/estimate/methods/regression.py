@@ -1,4 +1,4 @@
-"""Least squares, with the treatment additive."""
+"""Outcome regression by least squares, with the treatment additive (Hernán and Robins, 2020)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""One regression for each arm, averaged over the population."""
+"""The parametric g-formula: a regression for each arm, averaged over the population (Hernán and Robins, 2020)."""
 
 from core.base.arrays import Floats
 from core.base.notice import Notice

@@ -1,4 +1,4 @@
-"""Compares the groups within each combination of the covariates' values."""
+"""The nonparametric g-formula: compares the arms within each cell of the covariates (Hernán and Robins, 2020)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Targeted maximum likelihood: nudges the held-out predictions until they need no correction."""
+"""TMLE: a weighted logistic fluctuation of the held-out outcome model (Gruber and van der Laan, 2010)."""
 
 from dataclasses import replace
 

@@ -108,10 +108,6 @@ class Scenario:
             f"expected of it, or the same rank where a variable has few values or zeros. No data can test that.{held}"
         )
 
-    @property
-    def sentences(self) -> list[str]:
-        return [text for text in (self.headline, self.details, self.assumption) if text]
-
     def figure(self, shift: Shift, value: float) -> str:
         variable = shift.variable
         if variable.kind == "date":

@@ -1,4 +1,4 @@
-"""Boosted trees: the R-learner of `auto`, and the flexible regression that other learners build on."""
+"""Boosted trees: the R-learner of `auto` (Nie and Wager, 2017), and the regression that other learners build on."""
 
 from dataclasses import dataclass
 from typing import Any

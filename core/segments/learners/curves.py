@@ -1,4 +1,4 @@
-"""An R-learner that adds up a curve for each column and a few products of two, each shrunk as the data say."""
+"""An additive R-learner (Nie and Wager, 2017). Its ramps and shrinkage are ours; `benchmarks.segments` holds them."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""The named learners, on EconML.
+"""EconML's S-, T- and X-learners (Künzel et al., 2019), DR-learner, R-learner, linear DML and causal forest.
 
 EconML sees only arrays, with the treatment as 0 or 1 or as a residual dose, and every model inside it is seeded. Its
 first stages are the held-out fits behind the average effect, passed in as columns. Its intervals ignore clusters, so

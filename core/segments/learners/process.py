@@ -1,4 +1,4 @@
-"""A Gaussian process for small tables: a surface that both arms share plus one for each, and a scale a column."""
+"""A Gaussian process with ARD (Rasmussen and Williams, 2006): a surface that both arms share, plus one for each."""
 
 from dataclasses import dataclass
 

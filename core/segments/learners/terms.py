@@ -1,4 +1,4 @@
-"""A sparse model of the outcome: a short sum of products of steps, ramps, lines and the treatment.
+"""An S-learner on a short sum of products of steps, ramps and lines. Ours; `benchmarks.segments` holds it.
 
 Where a few columns matter and noise is low, it needs far fewer rows than trees do.
 """

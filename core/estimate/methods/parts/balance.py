@@ -1,4 +1,4 @@
-"""One arm's mean outcome from matched or stratified rows, with a regression for the differences that remain."""
+"""An arm's mean outcome from matched or stratified rows, with the bias correction of Abadie and Imbens (2011)."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""Covariates for the front door's two regressions that carry what straight lines in the measured ones would miss."""
+"""Learnt covariates for the front door's two regressions. The rule is ours; `benchmarks.slopes` holds it."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Matching with replacement, corrected by regression, with errors from each row's use as a match."""
+"""Bias-corrected matching with replacement (Abadie and Imbens, 2011). Errors come from each row's use as a match."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The outcome to expect when the mediators follow one treatment and the outcome answers to another.
+"""The mediation formula (Imai, Keele and Tingley, 2010): the mediators follow one treatment, and the outcome another.
 
 One regression predicts the mediators, and a second the outcome. Both start as straight lines, with the treatment and
 the mediators interacting, and gain curves and further interactions where the data clearly show them.

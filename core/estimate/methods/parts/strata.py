@@ -1,4 +1,4 @@
-"""Comparisons within strata, weighted by each stratum's share of the population."""
+"""Comparisons within strata, weighted by each one's share of the population (Rosenbaum and Rubin, 1984)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """A test of an effect that stays valid however weak the instruments are, and the interval that inverting it gives.
 
-It is Kleibergen's form of the conditional likelihood ratio test, which allows for unequal noise and clusters. With one
+It is the conditional likelihood ratio test of Kleibergen (2005), which allows for unequal noise and clusters. With one
 instrument it is the Anderson-Rubin test.
 """
 
@@ -59,7 +59,7 @@ class ConditionalLikelihoodRatio:
         return float(chdtrc(self.count - 1, ar * self.caution))
 
     def _statistics(self, angles: Floats) -> tuple[Floats, Floats, Floats]:
-        """The Anderson-Rubin statistic, its part along the instruments' pull, and the strength of that pull."""
+        """The Anderson-Rubin statistic, Kleibergen's LM statistic, and the rank statistic of the first stage."""
         along, across = np.array([np.cos(angles), -np.sin(angles)]).T, np.array([np.sin(angles), np.cos(angles)]).T
 
         def spread(one: Floats, other: Floats) -> Floats:
