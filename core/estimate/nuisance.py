@@ -1,4 +1,4 @@
-"""The held-out models behind the default estimate, fitted once and shared by methods, checks and segments."""
+"""The cross-fitted nuisance models (Chernozhukov et al., 2018), fitted once for methods, checks and segments."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -35,7 +35,7 @@ class NuisanceFits:
     folds: Ints
     # Sampling weights times the correction for missing outcomes, with a mean of 1. Average scores with these.
     weights: Floats
-    # Each arm's chance, unclipped. For a dose: the expected dose, then the expected bends of `natural_spline`.
+    # Each arm's propensity, unclipped. For a dose: the expected dose, then the expected bends of `natural_spline`.
     treatment: Floats
     # The expected outcome under each arm. For a dose, one column: the expected outcome, whatever the dose.
     outcome: Floats

@@ -291,15 +291,15 @@ def _project(p: SearchProblem, s: Scratch, depth: int, values: Floats) -> None:
 @inner
 def _next_heading(p: SearchProblem, s: Scratch, child: int, depth: int, last: float) -> float:
     """Polak and Ribière's conjugate gradient for the logits. Gives the gradient's squared length, as `last` was."""
-    codes, target, chances, length, overlap = p.codes[child], s.noise, s.probabilities, 0.0, 0.0
+    codes, target, fitted, length, overlap = p.codes[child], s.noise, s.probabilities, 0.0, 0.0
     for level in range(1, p.line[child] + 1):
         own, first = 1 / s.shares[level], 1 / s.shares[0]
         for row in range(len(codes)):
-            error, first_error = (codes[row] == level) - chances[level, row], (codes[row] == 0) - chances[0, row]
+            error, first_error = (codes[row] == level) - fitted[level, row], (codes[row] == 0) - fitted[0, row]
             target[row] = error * own - first_error * first
         _project(p, s, depth, target)
         for row in range(len(codes)):
-            error = (codes[row] == level) - chances[level, row]
+            error = (codes[row] == level) - fitted[level, row]
             length += error * target[row]
             overlap += error * s.gradient[level, row]
             s.gradient[level, row] = target[row]
@@ -318,10 +318,10 @@ def _newton_step(s: Scratch, codes: Ints, levels: int) -> tuple[float, float]:
         s.noise[row] = 0
     for level in range(1, levels):
         for row in range(len(codes)):
-            chance, heading = s.probabilities[level, row], s.heading[level, row]
-            s.noise[row] += chance * heading
-            slope += ((codes[row] == level) - chance) * heading
-            curvature += chance * heading * heading
+            fitted, heading = s.probabilities[level, row], s.heading[level, row]
+            s.noise[row] += fitted * heading
+            slope += ((codes[row] == level) - fitted) * heading
+            curvature += fitted * heading * heading
     for row in range(len(codes)):
         curvature -= s.noise[row] ** 2
     size = slope / max(curvature, 1e-9)
@@ -330,7 +330,7 @@ def _newton_step(s: Scratch, codes: Ints, levels: int) -> tuple[float, float]:
 
 @inner
 def _advance(s: Scratch, codes: Ints, levels: int, size: float) -> float:
-    """Moves the chances along the heading, and gives their loss."""
+    """Moves the probabilities along the heading, and gives their loss."""
     count, total = len(codes), s.noise
     _copy(s.probabilities[0], total)
     for level in range(1, levels):

@@ -1,8 +1,8 @@
 """The effect of a dose, from the default's held-out models: residual on residual, with a slope that may differ.
 
 One slope for all rows counts each by how much its dose varies, and each dose by how far it is from the usual one.
-So the regression has terms for both, and its slope is then averaged over everybody. This is the augmented partial
-effect of Hirshberg and Wager (2021) on a small basis; the choice of basis is ours, and benchmarks/slopes.py holds it.
+So the regression has terms for both, and its slope is then averaged over everybody. That is the average partial
+effect (Hirshberg and Wager, 2021). Least squares on a small basis for it is our rule; `benchmarks.slopes` holds it.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ FEWEST_FOR_MODIFIERS, MOST_LEARNT_FROM = 50, 20_000
 
 @dataclass(frozen=True)
 class _PartialEffect:
-    """The outcome follows `natural_spline @ curve`, and each modifier, centred, adds its `tilt` to the slope."""
+    """The outcome follows `natural_spline @ curve`, and each modifier, centred, adds its interaction to the slope."""
 
     sample: Sample
     weights: Floats
