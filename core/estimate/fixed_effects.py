@@ -1,4 +1,4 @@
-"""Poisson regression, and least squares, with a level of its own for each unit and period."""
+"""PPML (Santos Silva and Tenreyro, 2006) and least squares, with fixed effects for units and periods."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The one inference layer: estimates that carry influence values, and every error, ratio and band made from them."""
+"""The one inference layer, on influence values. Its degrees of freedom are ours; `benchmarks.accuracy` holds them."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -157,7 +157,7 @@ class Quantity:
         return float(min(observed, designed))
 
     def interval(self, tail: float = TAIL) -> Interval:
-        """`tail` is the chance that the truth lies beyond each end. One end also allows for the leeway."""
+        """`tail` is the probability that the truth lies beyond each end. One end also allows for the leeway."""
         near = self._without_leeway(tail)
         if not self.leeway:
             return near
@@ -202,7 +202,7 @@ class _BayesianBootstrap:
         return cls(values, contributions[:, kept], rest @ rest.T, *_unseen_of(quantities))
 
     def cdf(self, value: float, multipliers: Sequence[float] = (1,)) -> float:
-        """The chance that the sum is truly below this value."""
+        """The probability that the sum is truly below this value."""
         by = np.array(multipliers)
         seen, spread = by @ self.largest, math.sqrt(max(by @ self.rest @ by, 0))
         beyond = value - by @ self.values + seen.sum()
@@ -229,7 +229,7 @@ def _crossing(rising: Callable[[float], float], start: float, step: float) -> fl
 
 
 def fieller_interval(gap: Quantity, base: Quantity, difference: Interval, *, own: bool = False) -> Interval | None:
-    """Fieller's interval for `gap / base`, which excludes 0 just when `difference`, an interval of `gap`, does.
+    """Fieller's (1954) interval for `gap / base`, which excludes 0 just when `difference`, an interval of `gap`, does.
 
     None unless the base is clearly above 0. With `own`, the difference does not come from the gap's influence values,
     so its width says nothing of the base.
@@ -296,7 +296,7 @@ def covariance(quantities: Sequence[Quantity]) -> Floats:
 
 
 def simultaneous(quantities: Sequence[Quantity], seed: int = 0, spread: Floats | None = None) -> list[Interval]:
-    """Intervals that all hold together 95% of the time, with p-values corrected alike.
+    """Sup-t intervals (Montiel Olea and Plagborg-Møller, 2019), with p-values corrected alike.
 
     `spread` says how their errors go together, where their rows or clusters differ.
     """

@@ -1,4 +1,4 @@
-"""One effect as a ratio, a percentage, a total and a number needed to treat."""
+"""One effect as a ratio (Fieller, 1954), a total, a number needed to treat and a minimum detectable effect."""
 
 import math
 

@@ -25,7 +25,7 @@ def solve_ridge(gram: Floats, moment: Floats, penalty: Floats | float) -> Floats
 
 
 def bayesian_ridge(design: Floats, target: Floats, weights: Floats, groups: Ints, binary: bool) -> Floats:
-    """Coefficients. Penalties maximise the marginal likelihood, by MacKay's updates. Column 0 is the intercept."""
+    """Coefficients. Penalties maximise the marginal likelihood, as in MacKay (1992). Column 0 is the intercept."""
     return (_logistic if binary else _linear)(design, target, weights, groups)
 
 

@@ -1,4 +1,4 @@
-"""Checks of a treatment that a cutoff decided."""
+"""Density, bandwidth, placebo cutoff and balance. The limits are ours; `tests/designs/` holds the first and last."""
 
 import math
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ from core.estimate.method import contrast_of
 
 
 def _any_of(intervals: Mapping[str, Interval]) -> tuple[float, tuple[str, ...]]:
-    """The chance of so large a jump in any of them, and those that stand out."""
+    """The least p-value with Bonferroni's correction, and those that stand out."""
     p_values = dict(zip(intervals, bonferroni([it.p_value for it in intervals.values()]), strict=True))
     return min(p_values.values()), tuple(name for name, p in p_values.items() if p < 0.05)
 

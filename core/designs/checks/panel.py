@@ -1,4 +1,4 @@
-"""Checks of a treatment that began on a date."""
+"""Pre-trend, breakdown drift and placebo date. The rules are ours; `tests/designs/` holds the pre-trend test."""
 
 import math
 
