@@ -20,7 +20,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.inference import Interval
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 
 World = tuple[pd.DataFrame, float]
 

@@ -20,7 +20,7 @@ from core.discover.options import DiscoverOptions
 from core.estimate.build import build_sample
 from core.estimate.nuisance import fit_nuisances
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 from core.segments.cate_data import EffectModifiers, gather
 from core.segments.effects import find_segments
 from core.segments.learners.table import Choice

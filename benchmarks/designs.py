@@ -16,7 +16,7 @@ from core.data.table import Table
 from core.designs.effect import estimate_of, find
 from core.designs.layout import arrange
 from core.estimate.result import Estimate
-from core.identify.question import Question
+from core.question.question import Question
 
 EFFECT = 2.0
 PANEL = {"treatment": "on", "outcome": "y", "unit": "unit", "time": "period"}

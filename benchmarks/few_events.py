@@ -17,7 +17,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.result import Estimate
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.methods.parts.boosted import BoostedClassifier, BoostedRegressor
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 
 RESAMPLES = 10
 COLUMNS = tuple(f"x{at}" for at in range(10))

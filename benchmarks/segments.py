@@ -14,7 +14,7 @@ from core.data.table import Table
 from core.estimate.build import build_sample
 from core.estimate.nuisance import fit_nuisances
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 from core.segments.cate_data import CateData, EffectModifiers, gather
 from core.segments.decision import Stakes, decide
 from core.segments.effects import Segments, find_segments

@@ -7,6 +7,7 @@ from components.data.file import doubts
 from components.session import OpenStudy
 from core.base.refusal import Refusal
 from core.data.profile import Profile
+from core.question.variant import Need
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
 from core.study.steps.data import profile
@@ -41,7 +42,7 @@ def answerable() -> OpenStudy:
     if (kinds := open_study.result(column_kinds)) is None:
         raise layout.PageEnded
     try:
-        if graph_of(study) is None and not study.has_design:
+        if graph_of(study) is None and not study.lacks(Need.GRAPH):
             layout.needs("First say how the treatment came about, and what was known before it.", "graph", "Say so")
         check_columns(study, kinds)
         estimand = estimand_of(study)

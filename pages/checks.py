@@ -7,8 +7,9 @@ from components.checks import cards, settings
 from components.drivers import leads
 from components.text import plain
 from core.present.checks.verdict import overall
-from core.present.estimate.kinds import answer_of
+from core.present.estimate.kinds.table import answer_of
 from core.present.units import Scale
+from core.question.variant import Need
 from core.study.steps.checks import checks, quick_checks
 from core.study.steps.estimate import estimate
 
@@ -30,7 +31,7 @@ with st.container():
         if answer:
             st.caption(plain(f"The answer that was checked: {answer.headline}"))
         cards.problems(open_study, found, scale)
-if not open_study.study.has_design:
+if not open_study.study.lacks(Need.GRAPH):
     settings.go_further(open_study, failed)
 with st.container():
     if found:
@@ -38,5 +39,5 @@ with st.container():
         cards.passed(open_study, found, scale)
         cards.skipped(found)
         layout.go_to("report", "Make the report")
-if not open_study.study.has_design:
+if not open_study.study.lacks(Need.GRAPH):
     settings.which_to_run(open_study, failed)

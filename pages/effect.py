@@ -13,6 +13,7 @@ from core.present.estimate.answer import Answer
 from core.present.estimate.charts import effect_chart
 from core.present.estimate.exhibits import exhibits, opens_with_exhibit
 from core.present.report.findings import Findings
+from core.question.variant import Need
 from core.study.replay import input_notices
 from core.study.steps import segments
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
@@ -53,7 +54,7 @@ def show_answer(open_study: OpenStudy, answer: Answer) -> None:
     layout.chart(effect_chart(answer, unsure), "effect", alt=f"{answer.headline} {answer.uncertainty}")
     if unsure:
         st.markdown(plain(answer.with_unsure(unsure)))
-    if open_study.study.asked.kind not in ("design", "elasticity"):
+    if open_study.study.asked.has(Need.GRAPH, Need.DIFFERENCE):
         giveaway_warning(open_study, answer.estimate.adjusted)
     layout.notices([*(open_study.built(input_notices) or ()), *answer.estimate.notices])
     details.every_level(answer)

@@ -10,6 +10,7 @@ from components import address, layout, session
 from components.graph import arranging, design, editor, exchange, implications, sorter, tables, verdict
 from core.base.refusal import Refusal
 from core.present.graph.colouring import picture
+from core.question.variant import Need
 from core.study.assumed_graph import graph_of, is_drawn
 from core.study.steps.identify import column_kinds
 from core.study.study import Study
@@ -44,7 +45,7 @@ kinds = open_study.result(column_kinds) if study.has_data else None
 if study.has_data and kinds is None:
     raise layout.PageEnded
 columns = [name for name, kind in (kinds or {}).items() if kind != "ignore"]
-if study.has_design:
+if study.lacks(Need.GRAPH):
     work, beside = st.columns([3, 2], gap="medium")
     with work:
         sorter.came_about(open_study, kinds or {})

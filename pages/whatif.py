@@ -8,6 +8,7 @@ from components import address, layout, session
 from components.session import OpenStudy
 from components.whatif import model as model_tab
 from components.whatif import playground, saved, why
+from core.question.variant import Need
 from core.study.assumed_graph import graph_of
 from core.study.steps.data import table
 from core.study.steps.whatif import model_step
@@ -51,7 +52,7 @@ if not open_study.study.has_data:
     layout.answer("This study has no data. Write a model by hand, or add a file on the Data page.")
     model_tab.editor(open_study)
     raise layout.PageEnded
-if open_study.study.has_design and not open_study.study.mechanisms:
+if open_study.study.lacks(Need.GRAPH) and not open_study.study.mechanisms:
     layout.needs(
         "A rollout or a cutoff measures the one change that happened, so it cannot play out others.",
         "effect",

@@ -10,6 +10,7 @@ from core.base.words import listed
 from core.checks.methods.table import CHECKS, chosen
 from core.checks.options import ChecksOptions
 from core.checks.result import Result
+from core.question.variant import Need
 from core.study.identified import estimand_of
 from core.study.steps.checks import negative_outcomes, options_of, suits_dowhy
 from core.study.steps.data import table
@@ -38,7 +39,7 @@ def go_further(open_study: OpenStudy, failed: Sequence[Result]) -> None:
             )
         with yardstick:
             adjusted = estimand.adjust if estimand else ()
-            if not study.asked.elasticity:
+            if study.asked.has(Need.DIFFERENCE):
                 _column_picker(
                     open_study, "benchmark", "Measure hidden causes against", adjusted, "The strongest column"
                 )

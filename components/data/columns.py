@@ -10,8 +10,8 @@ from components import layout
 from components.session import OpenStudy
 from core.data import export
 from core.data.profile import ColumnProfile, Profile
-from core.identify.question import Question
 from core.present.data import columns as words
+from core.question.question import Question
 from core.study.items import key_of
 from core.study.steps.data import table
 from core.study.steps.data_edits import with_kind

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components import layout, widgets
-from components.data import carry_over, kinds, preparing
+from components.data import carry_over, measure, preparing
 from components.data.weights import clusters_and_weights, unit_buttons
 from components.session import OpenStudy
 from components.text import plain
@@ -15,24 +15,17 @@ from core.data.labels import find_level
 from core.data.options import Launch
 from core.data.profile import ColumnProfile, Profile
 from core.estimate.recode import MOST_ARMS
-from core.identify.question import Kind
 from core.present.data import groups as words
+from core.question.measures.measure import Measure
+from core.question.variant import Need
 from core.study.asking.steps import about_question
 from core.study.steps import data
 from core.study.steps.data import Groups
-from core.study.steps.data_edits import with_counted, with_level, with_question
-from core.study.steps.designs import with_design
-from core.study.steps.kind_edits import as_kind, is_price
+from core.study.steps.data_edits import with_counted, with_level
+from core.study.steps.question_edits import measure_in_view, with_ends
 from core.study.study import Study
 
-# What the Start page's entrances ask about.
-_ENTRANCES: dict[str, Kind] = {"duration": "duration", "price": "elasticity"}
-_LABELS = {
-    "": ("Treatment: what was done?", "Outcome: what might it have changed?"),
-    "revenue": ("Treatment: what was done?", "Outcome: what did each row bring in, 0 if nothing?"),
-    "duration": ("Treatment: what was done?", "Outcome: how long until it happened, or until last seen?"),
-    "elasticity": ("Treatment: which column is the price?", "Outcome: how many were sold, 0 if none?"),
-}
+_REVENUE = ("Treatment: what was done?", "Outcome: what did each row bring in, 0 if nothing?")
 
 
 def ask(open_study: OpenStudy, profile: Profile) -> Groups | None:
@@ -40,7 +33,7 @@ def ask(open_study: OpenStudy, profile: Profile) -> Groups | None:
     study = open_study.study
     question = study.question
     with st.container(border=True):
-        first, second, onward = st.columns(kinds.WIDTHS, vertical_alignment="bottom")
+        first, second, onward = st.columns(measure.WIDTHS, vertical_alignment="bottom")
         _pickers(open_study, profile, first, second)
         carry_over.offer(open_study)
         if question is None and not _launched(study):
@@ -49,7 +42,7 @@ def ask(open_study: OpenStudy, profile: Profile) -> Groups | None:
         if question and question.treatment in profile.columns:
             has_contrast = _details(open_study, profile, profile.columns[question.treatment])
             is_read = {question.treatment, question.outcome} <= profile.columns.keys() - profile.doubts
-            is_formed = is_read and kinds.ask(open_study, profile.columns)
+            is_formed = is_read and measure.ask(open_study, profile.columns)
             is_whole = is_formed and has_contrast
         arrow: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
         page = "graph" if study.scorecard is None else "scorecard"
@@ -58,16 +51,18 @@ def ask(open_study: OpenStudy, profile: Profile) -> Groups | None:
         if not is_formed or open_study.result(about_question) is None:
             return None
         # Groups are made of a price's halves, which a price with a few listed levels does not have.
-        if study.asked.elasticity and profile.columns[study.asked.treatment].kind != "number":
+        if study.lacks(Need.DIFFERENCE) and profile.columns[study.asked.treatment].kind != "number":
             return None
         if (compared := open_study.result(data.groups)) is None:
             return None
-        if not study.asked.elasticity:
+        if study.asked.has(Need.DIFFERENCE):
             st.caption(plain(words.sizes_sentence(compared, study.asked)))
         _unit_question(open_study)
         serious = [notice for notice in compared.notices if notice.serious and notice.code != "follow_up"]
         # A design adjusts for nothing, and a price is compared with its own earlier levels.
-        telling = () if study.has_design or study.asked.within else words.giveaway_notices(compared, study)
+        telling = (
+            () if study.lacks(Need.GRAPH) or study.asked.measure.within else words.giveaway_notices(compared, study)
+        )
         layout.notices([*serious, *data.filter_notices(study), *telling])
     return compared
 
@@ -89,26 +84,12 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
     chosen = {role: getattr(question, role) if question else half.get(role) for role in ("treatment", "outcome")}
     chosen["treatment"] = chosen["treatment"] or _launched(open_study.study)
 
-    entrance = (open_study.study.app and open_study.study.app.entrance) or ""
-    kind = question.kind if question else _ENTRANCES.get(entrance, "average")
-
-    def asking(study: Study, treatment: ColumnProfile, outcome: str) -> Study:
-        study = with_question(study, treatment, outcome)
-        if question is None and kind == "average" and treatment.name == _launched(study):
-            return with_design(study, "time", {name: it.kind for name, it in profile.columns.items()})
-        if question is None and kind == "duration" and profile.columns[outcome].kind == "binary":
-            return study.changed_in("question", equal_follow_up=False)
-        if kind == "elasticity":
-            changed = question is None or question.treatment != treatment.name
-            return as_kind(study, kind if is_price(treatment) else "average", profile.columns) if changed else study
-        return as_kind(study, kind, profile.columns) if question is None and kind == "duration" else study
-
     def with_pick(study: Study, role: str, name: str | None) -> Study:
         # The other half may have been chosen since this was drawn.
         other = {it: getattr(study.question, it) for it in chosen} if study.question else chosen | half
         picked: dict[str, Any] = other | {role: name}
         if picked["treatment"] in profile.columns and picked["outcome"]:
-            return asking(study, profile.columns[picked["treatment"]], picked["outcome"])
+            return with_ends(study, profile.columns[picked["treatment"]], picked["outcome"], profile.columns)
         return study.changed_in("question", **picked) if study.question else study
 
     def pick(role: str, name: str | None) -> None:
@@ -117,7 +98,8 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
             carry_over.remember(open_study.study)
         open_study.edit(partial(with_pick, role=role, name=name))
 
-    labels = _LABELS.get(kind) or _LABELS["revenue" if entrance == "revenue" else ""]
+    labels, app = measure_in_view(open_study.study).prompts, open_study.study.app
+    labels = _REVENUE if app and app.entrance == "revenue" and labels == Measure.prompts else labels
     for place, role, label in zip(places, chosen, labels, strict=True):
         names = [name for name, column in profile.columns.items() if _can_be(role, column) or name == chosen[role]]
         tie = widgets.tied(f"data-{role}", chosen[role] if chosen[role] in names else None, partial(pick, role))
@@ -128,9 +110,9 @@ def _pickers(open_study: OpenStudy, profile: Profile, *places: Any) -> None:
 def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) -> bool:
     """Says whether the contrast is settled."""
     study = open_study.study
-    if study.asked.elasticity:
+    if study.lacks(Need.DIFFERENCE):
         return True
-    contrast, unit, more = st.columns(kinds.WIDTHS, vertical_alignment="bottom")
+    contrast, unit, more = st.columns(measure.WIDTHS, vertical_alignment="bottom")
     treated, control = contrast.columns(2)
     settled = True
     if treatment.kind == "number":
@@ -153,7 +135,7 @@ def _details(open_study: OpenStudy, profile: Profile, treatment: ColumnProfile) 
         lambda study, text: study.changed(outcome_unit=text.strip()),
         disabled=is_binary,
     )
-    hint = "A chance, in percentage points" if is_binary else "days, months" if study.asked.event else "kg, $, visits"
+    hint = "A chance, in percentage points" if is_binary else study.asked.measure.unit_hint
     unit.text_input("Outcome’s unit (optional)", placeholder=hint, max_chars=24, **bound)
     return settled
 

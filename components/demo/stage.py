@@ -98,12 +98,12 @@ def _for_a_room(chart: go.Figure) -> go.Figure:
 
 def _adjusting(open_study: OpenStudy, columns: tuple[str, ...]) -> None:
     def change(study: Study, ticked: list[str]) -> Study:
-        kept = [name for name in study.asked.confounders or () if name not in columns or name in ticked]
+        kept = [name for name in study.asked.assignment.confounders if name not in columns or name in ticked]
         if not (chosen := list(dict.fromkeys([*kept, *ticked]))):
             raise Refusal("Adjusting for nothing would declare that the treatment was randomised.", "Keep one column.")
         return study.changed_in("question", confounders=chosen)
 
-    ticked = [name for name in columns if name in (open_study.study.asked.confounders or ())]
+    ticked = [name for name in columns if name in (open_study.study.asked.assignment.confounders)]
     bound = open_study.bind("adjusting", ticked, change)
     st.pills("Adjust for", columns, selection_mode="multi", format_func=plain, **bound)
 

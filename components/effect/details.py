@@ -11,9 +11,9 @@ from components.session import OpenStudy
 from components.text import plain
 from core.base.numbers import POINTS
 from core.estimate.compare import Compared
-from core.present.designs.charts import Exhibit
 from core.present.estimate.answer import Answer
 from core.present.estimate.charts import arms_chart, comparison_chart, dose_chart
+from core.present.estimate.pieces import Exhibit
 from core.present.estimate.terms import overlap_table, terms
 from core.present.labels import on_page
 from core.study.steps.alternatives import comparison

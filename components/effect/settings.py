@@ -4,13 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from components.data.kinds import horizon_picker
+from components import form
 from components.data.question import dose_pickers
 from components.session import OpenStudy
 from components.text import plain
 from core.estimate import blanks, copies
 from core.present.estimate.answer import Answer
 from core.present.labels import on_page
+from core.question.measures.mean import Mean
+from core.question.variant import Need
 from core.study.items import key_of
 from core.study.steps.alternatives import methods_of, obstacles
 from core.study.steps.data import profile, table
@@ -26,13 +28,11 @@ _POPULATIONS = {
 
 def question_picker(open_study: OpenStudy) -> None:
     """For whom; or for a dose, which has no groups, from which dose to which."""
-    kind = open_study.study.asked.kind
-    if kind in ("design", "elasticity"):
-        return
     with st.container(horizontal=True, vertical_alignment="center"):
-        _contrast_picker(open_study)
-        if kind == "duration":
-            horizon_picker(open_study, st.popover("Horizon"))
+        if open_study.study.asked.has(Need.GRAPH, Need.DIFFERENCE):
+            _contrast_picker(open_study)
+        for title, control in open_study.study.asked.measure.beside_answer.items():
+            form.control(open_study, control, st.popover(title))
 
 
 def replies(open_study: OpenStudy) -> None:
@@ -66,11 +66,11 @@ def _with_blanks(name: str, study: Study, meaning: str) -> Study:
 
 
 def cap_picker(open_study: OpenStudy, answer: Answer) -> None:
-    if "zeros" not in answer.estimate.figures or open_study.study.asked.kind != "average":
+    if "zeros" not in answer.estimate.figures or open_study.study.lacks(Need.PLAIN_MEAN):
         return
     bound = open_study.bind(
         "cap",
-        100 * open_study.study.asked.cap,
+        100 * Mean.read(open_study.study.asked).cap,
         lambda study, top: study.changed_in("question", cap=round(top / 100, 9)),
     )
     label, about = "Rows capped in the second answer (%)", "The answer itself is never capped. 0 leaves the second out."

@@ -11,13 +11,10 @@ from components.session import OpenStudy, opened
 from components.text import plain
 from core.data.options import Kind
 from core.present.data.columns import KINDS
+from core.question.question import ASSIGNMENTS
 from core.study.assumed_graph import is_drawn
-from core.study.steps.designs import with_design
+from core.study.steps.question_edits import with_assignment
 from core.study.steps.sorting import design_columns, identifiers, sides_of, sortable, sorted_as, with_special
-from core.study.study import Study
-
-_CHOSEN, _RANDOMISED = "It was chosen", "It was randomised"
-_OVER_TIME, _CUTOFF = "It began on a date", "A cutoff decided it"
 
 
 def show(open_study: OpenStudy, kinds: Mapping[str, Kind]) -> None:
@@ -41,25 +38,16 @@ def show(open_study: OpenStudy, kinds: Mapping[str, Kind]) -> None:
 
 
 def came_about(open_study: OpenStudy, kinds: Mapping[str, Kind]) -> None:
-    def change(study: Study, answer: str) -> Study:
-        if answer in (_OVER_TIME, _CUTOFF):
-            return with_design(study, "time" if answer == _OVER_TIME else "cutoff", kinds)
-        return sorted_as(with_design(study, None, kinds), {}, randomised=answer == _RANDOMISED)
-
-    study = open_study.study
-    treatment = plain(f"“{study.asked.treatment}”")
+    asked, by_choice = open_study.study.asked.assignment, {it.choice: it for it in ASSIGNMENTS}
+    # Until a column is sorted, "chosen" is no assumption yet, so only this tab remembers it.
+    chosen = asked.choice if asked.is_stated or st.session_state.get("came_about") == asked.choice else None
     st.radio(
-        f"**How did {treatment} come about?**",
-        [_CHOSEN, _RANDOMISED, _OVER_TIME, _CUTOFF],
+        f"**How did {plain(f'“{asked.treatment}”')} come about?**",
+        list(by_choice),
         index=None,
-        captions=[
-            "By people, rules or circumstance",
-            "By chance alone, as in an A/B test",
-            "A launch, or a rollout over time",
-            "Above or below some score",
-        ],
+        captions=[it.caption for it in ASSIGNMENTS],
         horizontal=True,
-        **open_study.bind("came_about", _came_about(study), change),
+        **open_study.bind("came_about", chosen, lambda study, it: with_assignment(study, by_choice[it], kinds)),
     )
 
 
@@ -76,15 +64,6 @@ def special_columns(open_study: OpenStudy, kinds: Mapping[str, Kind]) -> None:
         named = getattr(question, key)
         bound = open_study.bind(key, list(named), partial(with_special, key=key))
         st.multiselect(label, [*named, *sortable(open_study.study, kinds)], placeholder="None", **bound)
-
-
-def _came_about(study: Study) -> str | None:
-    """Until a column is sorted, "chosen" is no assumption yet, so only this tab remembers it."""
-    if study.has_design:
-        return _OVER_TIME if study.asked.running is None else _CUTOFF
-    if study.asked.confounders is not None:
-        return _CHOSEN if study.asked.confounders else _RANDOMISED
-    return _CHOSEN if st.session_state.get("came_about") == _CHOSEN else None
 
 
 def _receive(message: BrowserEdit) -> None:

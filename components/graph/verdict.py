@@ -105,7 +105,7 @@ def _verdict(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
         layout.notices(limits.notices)
     if found.strategy == "backdoor":
         _set_picker(open_study)
-    if not is_drawn(study) and study.asked.confounders and kinds:
+    if not is_drawn(study) and study.asked.assignment.confounders and kinds:
         _left_out(study, kinds)
 
 

@@ -9,9 +9,9 @@ import streamlit as st
 from components.session import OpenStudy
 from components.text import plain
 from core.data.cells import value_text
-from core.data.labels import find_level
+from core.data.labels import find_level, label_of
 from core.data.profile import Profile
-from core.estimate.recode import MOST_ARMS, label_of
+from core.estimate.recode import MOST_ARMS
 from core.study.asking.better import aim_of_metric, with_aim
 from core.study.items import Item, items, key_of
 from core.study.steps import scorecard_edits as edits

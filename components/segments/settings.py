@@ -24,7 +24,7 @@ def column_picker(open_study: OpenStudy) -> None:
     study, data = open_study.study, open_study.peek(table)
     if data is None:
         return
-    barred = {study.asked.treatment, study.asked.outcome, *study.asked.outcome_parts, *after_treatment(study)}
+    barred = {study.asked.treatment, study.asked.outcome, *study.asked.measure.parts, *after_treatment(study)}
     usable = [name for name, kind in data.kinds.items() if kind not in ("text", "ignore") and name not in barred]
     named = options_of(study).by
     chosen = [name for name in before_treatment(study) if name in usable] if named is None else list(named)

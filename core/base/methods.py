@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import Generic, TypeVar
 
 from core.base import extra
@@ -23,6 +24,8 @@ class Method(Generic[Case, Run]):
     reference: str = ""
     # Whether it comes with the `deep` extra.
     deep: bool = False
+    # What other code may count on, in its area's terms.
+    traits: tuple[Enum, ...] = ()
 
     def missing(self) -> str | None:
         """How to install it, if it is not installed."""

@@ -16,17 +16,15 @@ from core.estimate.nuisance import NuisanceFits
 from core.estimate.population import logistic_propensity
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.graph.graph import Graph
 from core.identify.identification import Identification
 from core.identify.problem import Problem
-from core.identify.question import Question
 from core.learn.encoding import Features, encode, textbook_columns
 from core.numerics.linear import with_intercept
+from core.question.question import Question
+from core.question.variant import Need
 
-# The methods that learn curves and interactions.
-FLEXIBLE = ("aipw", "tmle", "dml")
-# These have no model of the outcome to make up for what their weights leave.
-WEIGHTS_ALONE = ("difference", "ipw", "stratification", "propensity_strata")
 # A gap under this share of the effect changes no decision, however many rows make it certain.
 MATERIAL = 0.1
 USE_AUTO = Remedy("Use the automatic method", {"estimate": {"method": "auto"}})
@@ -63,7 +61,7 @@ class Answered(Generic[Rows]):
 
     @property
     def figures(self) -> Figures:
-        unit = "%" if self.question.elasticity else self.unit
+        unit = self.question.measure.effect_unit or self.unit
         return Figures.of(self.estimate.high - self.estimate.low, self.estimate.outcome_kind, unit)
 
     def shown(self, effect: float) -> str:
@@ -125,9 +123,7 @@ class Case(Answered[Sample]):
     def refit_method(self) -> str:
         """The method that ran. Only as "auto" does the default keep rows with gaps."""
         ran = self.estimate.method
-        keeps_gaps = ran in ("aipw", "flexible_iv", "flexible_elasticity") or (
-            ran == "standardisation" and self.has_gaps
-        )
+        keeps_gaps = Trait.KEEPS_GAPS in self.estimate.traits or (ran == "standardisation" and self.has_gaps)
         return "auto" if self.method == "auto" and keeps_gaps else ran
 
     @property
@@ -136,7 +132,7 @@ class Case(Answered[Sample]):
 
     @property
     def is_flexible(self) -> bool:
-        return self.estimate.method in FLEXIBLE
+        return Trait.FLEXIBLE in self.estimate.traits
 
     @property
     def auto_as_remedy(self) -> tuple[Remedy, ...]:
@@ -145,7 +141,7 @@ class Case(Answered[Sample]):
     def matters(self, gap: float, beyond: float) -> bool:
         """Whether a gap between two effects exceeds `beyond`, and is more than rounding error."""
         change = self.sample.treatment.std() / abs(self.sample.contrast)
-        size = 1 if self.question.elasticity else self.sample.outcome.std()
+        size = self.sample.outcome.std() if self.question.has(Need.DIFFERENCE) else 1
         return bool(abs(gap) > max(beyond, 1e-5 * size / change))
 
     def severity(self, gap: float, gap_se: float, se: float) -> Status:
@@ -155,11 +151,6 @@ class Case(Answered[Sample]):
 
     def random(self, purpose: str, index: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, index, *purpose.encode()])
-
-
-def except_for(obstacle: Callable[[Case], str | None], **reasons: str) -> Callable[[Case], str | None]:
-    """Adds, for each kind of question named, why the check does not suit it."""
-    return lambda case: reasons.get(case.question.kind) or obstacle(case)
 
 
 def needs_estimate(case: Case) -> str | None:

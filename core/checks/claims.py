@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from core.data.table import Table
 from core.graph.graph import Graph
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Claims:
 
 def untestable(question: Question, estimand: Estimand | None) -> str:
     """The assumptions on which the answer rests, and which no check can confirm."""
-    lost = " Nor can they show that rows lost early were at the same risk as similar rows that stayed."
-    return _about_the_graph(question, estimand) + lost * bool(question.event)
+    also = f" Nor can they show that {claim}." if (claim := question.measure.untestable) else ""
+    return _about_the_graph(question, estimand) + also
 
 
 def _about_the_graph(question: Question, estimand: Estimand | None) -> str:

@@ -20,20 +20,11 @@ from core.estimate.effect import find
 from core.estimate.inference import Interval
 from core.estimate.methods.frontdoor import learns
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.graph.edits import free_name
+from core.question.variant import Need
 
 MANY, FEW = 100, 3
-CLOSED_FORM = (
-    "difference",
-    "regression",
-    "standardisation",
-    "ipw",
-    "stratification",
-    "propensity_strata",
-    "iv",
-    "frontdoor",
-    "mediation",
-)
 # Refits that go one by one use about this many cells, within these numbers of rows.
 CELLS, FEWEST_ROWS, MOST_ROWS = 600_000, 5_000, 20_000
 # They are few if a fit takes more arithmetic than this.
@@ -87,8 +78,9 @@ def refit(case: Case, varied: Varied, draw: draws.Draw, purpose: str, work: Work
     most = np.clip(CELLS // max(sample.covariates.shape[1], 1), FEWEST_ROWS, MOST_ROWS)
     if at_once is None and len(sample) > most:
         rows = draws.kept(sample, most / len(sample))(case.random("part"), 1)[0].astype(bool)
-    cheap = method in CLOSED_FORM and (at_once or rows.sum() * case.design.shape[1] ** 2 < MOST_ARITHMETIC)
-    cheap = cheap and not case.question.elasticity and not (method == "frontdoor" and learns(sample))
+    cheap = method != "auto" and Trait.CLOSED_FORM in case.estimate.traits
+    cheap = cheap and bool(at_once or rows.sum() * case.design.shape[1] ** 2 < MOST_ARITHMETIC)
+    cheap = cheap and not (method == "frontdoor" and learns(sample))
     count, size = MANY if cheap else few, min(max(_BLOCK_CELLS // len(sample), 1), MANY // 2) if at_once else 1
 
     def alone(values: Floats) -> tuple[float, float]:
@@ -123,7 +115,7 @@ def _as_refitted(case: Case) -> tuple[Sample, str]:
 
 
 def _in_blocks(case: Case, sample: Sample, method: str) -> Callable[[Varied, Floats], Floats] | None:
-    if len(sample.arms) > 2 or method not in ("regression", "ipw") or case.question.kind == "ratio":
+    if len(sample.arms) > 2 or method not in ("regression", "ipw") or not case.question.has(Need.ROW_OUTCOME):
         return None
     return BatchedOls(sample).effects if method == "regression" else BatchedIpw(sample, case.propensity).effects
 

@@ -3,18 +3,19 @@
 import numpy as np
 
 from core.base.arrays import Floats
-from core.checks.case import WEIGHTS_ALONE, Case
+from core.checks.case import Case
 from core.estimate.population import tilt
 from core.estimate.residuals import Residuals
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
+from core.estimate.traits import Trait
 from core.learn.encoding import textbook_columns
 from core.numerics.linear import fit_linear
 
 
 def has_residuals(case: Case) -> bool:
     estimate = case.estimate
-    by_lines = estimate.method in ("regression", "standardisation", "iv") and not case.question.elasticity
+    by_lines = Trait.LINEAR in estimate.traits
     return by_lines or case.is_flexible or estimate.row_weights is not None or estimate.residuals is not None
 
 
@@ -58,7 +59,7 @@ def _within_arms(case: Case) -> Floats:
         return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
     design: Floats = np.ones((len(sample), 1))
     weights = case.estimate.row_weights
-    if weights is None or case.estimate.method not in WEIGHTS_ALONE:
+    if weights is None or Trait.WEIGHTS_ALONE not in case.estimate.traits:
         design, weights = sample.design(), sample.weights
     left = np.empty(len(sample))
     for own in sample.in_arm.T:

@@ -10,6 +10,7 @@ from core.base.methods import Method
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.checks.pictures import Picture
+from core.question.variant import Need
 
 Status = Literal["fail", "warn", "pass", "skipped"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
@@ -95,10 +96,14 @@ class Check(Method[Subject, Callable[[Subject, Work], Evidence]], Generic[Subjec
     # Costs next to nothing once the estimate is there, so it runs unasked.
     quick: bool = False
     scope: Scope = "columns"
+    needs: tuple[Need, ...] = ()
+
+    def why_not(self, subject: Any) -> str | None:
+        return (subject.question.obstacle(*self.needs) if self.needs else None) or self.obstacle(subject)
 
     def examine(self, subject: Subject, work: Work) -> Result:
         try:
-            obstacle = self.obstacle(subject)
+            obstacle = self.why_not(subject)
             evidence = Evidence("skipped", obstacle) if obstacle else self.run(subject, work)
         except Refusal as refusal:
             evidence = Evidence("skipped", f"It could not be run. {refusal.cause}")

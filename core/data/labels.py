@@ -1,5 +1,6 @@
 """Labels: which spellings are one label, in what order labels stand, and which of two is "yes"."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -18,6 +19,7 @@ _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "sim", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "nein", "nee", "non", "não", "falsch", "faux", "falso"), False),
 }
+_TRUTHS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 _SCALES = (
     ("none", "very low", "low", "mid", "medium", "moderate", "high", "very high"),
     ("none", "mild", "moderate", "severe"),
@@ -138,3 +140,23 @@ def respelt(wanted: Collection[str], present: Collection[str]) -> dict[str, str]
     spare = [(name, label_key(name)) for name in present if absent and name not in wanted]
     times = Counter(key for _, key in spare)
     return {name: absent[key] for name, key in spare if key in absent and times[key] == 1}
+
+
+def label_of(level: object) -> str:
+    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+
+
+def says_yes_or_no(levels: Iterable[object]) -> bool:
+    return all(level_number(level) in (0, 1) for level in levels)
+
+
+def level_number(level: object) -> float | None:
+    try:
+        value = float(folded(level))
+    except ValueError:
+        return _TRUTHS.get(folded(level))
+    return value if math.isfinite(value) else None
+
+
+def folded(level: object) -> str:
+    return label_of(level).strip().casefold()

@@ -45,6 +45,10 @@ class ColumnProfile:
     redundant: str = ""
     obstacle: str = ""
 
+    @property
+    def is_amount(self) -> bool:
+        return self.kind == "number" or (bool(self.levels) and not any(isinstance(it, str) for it, _ in self.levels))
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -21,6 +21,7 @@ from core.estimate.inference import Interval, Quantity, from_errors
 from core.estimate.method import Finding, contrast_of
 from core.estimate.result import Design
 from core.numerics.groups import group_sums
+from core.question.assignments.designs import AtCutoff
 
 # The window for the lines, and the wider one for their bias.
 Widths = tuple[float, float]
@@ -137,4 +138,4 @@ def _binned(cutoff: Cutoff, width: float) -> pd.DataFrame:
         means["mean"] /= means.pop("weight")
         sides += [means.assign(rows=bins.size(), above=above), line.assign(above=above)]
     frame = pd.concat(sides, ignore_index=True)
-    return frame.assign(running=frame["running"] + cutoff.question.cutoff)
+    return frame.assign(running=frame["running"] + AtCutoff.read(cutoff.question).at)

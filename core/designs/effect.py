@@ -17,6 +17,7 @@ from core.estimate.method import Finding
 from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate, Scales
 from core.estimate.scales import detectable
+from core.question.assignments import designs
 
 
 def find(layout: Layout, method: str, work: Work) -> Finding:
@@ -85,10 +86,10 @@ def _scales(layout: Layout, finding: Finding) -> Scales:
 
 def _notices(layout: Layout, name: str) -> Iterator[Notice]:
     asked = layout.question
-    if isinstance(layout, Panel) and asked.design_covariates and not adjusted(layout, name):
+    if isinstance(layout, Panel) and asked.assignment.covariates and not adjusted(layout, name):
         yield Notice(
             "unused",
-            f"This method does not adjust for {listed(asked.design_covariates)}. "
+            f"This method does not adjust for {listed(asked.assignment.covariates)}. "
             'Difference in differences (method = "did") does.',
         )
     if (
@@ -101,12 +102,12 @@ def _notices(layout: Layout, name: str) -> Iterator[Notice]:
             "analysed as if treated. It assumes that chance moves both kinds alike, allowing for their earlier noise."
         )
         yield Notice("few_clusters", text, False)
-    if asked.spillover:
+    if designs.Design.read(asked).spillover:
         text = (
             "You said that the treatment may reach the untreated too. The answer is then only the gap between the two"
         )
         yield Notice("spillover", f"{text}, not the whole effect. Filter out the untreated who are most exposed.")
-    if asked.other_changes:
+    if designs.Design.read(asked).other_changes:
         text = "You said that something else changed at the same point. The answer is the effect of both together"
         yield Notice("other_changes", f"{text}. Only a comparison group that also had the other change can part them.")
 

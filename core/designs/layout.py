@@ -12,11 +12,14 @@ from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.data.kinds import as_numbers, values_of
+from core.data.labels import label_of
 from core.data.periods import from_then_on, period_text, times_of
 from core.data.table import Table
-from core.estimate.recode import label_of, recode_outcome, recode_treatment
-from core.identify.question import Question, at_or_above
+from core.estimate.recode import recode_outcome, recode_treatment
 from core.learn.encoding import textbook_columns
+from core.question.assignments.designs import AtCutoff, OverTime, at_or_above
+from core.question.question import Question
+from core.question.variant import Need
 
 MOST_PERIODS = 4000
 MOST_CELLS = 10_000_000
@@ -141,14 +144,16 @@ def effective_count(weights: Floats) -> Floats:
 
 
 def arrange(table: Table, question: Question) -> Layout:
+    question.require(Need.PLAIN_MEAN, who="A rollout or a cutoff", remedy="Ask about an average.")
     if question.weights or question.instruments or question.mediators:
         raise Refusal("A rollout or a cutoff takes no weights, instruments or mediators.", "Remove them.")
-    if question.population not in (("all",) if question.running else ("all", "treated")):
-        whom = "A cutoff speaks for the rows at it" if question.running else "A rollout speaks for those who got it"
+    at_cutoff = isinstance(question.assignment, AtCutoff)
+    if question.population not in (("all",) if at_cutoff else ("all", "treated")):
+        whom = "A cutoff speaks for the rows at it" if at_cutoff else "A rollout speaks for those who got it"
         raise Refusal(
             f"{whom}, not for the population “{question.population}”.", "Leave that choice out (“population”)."
         )
-    return _cutoff(table, question) if question.running else _panel(table, question)
+    return _cutoff(table, question) if at_cutoff else _panel(table, question)
 
 
 def _treatment(table: Table, question: Question) -> tuple[Floats, tuple[str, ...]]:
@@ -169,7 +174,7 @@ def _about(table: Table, question: Question, needed: Mapping[str, Flags], arms: 
         kept &= ~gaps
     if not kept.any():
         raise Refusal(f"No row has all of {listed([*needed, question.outcome])}.", "Check those columns.")
-    notices = table.notices_about([*needed, question.outcome, *question.design_covariates])
+    notices = table.notices_about([*needed, question.outcome, *question.assignment.covariates])
     if left_out:
         counts = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
         text = f"Left out, of {counted(len(kept), 'row')}: {counts}. If the treatment decides which rows have gaps"
@@ -189,10 +194,11 @@ def _codes(table: Table, name: str | None) -> tuple[Ints, np.ndarray]:
 
 
 def _cutoff(table: Table, question: Question) -> Cutoff:
-    name = str(question.running)
+    design = AtCutoff.read(question)
+    name = str(design.running)
     if (running := as_numbers(values_of(table.use([name])[name]))) is None:
         raise Refusal(f"“{name}” is not a number, so it has no cutoff.", "Choose the score that decided the treatment.")
-    distance = running - (question.cutoff or 0)
+    distance = running - design.at
     arms: tuple[str, ...]
     if question.treatment == at_or_above(name) and question.treatment not in table.kinds:
         treatment, arms = 1.0 * (distance >= 0), ("no", "yes")
@@ -205,30 +211,31 @@ def _cutoff(table: Table, question: Question) -> Cutoff:
     # A rule of "more than" puts the rows at the cutoff itself on the lower side.
     above = distance > 0 if len(np.unique(treatment == (distance > 0))) == 1 else distance >= 0
     if min(len(np.unique(distance[side])) for side in (above, ~above)) < 5:
-        cause = f"“{name}” needs at least five different values on each side of {exact(question.cutoff or 0)}."
+        cause = f"“{name}” needs at least five different values on each side of {exact(design.at)}."
         low, high = float(np.nanmin(running)), float(np.nanmax(running))
         raise Refusal(cause, f"Check the cutoff: the column runs from {exact(low)} to {exact(high)}.")
-    outcome, covariates = _outcome(table, question)[0][kept], table.use(question.design_covariates)[kept]
+    outcome, covariates = _outcome(table, question)[0][kept], table.use(question.assignment.covariates)[kept]
     weights, within = np.ones(len(outcome)), clusters[kept] if question.cluster else None
     return Cutoff(about, distance, above, treatment, outcome, weights, covariates, within)
 
 
 def _panel(table: Table, question: Question) -> Panel:
-    time = str(question.time)
+    design = OverTime.read(question)
+    time = str(design.time)
     period, periods = pd.factorize(times_of(table.use([time])[time]), sort=True)
-    unit, units = _codes(table, question.unit)
+    unit, units = _codes(table, design.unit)
     if len(periods) > MOST_PERIODS or len(periods) * len(units) > MOST_CELLS:
         cause = f"{counted(len(units), 'unit')} by {len(periods):,} periods is more than a panel can hold"
         raise Refusal(f"{cause} ({MOST_PERIODS:,} periods, {MOST_CELLS:,} cells).", "Use longer periods.")
     treatment, arms = _treatment(table, question)
-    if by_group := question.start is not None and question.unit is None:
+    if by_group := design.is_two_groups:
         unit, units = np.nan_to_num(treatment).astype(np.int64), np.array(arms)
-    if question.start is not None:
-        treatment = treatment * _begun(table, question)
+    if design.start is not None:
+        treatment = treatment * _begun(table, design)
     cluster = _codes(table, question.cluster)[0] if question.cluster else unit
-    covariates = table.use(question.design_covariates)
+    covariates = table.use(question.assignment.covariates)
     needed = {time: period < 0, question.treatment: np.isnan(treatment)}
-    needed |= {name: codes < 0 for name, codes in ((question.unit, unit), (question.cluster, cluster)) if name}
+    needed |= {name: codes < 0 for name, codes in ((design.unit, unit), (question.cluster, cluster)) if name}
     placed = ~np.any(list(needed.values()), axis=0)
     needed |= {str(name): column.isna().to_numpy() for name, column in covariates.items()}
     about, kept = _about(table, question, needed, arms)
@@ -243,10 +250,10 @@ def _panel(table: Table, question: Question) -> Panel:
     if repeated.any() and by_group:
         rows = (unit[kept], period[kept], values[kept], weights[kept], _numbers(covariates[kept]))
         members = Members(*rows, cluster[kept] if question.cluster else None)
-        return _two_groups(about, members, np.asarray(periods), int(period[_begun(table, question)].min()))
+        return _two_groups(about, members, np.asarray(periods), int(period[_begun(table, design)].min()))
     if repeated.any():
         first = table.frame[time].iloc[np.flatnonzero(placed)[repeated][0]]
-        raise _repeats(question, units[np.unique(unit[placed][repeated])], period_text(first))
+        raise _repeats(design, units[np.unique(unit[placed][repeated])], period_text(first))
     start, outcome = _starts(grid(treatment, placed), units, question), grid(values, kept)
     usable = (~np.isnan(outcome) & (np.arange(len(periods)) < start[:, None])).sum(axis=1) > 0
     about = _without(about, units, usable, start < len(periods), usable[unit[kept]])
@@ -263,16 +270,19 @@ def _panel(table: Table, question: Question) -> Panel:
     return Panel(about, units[usable], np.asarray(periods), *cells, start[usable], columns, cluster[firsts])
 
 
-def _begun(table: Table, question: Question) -> Flags:
-    begun, undated = from_then_on(table.frame[question.time], str(question.start))
+def _begun(table: Table, design: OverTime) -> Flags:
+    begun, undated = from_then_on(table.frame[design.time], str(design.start))
     if not begun.any() or (begun | undated).all():
         side = "before" if begun.any() else "at or after"
-        raise Refusal(f"No row has a “{question.time}” {side} {question.start}.", "Choose another start.")
+        raise Refusal(
+            f"No row has a “{design.time}” {side} {design.start}.",
+            "Choose another start.",
+        )
     return begun
 
 
 def _two_groups(about: Rows, members: Members, periods: np.ndarray, start: int) -> Panel:
-    asked = about.question
+    asked = OverTime.read(about.question)
     cell, count = members.group * len(periods) + members.period, 2 * len(periods)
     weights, totals = (np.bincount(cell, members.weights * by, count).reshape(2, -1) for by in (1, members.outcome))
     outcome = totals / np.where(weights > 0, weights, np.nan)
@@ -298,17 +308,17 @@ def _numbers(frame: pd.DataFrame) -> Floats:
     return np.asarray(textbook_columns(frame).values, float) if frame.shape[1] else np.empty((len(frame), 0))
 
 
-def _repeats(question: Question, units: np.ndarray, first: str) -> Refusal:
-    same = f"the same “{question.time}”, such as {first}"
-    if question.unit is None:
+def _repeats(design: OverTime, units: np.ndarray, first: str) -> Refusal:
+    same = f"the same “{design.time}”, such as {first}"
+    if design.unit is None:
         return Refusal(
             f"Several rows have {same}.",
             "Name the unit: the column that says who or where. If each period has different rows, and "
-            f"“{question.treatment}” marks the group that got it, say when it began instead (“start”).",
+            f"“{design.treatment}” marks the group that got it, say when it began instead (“start”).",
         )
     return Refusal(
         f"There are several rows for {listed(units)} with {same}.",
-        f"Keep one row for each unit and period. If “{question.unit}” holds smaller units, choose their column. "
+        f"Keep one row for each unit and period. If “{design.unit}” holds smaller units, choose their column. "
         "To compare two groups of different rows, make the group the treatment, name no unit, and say when it began.",
     )
 

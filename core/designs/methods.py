@@ -69,7 +69,7 @@ def choice(layout: Layout) -> tuple[str, str]:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
     if _needs_others(layout):
         return "interrupted_series", "There are too few untreated units to compare with, so the past is the guide."
-    plain = not layout.question.design_covariates
+    plain = not layout.question.assignment.covariates
     if layout.treated_count < FEW_TREATED and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
         return (
             "synthetic_did",
@@ -158,4 +158,4 @@ def resolve(layout: Layout, method: str) -> tuple[str, str]:
 def adjusted(layout: Layout, method: str) -> tuple[str, ...]:
     """The columns that this method adjusts for. A cutoff only checks them, and one series takes them as controls."""
     alone = isinstance(layout, Panel) and len(layout.units) == 1
-    return layout.question.design_covariates if alone or resolve(layout, method)[0] in ("did", "two_groups") else ()
+    return layout.question.assignment.covariates if alone or resolve(layout, method)[0] in ("did", "two_groups") else ()

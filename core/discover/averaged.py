@@ -8,7 +8,7 @@ from core.discover.classes import candidates
 from core.discover.found import Found
 from core.estimate.inference import Interval, mixture
 from core.estimate.under_graphs import MOST_GRAPHS, EffectsUnder, effects_under
-from core.identify.question import Question
+from core.question.question import Question
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import pandas as pd
 from core.base.refusal import Refusal
 from core.data.table import Table
 from core.drivers.options import DriversOptions
-from core.identify.question import Question
+from core.question.assignments.assignment import confounder_keys
+from core.question.question import Question
 
 MOST_DRIVERS = 100
 # These lie about two standard deviations apart, as do the two values of an evenly split yes/no column.
@@ -38,19 +39,18 @@ def question_about(name: str, options: DriversOptions, table: Table) -> Question
     known = [other for tier in (options.background, *options.tiers[: place + 1]) for other in tier if other != name]
     frame = table.use([name, checked_outcome(options)]).dropna()
     control, treated = _change(frame[name], table.kinds[name])
-    return Question(
+    asked = Question(
         treatment=name,
         outcome=checked_outcome(options),
         control=control,
         treated=treated,
-        # An empty list would declare that it was randomised.
-        confounders=tuple(known) or None,
         later=tuple(other for tier in options.tiers[place + 1 :] for other in tier),
         cluster=options.cluster,
         weights=options.weights,
         blanks=options.blanks,
         copies=options.copies,
     )
+    return asked.changed(**confounder_keys(known))
 
 
 def common_levels(column: pd.Series) -> list[Any]:

@@ -15,6 +15,7 @@ from core.base.work import Work
 from core.checks.case import Case
 from core.checks.methods import overlap, sensitivity
 from core.checks.options import ChecksOptions
+from core.data.labels import label_of
 from core.data.table import Table
 from core.drivers.options import DriversOptions
 from core.drivers.plan import checked_outcome, common_levels, question_about
@@ -25,12 +26,13 @@ from core.estimate.inference import Quantity
 from core.estimate.method import Finding
 from core.estimate.methods.difference import unadjusted
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
-from core.estimate.recode import label_of, recode_outcome
+from core.estimate.recode import recode_outcome
 from core.estimate.sample import TREATED, Sample
 from core.estimate.together import together
 from core.graph.graph import ordered
 from core.identify.estimand import Estimand
-from core.identify.question import Level, Question
+from core.question.question import Question
+from core.question.variant import Level
 
 # Every driver needs models of its own. Learning them from more rows than this costs much and changes little.
 LEARN_ROWS = 10_000
@@ -91,7 +93,7 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
 
 
 def _examined(table: Table, question: Question, seed: int, learn_rows: int | None, settle: Settle) -> _Examined:
-    estimand = Estimand("backdoor", ordered(question.confounders or ()))
+    estimand = Estimand("backdoor", ordered(question.assignment.confounders))
 
     def asking(level: Level | None) -> tuple[Sample, Callable[[], NuisanceFits]]:
         sample = build_sample(table, question.changed(treated=level), estimand, settle)

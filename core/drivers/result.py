@@ -7,7 +7,8 @@ from typing import Literal
 from core.base.notice import Notice
 from core.checks.result import Result
 from core.estimate.inference import Interval
-from core.identify.question import Question, level_name
+from core.question.question import Question
+from core.question.variant import level_name
 
 # "doubtful" failed a check, so its figure says little either way.
 Standing = Literal["lead", "doubtful", "unclear"]

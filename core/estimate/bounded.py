@@ -15,7 +15,7 @@ from core.estimate.sample import CONTROL, TREATED, Sample
 from core.identify.bounds import FEWEST_ROWS, Bounds, mean_bounds
 from core.identify.estimand import Estimand
 from core.identify.instruments import Instrument
-from core.identify.question import Question
+from core.question.question import Question
 
 MOST_LEVELS, MOST_STRATA = 30, 1_000
 

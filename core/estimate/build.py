@@ -14,12 +14,13 @@ from core.base.words import counted, listed
 from core.data.redundant import redundant_columns
 from core.data.table import Table
 from core.estimate.copies import without_copies
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.missing import gaps_notice, response_weights
 from core.estimate.recode import doses_of, recode_outcome
 from core.estimate.sample import Sample, kind_of_outcome
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 
 FEW_CLUSTERS = 15
 # Readies the chosen rows' free text.
@@ -36,15 +37,13 @@ def build_sample(
     """Keeps rows with gaps in covariates; `Sample.complete` drops them."""
     if question.treatment == question.outcome:
         raise Refusal(f"“{question.outcome}” is both the treatment and the outcome.", "Choose two different columns.")
-    kind = KINDS[question.kind]
-    for key in ("event", "denominator"):
-        if getattr(question, key) == "":
-            raise Refusal(f"The study does not say which column is the {key}.", f"Choose it, or name it as “{key}”.")
-    if twice := {question.treatment, question.outcome} & {*question.outcome_parts, *question.within}:
+    kind = kind_of(question)
+    question.measure.check()
+    if twice := {question.treatment, question.outcome} & {*question.measure.parts, *question.measure.within}:
         raise Refusal(f"“{min(twice)}” has two roles in the question.", "Choose a different column for each.")
     others = [name for name in estimand.variables if name not in (question.treatment, question.outcome)]
     design = [name for name in (question.cluster, question.weights) if name is not None]
-    design += [*question.outcome_parts, *question.within]
+    design += [*question.measure.parts, *question.measure.within]
     required = [question.treatment, *estimand.instruments, *estimand.mediators, *others, *design]
     frame = table.use([question.outcome, *required, *estimand.adjust])
     treatment, arms = kind.treatment(frame[question.treatment], table.kinds[question.treatment], question)
@@ -63,7 +62,7 @@ def build_sample(
     treatment, arms, lone = _without_lone_levels(treatment, arms, kept, frame, question)
     kept, left_out = _kept({**reasons, f"a level of “{question.treatment}” that is too rare to compare": lone})
 
-    covariates = frame[[name for name in estimand.adjust if name not in question.within]]
+    covariates = frame[[name for name in estimand.adjust if name not in question.measure.within]]
     set_aside = redundant_columns(covariates if kept.all() else covariates[kept])
     covariates = covariates.drop(columns=list(set_aside))
     sample = Sample(
@@ -147,7 +146,7 @@ def _without_lone_levels(
 
 def _reading_notices(sample: Sample, frame: pd.DataFrame) -> Iterator[Notice]:
     name = sample.question.outcome
-    if isinstance(dtype := frame[name].dtype, pd.CategoricalDtype) and sample.question.kind == "average":
+    if isinstance(dtype := frame[name].dtype, pd.CategoricalDtype) and sample.question.has(Need.PLAIN_MEAN):
         if sample.outcome_level and not dtype.ordered:
             yield Notice("outcome", f"The effect is on the chance that “{name}” is “{sample.outcome_level}”.", False)
         elif not sample.outcome_level and not pd.api.types.is_numeric_dtype(dtype.categories):

@@ -8,7 +8,7 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.effect import find, resolve
 from core.estimate.inference import Interval
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.options import CompareOptions
 from core.estimate.sample import Sample
@@ -26,9 +26,7 @@ class Compared:
 def compare_methods(
     sample: Sample, options: CompareOptions, seed: int, fits: Callable[[], NuisanceFits], work: Work
 ) -> tuple[Compared, ...]:
-    methods = [
-        KINDS[sample.question.kind].methods.choose(name, sample) for name in options.methods or _distinct(sample)
-    ]
+    methods = [kind_of(sample.question).methods.choose(name, sample) for name in options.methods or _distinct(sample)]
     return each_method(methods, lambda method, part: find(sample, method.name, seed, part, fits).interval, work)
 
 
@@ -50,7 +48,7 @@ def each_method(
 
 def _distinct(sample: Sample) -> list[str]:
     """The methods that apply, less "auto" where it would only repeat the one that it picks."""
-    names = [method.name for method in KINDS[sample.question.kind].methods.applicable(sample)]
+    names = [method.name for method in kind_of(sample.question).methods.applicable(sample)]
     if "auto" in names and resolve(sample, "auto")[1] in names and sample.complete() is sample:
         names.remove("auto")
     return names

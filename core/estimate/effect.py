@@ -11,7 +11,7 @@ from core.estimate.build import cluster_notices
 from core.estimate.few_events import with_unseen
 from core.estimate.inference import Interval, Quantity, simultaneous
 from core.estimate.kinds.kind import Views
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.method import Context, Finding
 from core.estimate.methods import auto
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
@@ -24,7 +24,7 @@ from core.estimate.scales import scales_of
 
 def resolve(sample: Sample, method: str) -> tuple[Sample, str, str]:
     """The rows that this method uses, the name of what will run, and the reason if "auto" chose it."""
-    kind = KINDS[sample.question.kind]
+    kind = kind_of(sample.question)
     asked = kind.methods[method]
     if sample.estimand.strategy == "no_effect":
         return sample, *auto.choice(sample)
@@ -55,7 +55,7 @@ def estimate_effect(
 ) -> Estimate:
     """`fits` gives the models already fitted to this sample, if any. `brief` skips the views that need more models."""
     used, name, reason = resolve(sample, method)
-    kind, context = KINDS[used.question.kind], _context(used, seed, work, fits if used is sample else None)
+    kind, context = kind_of(used.question), _context(used, seed, work, fits if used is sample else None)
     finding = _run(used, name, context)
     interval = finding.interval
     if not math.isfinite(interval.value):
@@ -99,11 +99,12 @@ def estimate_effect(
         propensity=propensity,
         row_weights=finding.row_weights,
         left_out=used.left_out,
-        adjusted=() if name in ("difference", auto.NO_EFFECT) else (*used.question.within, *used.covariates),
+        adjusted=() if name in ("difference", auto.NO_EFFECT) else (*used.question.measure.within, *used.covariates),
         survival=views.survival,
         residuals=finding.residuals,
-        within=used.question.within,
+        within=used.question.measure.within,
         cluster=used.question.cluster,
+        traits=() if name == auto.NO_EFFECT else kind.methods[name].traits,
     )
 
 
@@ -114,7 +115,7 @@ def _context(sample: Sample, seed: int, work: Work | None, fits: Callable[[], Nu
 def _run(sample: Sample, name: str, context: Context) -> Finding:
     if name == auto.NO_EFFECT:
         return Finding(Interval(0.0, 0.0, 0.0, 0.0))
-    kind = KINDS[sample.question.kind]
+    kind = kind_of(sample.question)
     return with_unseen(kind.methods[name].run(sample, context), sample, kind.seen(sample))
 
 

@@ -5,13 +5,13 @@ from core.graph.graph import Graph
 from core.identify.adjustment import is_valid
 from core.identify.estimand import Estimand
 from core.identify.problem import Problem
-from core.identify.question import Question
+from core.question.question import Question
 
 
 def overlooked_part(graph: Graph, question: Question, estimand: Estimand) -> Refusal | None:
     """Why an estimand that suits the outcome does not suit its denominator or its event, if the graph has those too."""
     treatment, outcome = question.treatment, question.outcome
-    for part in question.outcome_parts:
+    for part in question.measure.parts:
         if part not in graph.measured or part in (treatment, outcome, *estimand.adjust):
             continue
         problem = Problem.of(graph, treatment, part)

@@ -4,8 +4,8 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.estimate.sample import CONTROL, TREATED, Sample
-from core.identify.question import Population
 from core.numerics.glm import fit_logistic
+from core.question.variant import Population
 
 # The arm whose rows make up a population.
 OWN_ARM: dict[Population, int] = {"treated": TREATED, "untreated": CONTROL}

@@ -1,24 +1,18 @@
 """A treatment's and an outcome's values as numbers, by the question's contrast and never by order of appearance."""
 
-import math
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from core.base.arrays import Flags, Floats
 from core.base.refusal import Refusal, suggestion
 from core.base.words import counted, listed
+from core.data.labels import folded, label_of, level_number, says_yes_or_no
 from core.data.options import Kind
 from core.estimate.contrast import which_control, which_treated
-from core.identify.question import Level, Question
+from core.question.question import Question
+from core.question.variant import Level
 
 MOST_ARMS = 20
-_TRUTHS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
-
-
-def label_of(level: object) -> str:
-    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
 
 
 def recode_treatment(column: pd.Series, kind: Kind, question: Question) -> tuple[Floats, tuple[str, ...]]:
@@ -44,7 +38,7 @@ def recode_treatment(column: pd.Series, kind: Kind, question: Question) -> tuple
 def doses_of(question: Question) -> tuple[float, float] | None:
     if question.treated is None and question.control is None:
         return None
-    control, treated = _as_number(question.control), _as_number(question.treated)
+    control, treated = level_number(question.control), level_number(question.treated)
     if control is None or treated is None or control == treated:
         raise Refusal(
             f"“{question.treatment}” is a number, so “treated” and “control” must be two different numbers.",
@@ -75,7 +69,7 @@ def recode_outcome(column: pd.Series, kind: Kind) -> tuple[Floats, str | None]:
 def as_amounts(column: pd.Series, role: str, *, negative: bool = False) -> Floats:
     """The numbers themselves, also where there are only two of them. Yes and no are 1 and 0."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = [_as_number(level) for level in column.cat.categories]
+        levels = [level_number(level) for level in column.cat.categories]
         values = None if None in levels else np.array([*levels, np.nan], float)[column.cat.codes]
     else:
         values = column.to_numpy(float) if pd.api.types.is_numeric_dtype(column) else None
@@ -100,16 +94,12 @@ def flags_for(column: pd.Series, level: Level | None, key: str) -> Flags:
     raise Refusal(cause, f"Set “{key}”.")
 
 
-def says_yes_or_no(levels: Iterable[object]) -> bool:
-    return all(_as_number(level) in (0, 1) for level in levels)
-
-
 def _contrast(levels: list[object], ordered: bool, question: Question) -> tuple[int, int]:
     name = question.treatment
     control, treated = (_position(asked, levels, name) for asked in (question.control, question.treated))
     if len(levels) == 2:
-        if treated is None and control is None and (ordered or None not in map(_as_number, levels)):
-            treated = 1 if ordered else int(np.argmax([_as_number(level) or 0 for level in levels]))
+        if treated is None and control is None and (ordered or None not in map(level_number, levels)):
+            treated = 1 if ordered else int(np.argmax([level_number(level) or 0 for level in levels]))
         if control is None and treated is not None:
             control = 1 - treated
         if treated is None and control is not None:
@@ -127,22 +117,10 @@ def _position(asked: Level | None, levels: list[object], name: str) -> int | Non
     if asked is None:
         return None
     # The exact label first, then whatever the spelling, then the value: 1, 1.0, "yes" and true are alike.
-    for key in (label_of, _folded, _as_number):
+    for key in (label_of, folded, level_number):
         found = [at for at, level in enumerate(levels) if key(level) == key(asked) and key(level) is not None]
         if len(found) == 1:
             return found[0]
     labels = [label_of(level) for level in levels]
     remedy = suggestion(label_of(asked), labels, f"Choose among {listed(labels)}.")
     raise Refusal(f"“{name}” has no level “{label_of(asked)}”.", remedy)
-
-
-def _folded(level: object) -> str:
-    return label_of(level).strip().casefold()
-
-
-def _as_number(level: object) -> float | None:
-    try:
-        value = float(_folded(level))
-    except ValueError:
-        return _TRUTHS.get(_folded(level))
-    return value if math.isfinite(value) else None

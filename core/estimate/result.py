@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 
 import pandas as pd
 
@@ -11,7 +12,8 @@ from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, Quantity
 from core.estimate.residuals import Residuals
 from core.estimate.sample import OutcomeKind
-from core.identify.question import Population
+from core.estimate.traits import Trait
+from core.question.variant import Population
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class Estimate:
     # For an elasticity: the columns that got a level for each value, and the one by which errors are clustered.
     within: tuple[str, ...] = ()
     cluster: str | None = None
+    traits: tuple[Enum, ...] = ()
 
     def figure(self, key: str) -> float:
         """One of `figures`, without its interval."""
@@ -102,7 +105,7 @@ class Estimate:
 
     @property
     def instrumented(self) -> bool:
-        return self.method in ("iv", "flexible_iv")
+        return Trait.INSTRUMENTED in self.traits
 
     @property
     def effect(self) -> float:

@@ -13,9 +13,10 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.estimate.inference import Quantity, mean
 from core.identify.estimand import Estimand
-from core.identify.question import OF_OUTCOME, Population, Question
 from core.learn.encoding import textbook_columns
 from core.numerics.linear import with_intercept
+from core.question.question import Question
+from core.question.variant import Population
 from core.text.encoder import Meanings
 
 OutcomeKind = Literal["number", "count", "binary"]
@@ -75,7 +76,7 @@ class Sample:
     @property
     def reported_kind(self) -> OutcomeKind:
         """A duration's risk is a chance, although each row's stand-in for it can be any number."""
-        return "binary" if self.question.kind == "duration" else self.outcome_kind
+        return "binary" if self.question.measure.is_risk else self.outcome_kind
 
     @property
     def is_dose(self) -> bool:
@@ -147,8 +148,7 @@ class Sample:
 
     def plain(self) -> "Sample":
         """The same rows, asked about the plain average of their outcome."""
-        question = self.question.changed(**dict.fromkeys(OF_OUTCOME))
-        return replace(self, question=question, parts=pd.DataFrame())
+        return replace(self, question=self.question.plain(), parts=pd.DataFrame())
 
     def for_population(self, population: Population) -> "Sample":
         return replace(self, question=self.question.changed(population=population))

@@ -7,6 +7,7 @@ from core.estimate.method import Finding, contrast_of
 from core.estimate.population import membership
 from core.estimate.result import Scales
 from core.estimate.sample import Sample
+from core.question.variant import Need
 
 # The normal quantile for 80% power.
 POWER = 0.8416
@@ -52,6 +53,6 @@ def _total(sample: Sample, effect: Interval) -> Interval | None:
     # Neither the overlap population nor an instrument's compliers are rows that can be counted.
     if sample.population == "overlap" or (sample.estimand.strategy == "instrument"):
         return None
-    if sample.question.kind in ("ratio", "elasticity"):
+    if not sample.question.has(Need.ROW_OUTCOME):
         return None
     return effect.times(float(sample.weights @ membership(sample)) * sample.weight_unit)

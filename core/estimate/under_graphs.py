@@ -19,7 +19,7 @@ from core.graph.graph import Graph, Mark
 from core.identify.estimand import Estimand
 from core.identify.identification import Identification
 from core.identify.problem import Problem
-from core.identify.question import Question
+from core.question.question import Question
 
 MOST_GRAPHS = 81
 # Graphs that call for the same calculation share it, so this bounds the time.

@@ -7,15 +7,20 @@ from core.base.refusal import Refusal
 from core.graph.dag import Dag
 from core.graph.edits import free_name
 from core.graph.graph import Edge, Graph, Node
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 
-LISTS = ("confounders", "baseline", "instruments", "mediators", "unsure", "later")
 # A longer list is drawn as one node.
 MOST_APART = 6
 
 
 def has_shorthand(question: Question) -> bool:
-    return question.confounders is not None or bool(question.instruments) or question.elasticity
+    return _takes_effect_as_possible(question) or bool(question.instruments)
+
+
+def _takes_effect_as_possible(question: Question) -> bool:
+    """A change in percent compares rows with their own usual level, so it needs no list to rest on."""
+    return question.assignment.is_stated or not question.has(Need.DIFFERENCE)
 
 
 def assumed(drawn: Graph, question: Question) -> Graph:
@@ -26,7 +31,9 @@ def assumed(drawn: Graph, question: Question) -> Graph:
     dag = Dag({}, {}).with_arrows(drawn.arrows, [*drawn.by_name, treatment, outcome])
     later = dag.descendants([treatment, outcome])
     confounders = [
-        name for name in dict.fromkeys([*(question.confounders or ()), *question.within]) if name not in later
+        name
+        for name in dict.fromkeys([*question.assignment.confounders, *question.measure.within])
+        if name not in later
     ]
     baseline = [name for name in question.baseline if name not in later and name not in confounders]
     instruments = [name for name in question.instruments if name not in linked]
@@ -40,7 +47,7 @@ def assumed(drawn: Graph, question: Question) -> Graph:
     ]
     # The lists take an effect to be possible, unless the drawing already leads from one of the two to the other.
     unrelated = outcome not in dag.descendants([treatment]) | dag.ancestors([treatment])
-    if unrelated and (question.confounders is not None or instruments or question.elasticity):
+    if unrelated and (instruments or _takes_effect_as_possible(question)):
         arrows.append((treatment, outcome))
     edges = [Edge(*arrow) for arrow in arrows] + [Edge(treatment, outcome, "<->")] * bool(instruments)
     graph = drawn.changed(edges=[*edges, *drawn.edges])
@@ -67,7 +74,8 @@ def _grouped(graph: Graph, title: str, names: list[str]) -> Graph:
 def _check_lists(question: Question) -> None:
     roles = {"the treatment": {question.treatment}, "the outcome": {question.outcome}}
     roles |= {
-        f"among the {key}": set(getattr(question, key) or ()) for key in ("confounders", "instruments", "mediators")
+        f"among the {key}": set(getattr(question.assignment, key))
+        for key in ("confounders", "instruments", "mediators")
     }
     roles["a baseline column"] = set(question.baseline)
     roles["after the treatment"] = set(question.later) - {question.treatment, question.outcome, *question.mediators}

@@ -12,6 +12,7 @@ from core.base.options import Options
 from core.base.refusal import Refusal
 from core.base.words import capitalised, quoted
 from core.present.data.steps import described
+from core.question.question import Question
 from core.study.study import Study
 
 # A key that is not here reads well as it is, such as `treatment` or `negative_outcome`.
@@ -28,22 +29,7 @@ LABELS = {
     "better": "Which way is good",
     "unconfirmed": "Choices to confirm",
     "app.marking": "Rank the drivers",
-    "question.population": "Whom the question is about",
-    "question.confounders": "Columns settled before the treatment",
-    "question.baseline": "Columns settled before the experiment",
-    "question.later": "Columns after the treatment",
-    "question.unsure": "Unsure columns",
-    "question.blanks": "What blanks mean",
-    "question.copies": "Whether equal rows are copies",
-    "question.denominator": "Divided by",
-    "question.event_level": "Value that means the event",
-    "question.competing": "Competing event",
-    "question.competing_level": "Value that means the competing event",
-    "question.horizon": "Risk by when",
-    "question.cap": "Rows capped in the second answer",
-    "question.weights": "Sampling weights",
-    "question.start": "When it began",
-    "question.running": "Score",
+    **{f"question.{key}": field.title for key, field in Question.model_fields.items() if field.title},
     "identify.adjust": "Adjust for",
     "estimate.learn_rows": "Rows to learn from",
     "text.encode": "Adjust for the meaning of a text",

@@ -39,8 +39,8 @@ PERCENT = Scale(100, "%")
 
 def difference_scale(study: Study, of_chances: bool) -> Scale:
     """For differences in the outcome: a difference of two chances is in percentage points."""
-    if study.question and study.question.elasticity:
-        return Scale(1, "%")
+    if study.question and (unit := study.question.measure.effect_unit):
+        return Scale(1, unit)
     return Scale(100, POINTS) if of_chances else Scale(1, study.outcome_unit)
 
 

@@ -15,9 +15,9 @@ from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, Result, graded
 from core.data.table import Table
 from core.estimate.recode import recode_treatment
-from core.identify.question import Question
 from core.learn.encoding import encode
 from core.numerics.groups import group_means
+from core.question.question import Question
 
 # So strict because a failure voids the whole scorecard: a sound experiment fails each check once in a thousand.
 ALPHA = 0.001

@@ -22,8 +22,9 @@ from core.estimate.sample import Sample
 from core.estimate.together import together
 from core.graph.graph import ordered
 from core.identify.estimand import Estimand
-from core.identify.question import Question
 from core.learn.encoding import DENSE_LEVELS, textbook_columns, without_huge_values
+from core.question.question import Question
+from core.question.variant import Need
 from core.scorecard.cell import Rules, cell_of
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Line, Scorecard
@@ -46,13 +47,16 @@ class Measured:
 
 def primary_of(question: Question, options: ScorecardOptions) -> Metric:
     return Metric(
-        column=question.outcome, denominator=question.denominator, baseline=question.baseline, better=options.better
+        column=question.outcome,
+        denominator=dict(question)["denominator"],
+        baseline=question.baseline,
+        better=options.better,
     )
 
 
 def check_roles(question: Question, metrics: Sequence[Metric], later: Collection[str]) -> None:
     """`later` is whatever else the study puts after the treatment."""
-    if question.kind not in ("average", "ratio"):
+    if not question.has(Need.GRAPH, Need.DIFFERENCE, Need.FULL_OUTCOME):
         raise Refusal("A scorecard compares averages and ratios only.", "Ask this question in a study without one.")
     measured = {name for metric in metrics for name in metric.parts}
     names = [metric.name for metric in metrics]

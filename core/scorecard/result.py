@@ -7,7 +7,7 @@ from typing import Literal
 from core.base.notice import Notice
 from core.checks.result import Result
 from core.estimate.inference import Interval
-from core.identify.question import level_name
+from core.question.variant import level_name
 from core.scorecard.options import Better, Metric
 
 # "flat" is too small to matter either way, "open" is unsettled, and "void" is for a broken experiment.

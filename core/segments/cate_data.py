@@ -16,8 +16,7 @@ from core.data.table import Table
 from core.estimate.build import cluster_notices
 from core.estimate.few_events import Events
 from core.estimate.inference import Quantity, mean
-from core.estimate.kinds import duration
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.levels import is_compared
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.overlap import overlap_notice
@@ -129,8 +128,7 @@ def gather(
     frame = frame.drop(columns=list(unfit))
     if extra := [name for name in frame if name not in sample.covariates]:
         sample = sample.with_covariates(pd.concat([sample.covariates, frame[extra]], axis=1))
-        # Who is lost to follow-up may depend on the new columns too.
-        sample = duration.restate(sample, table) if sample.question.event else sample
+        sample = kind_of(sample.question).widened(sample, table)
     fits = fit_nuisances(sample, seed, work) if extra else fitted()
     sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
@@ -163,7 +161,7 @@ def gather(
 
 
 def _events(sample: Sample, fits: NuisanceFits) -> Events | None:
-    seen = KINDS[sample.question.kind].seen(sample)
+    seen = kind_of(sample.question).seen(sample)
     weights = fits.weights if sample.is_dose else fits.weights / clipped_propensity(sample, fits)[sample.in_arm]
     return None if seen is None else Events(sample, seen, weights, fits.clusters_of(sample))
 

@@ -12,6 +12,7 @@ from core.base.work import Work
 from core.estimate.inference import Interval
 from core.estimate.sample import OutcomeKind
 from core.learn.encoding import Encoder
+from core.question.measures.measure import Measure
 from core.segments.blend import FEWEST_ROWS, FEWEST_UNITS, CateEnsemble, fit_cate, has_enough
 from core.segments.cate_data import CateData
 from core.segments.learners.table import Choice
@@ -61,7 +62,8 @@ class Segments:
     arms: tuple[str, ...]
     doses: tuple[float, float] | None
     outcome_kind: OutcomeKind
-    horizon: float | None
+    # As the sample settled it.
+    measure: Measure
     outcome_level: str | None
     rows: Ints
     # These three are of the question's own comparison. The p-value is NaN when nothing could be tested.
@@ -103,7 +105,7 @@ def find_segments(data: CateData, choice: Choice, seed: int, work: Work) -> Segm
         arms=sample.arms,
         doses=sample.doses,
         outcome_kind=sample.reported_kind,
-        horizon=sample.question.horizon,
+        measure=sample.question.measure,
         outcome_level=sample.outcome_level,
         rows=sample.rows,
         average=data.effect().interval(),

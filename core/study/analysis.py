@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from core.base.refusal import Unavailable
 from core.base.source import Source
 from core.base.work import Work
-from core.study.step import File, Need, Step
+from core.study.step import File, Step, StepInput
 from core.study.study import Study
 
 Result = TypeVar("Result")
@@ -71,17 +71,19 @@ class Analysis:
         self.results[fingerprint] = result
         return result
 
-    def _fingerprint_of(self, need: Need) -> str:
+    def _fingerprint_of(self, need: StepInput) -> str:
         return self.of(need.study).fingerprint(need.step)
 
-    def _result_of(self, outages: list[Unavailable], need: Need) -> object:
+    def _result_of(self, outages: list[Unavailable], need: StepInput) -> object:
         get = partial(_noting, outages, self.of(need.study).get, need.step)
         return get if need.lazy else get()
 
-    def _substituted(self, value: Any, for_need: Callable[[Need], object], for_file: Callable[[str], object]) -> Any:
+    def _substituted(
+        self, value: Any, for_need: Callable[[StepInput], object], for_file: Callable[[str], object]
+    ) -> Any:
         if isinstance(value, Step):
             return for_need(value.on(self.study))
-        if isinstance(value, Need):
+        if isinstance(value, StepInput):
             return for_need(value)
         if isinstance(value, File):
             return for_file(value.reference)

@@ -9,7 +9,7 @@ from core.graph.formats import dagitty
 from core.graph.frame import framed
 from core.graph.graph import Edge, Graph, Node
 from core.identify.assumed import assumed, has_shorthand
-from core.identify.question import Question
+from core.question.question import Question
 from core.study.study import Study
 from core.whatif.written import written_graph
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.base.options import Options
-from core.identify.assumed import LISTS
+from core.question.variant import LISTS
 from core.study.study import Study
 
 _OF_THE_GRAPH = {"graph", "identify.adjust", *(f"question.{key}" for key in LISTS)}

@@ -6,8 +6,8 @@ from typing import Any
 
 from core.base.options import Options
 from core.base.refusal import Refusal
-from core.identify.assumed import LISTS
-from core.identify.question import NAMING
+from core.question.question import NAMING
+from core.question.variant import LISTS
 from core.study.assumed_graph import graph_of
 from core.study.study import Study
 

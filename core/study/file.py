@@ -49,7 +49,7 @@ def _filled_in(study: Study) -> list[str]:
     """The columns about which a study that was stored before anybody was asked may hold a guess."""
     if (asked := study.question) is None:
         return []
-    names = [asked.outcome] if (study.segments or study.scorecard) and not asked.event else []
+    names = [asked.outcome] if (study.segments or study.scorecard) and not asked.measure.is_risk else []
     if study.scorecard:
         names += [metric.column for metric in study.scorecard.metrics]
         names += [asked.treatment] * (asked.control is not None and plain_control([asked.control]) is None)

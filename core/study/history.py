@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from core.base.options import Options
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
+from core.question.question import Question
 from core.study.study import Study
 
 # The parts of a study that can change its answer.
@@ -44,8 +45,7 @@ class Tried(Options):
     @property
     def measured(self) -> str:
         """What the effect is on. One outcome column can make an average, a ratio or a duration."""
-        asked = self.study.get("question", {})
-        return asked.get("event") or " per ".join(filter(None, map(asked.get, ("outcome", "denominator"))))
+        return Question.of(self.study["question"]).measured
 
     def shares_axis(self, other: "Tried") -> bool:
         # Only an elasticity is in percent without being multiplied.

@@ -8,6 +8,7 @@ from core.graph.graph import Graph
 from core.identify.estimand import Estimand, Strategy
 from core.identify.identification import Identification
 from core.identify.problem import Problem
+from core.question.variant import Need
 from core.study.assumed_graph import ends_of, graph_of, ignored_nodes
 from core.study.study import Study
 
@@ -17,7 +18,7 @@ _STRATEGY_OF: dict[str, Strategy] = {"iv": "instrument", "flexible_iv": "instrum
 
 def identification(study: Study) -> Identification:
     question, graph = study.asked, graph_of(study)
-    if question.has_design:
+    if not question.has(Need.GRAPH):
         raise Refusal("This study rests on a rollout or a cutoff, not on a graph.", "Change that on the Graph page.")
     if graph is None:
         raise Refusal(
@@ -30,8 +31,8 @@ def identification(study: Study) -> Identification:
 
 def estimand_of(study: Study) -> Estimand | None:
     """None when the effect is not identified."""
-    if study.asked.kind == "design":
-        return Estimand("design", study.asked.settled().design_covariates)
+    if not study.asked.checked().has(Need.GRAPH):
+        return Estimand("design", study.asked.assignment.covariates)
     check_ignored(study)
     found = identification(study)
     if study.estimate.method == "mediation" and found.mediators and isinstance(found.mediation, Refusal):

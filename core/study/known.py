@@ -30,7 +30,7 @@ def known_answer(analysis: Analysis) -> Known | None:
         return None
     own = example_study(example)
     # Among several arms, it also matters which two are compared.
-    contrasts = {(it.asked.treated, it.asked.control, it.asked.denominator) for it in (study, own)}
+    contrasts = {(it.asked.treated, it.asked.control) for it in (study, own)}
     same = _question(study) == _question(own) and (own.scorecard is None or len(contrasts) == 1)
     return (example.known_as, example.known()) if same else None
 
@@ -55,5 +55,4 @@ def example_study(example: Example) -> Study:
 def _question(study: Study) -> tuple[object, ...]:
     asked = study.asked
     reversed_contrast = str(asked.treated) in ("no", "0") or str(asked.control) in ("yes", "1")
-    measured = asked.outcome, asked.elasticity, asked.horizon, *asked.outcome_parts
-    return asked.treatment, measured, asked.population, asked.weights, reversed_contrast
+    return asked.treatment, asked.measure.target, asked.population, asked.weights, reversed_contrast

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from core.base.notice import Notice
 from core.base.refusal import Refusal
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.assumed_graph import graph_of
 from core.study.output import Output
@@ -27,7 +28,7 @@ def areas_of(study: Study) -> list[str]:
     if not has_data and not has_question:
         raise Refusal("The study has neither data nor a question.", "Add a data file, a [question], or both.")
     # A search is how a graph comes to be, so with one the question may wait for its graph.
-    has_question &= study.discover is None or study.has_design or graph_of(study) is not None
+    has_question &= study.discover is None or study.lacks(Need.GRAPH) or graph_of(study) is not None
     asked = {
         # A written model can answer what-if questions without a row being drawn.
         "data": study.data is not None

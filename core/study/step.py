@@ -15,7 +15,7 @@ Reads = Callable[[Study], tuple[object, ...]]
 class Step(Generic[Result]):
     """`compute` is called with what `reads` returns, then `work`. It sees nothing else, so nothing else can outdate it.
 
-    Among those values, also inside tuples and dicts, a `Step` or a `Need` becomes its result and a `File` its `Source`.
+    Among those, also inside tuples and dicts, a `Step` or `StepInput` becomes its result, a `File` its `Source`.
     The steps that `after` gives must succeed first, and their results are not passed on. They ask the open questions.
     """
 
@@ -28,13 +28,13 @@ class Step(Generic[Result]):
     def name(self) -> str:
         return f"{self.compute.__module__}.{self.compute.__name__}"
 
-    def on(self, study: Study) -> "Need":
+    def on(self, study: Study) -> "StepInput":
         """This step's result for a variant of the study."""
-        return Need(self, study)
+        return StepInput(self, study)
 
-    def lazily(self, study: Study) -> "Need":
+    def lazily(self, study: Study) -> "StepInput":
         """A function that gives this step's result, for a step that only sometimes needs it."""
-        return Need(self, study, lazy=True)
+        return StepInput(self, study, lazy=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A step reaches a worker by name, as a function does.
@@ -42,7 +42,7 @@ class Step(Generic[Result]):
 
 
 @dataclass(frozen=True)
-class Need:
+class StepInput:
     step: Step[Any]
     study: Study
     lazy: bool = False

@@ -14,7 +14,8 @@ from core.discover.options import DiscoverOptions
 from core.drivers.options import DriversOptions
 from core.estimate.options import CompareOptions, EstimateOptions
 from core.identify.options import IdentifyOptions
-from core.identify.question import Level, Question, level_name
+from core.question.question import Question
+from core.question.variant import Level, Need, level_name
 from core.scorecard.options import Better, ScorecardOptions
 from core.segments.options import SegmentsOptions
 from core.text.options import TextOptions
@@ -87,19 +88,16 @@ class Study(Options):
     app: AppOptions | None = None
 
     @model_validator(mode="after")
-    def _elasticity_by_method(self) -> Self:
-        """Naming that method asks that question."""
-        if self.estimate.method == "elasticity" and self.question and not self.question.elasticity:
-            object.__setattr__(self, "question", self.question.changed(elasticity=True))
+    def _asked_by_method(self) -> Self:
+        object.__setattr__(self, "question", self.question and self.question.for_method(self.estimate.method))
         return self
 
     @property
     def has_data(self) -> bool:
         return self.data is not None or bool(self.mechanisms)
 
-    @property
-    def has_design(self) -> bool:
-        return self.question is not None and self.question.has_design
+    def lacks(self, need: Need) -> bool:
+        return self.question is not None and not self.question.has(need)
 
     @property
     def asked(self) -> Question:
@@ -110,7 +108,7 @@ class Study(Options):
     @property
     def measured(self) -> str:
         """A name for what the effect is on, with the level that is counted."""
-        return self.asked.measured_at(self.counted(self.asked.outcome))
+        return self.asked.measure.name(self.counted(self.asked.outcome))
 
     def ordering(self, column: str) -> int | None:
         """The position of the step that gives the column's levels their order."""

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from core.base.options import Options
 from core.base.refusal import Refusal
-from core.identify.question import Level
+from core.question.variant import Level
 
 Value = Level | date
 

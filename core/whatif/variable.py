@@ -13,8 +13,7 @@ from core.base.numbers import number
 from core.base.refusal import Refusal, suggestion
 from core.base.words import listed, quoted
 from core.data.kinds import Values, as_numbers, days_of, values_of
-from core.data.labels import answer_of, find_level
-from core.estimate.recode import label_of
+from core.data.labels import answer_of, find_level, label_of
 from core.whatif.options import Range, Value
 
 Kind = Literal["number", "date", "binary", "ordinal", "category"]

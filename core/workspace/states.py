@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.step import Step
@@ -55,7 +56,7 @@ def states(saved: Saved, jobs: Sequence[StepJob]) -> dict[str, State]:
         del steps["scorecard"]
     if saved.study.drivers is not None and saved.study.question is None:
         steps["checks"] = drivers.ranking
-    if saved.study.has_design:
+    if saved.study.lacks(Need.GRAPH):
         steps = {page: steps[page] for page in ("data", "effect", "checks")}
     analysis = saved.analysis()
     found = {page: _state(analysis, saved.results, step, jobs) for page, step in steps.items()}

@@ -9,6 +9,7 @@ import pytest
 from core.base.unsettled import Unsettled
 from core.data.options import Rename
 from core.present.summary import summary
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.better import aim_of_metric, aim_of_question
 from core.study.asking.steps import about_drivers, about_metrics, about_model, about_question, about_search
@@ -229,8 +230,8 @@ def test_another_outcome_does_not_turn_a_duration_into_an_average():
     analysis = analyse(followed(), question={"treatment": "t", "outcome": "days", "event": "left", "confounders": []})
     changed = analysis.of(with_question(analysis.study, analysis.get(profile).columns["t"], "weeks"))
     assert question_of(changed).question == "Is “weeks” the time until something happened?"
-    assert replied(changed, "Yes, until “left”").study.asked.kind == "duration"
-    assert replied(changed, "No").study.asked.kind == "average"
+    assert replied(changed, "Yes, until “left”").study.asked.measure.noun == "a duration"
+    assert replied(changed, "No").study.asked.measure.noun == "an average"
 
 
 def test_an_event_in_words_is_asked_about():
@@ -268,7 +269,7 @@ def test_replies_follow_a_renamed_column():
 def test_no_example_meets_a_question(example):
     analysis = Analysis(study := example_study(example), FilesBeside(Path()))
     steps = [about_question, about_metrics, *about_rows(study)] if study.question and estimand_of(study) else []
-    steps = steps[:2] if study.has_design else steps
+    steps = steps[:2] if study.lacks(Need.GRAPH) else steps
     assert all(analysis.get(step) for step in (*steps, about_drivers, about_model, about_search))
     if study.scorecard:
         assert all(aim_of_metric(study, metric).said for metric in metrics_of(study))

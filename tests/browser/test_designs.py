@@ -70,7 +70,7 @@ def test_a_cutoff_is_told_on_the_graph_page(app):
     expect(app.main.locator(".st-key-cutoff .scatterlayer .point")).to_have_count(40)
     app.go("graph")
     press(app, "It was randomised")
-    assert not app.study.has_design
+    assert app.study.asked.assignment.along is None
 
 
 def test_a_time_without_its_unit_asks_for_the_unit(app):

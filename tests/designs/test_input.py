@@ -12,12 +12,13 @@ from core.present.demo.stories import slides_of
 from core.present.report.build import build_report, report_workbook
 from core.present.report.findings import Findings
 from core.present.report.html import report_html
+from core.question.assignments.designs import OverTime
 from core.study.examples import EXAMPLES
 from core.study.file import open_study
 from core.study.steps.checks import checks, quick_checks
 from core.study.steps.data import profile
-from core.study.steps.designs import with_design
 from core.study.steps.estimate import estimate
+from core.study.steps.question_edits import with_assignment
 from core.study.study import Study
 from tests.support import analyse, run
 
@@ -130,7 +131,7 @@ def test_the_finest_label_of_a_wide_sheet_is_taken_for_the_unit():
     stack = {"step": "wide_to_long", "keep": ["country", "region", "total"]}
     study = Study.of({"prepare": [stack], "question": {"treatment": "on", "outcome": "value"}})
     kinds = {"country": "category", "region": "category", "total": "number"}
-    assert with_design(study, "time", kinds).asked.unit == "region"
+    assert with_assignment(study, OverTime, kinds).asked.unit == "region"
 
 
 def test_one_series_has_a_quick_check():

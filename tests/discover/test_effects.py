@@ -16,9 +16,9 @@ from core.discover.found import Found, MarkedEdge, edges_of
 from core.estimate.under_graphs import doubted, effects_under
 from core.graph.equivalence import equivalence_class
 from core.graph.formats import dagitty
-from core.identify.question import Question
 from core.present.discover import under_graphs, words
 from core.present.discover.summary import summary
+from core.question.question import Question
 from core.study.assumed_graph import drawing_of, graph_of
 from core.study.steps import discover_edits as edits
 from core.study.steps.data import table

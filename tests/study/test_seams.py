@@ -7,7 +7,7 @@ import pytest
 from core.base.refusal import Refusal
 from core.checks.methods import agreement
 from core.estimate.kinds import censoring
-from core.present.estimate.kinds import answer_of
+from core.present.estimate.kinds.table import answer_of
 from core.study.history import differences, tried
 from core.study.steps.drivers import ranking, study_of
 from core.study.steps.estimate import estimate, sample

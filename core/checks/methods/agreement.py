@@ -16,6 +16,7 @@ from core.checks.result import WORST_FIRST, Check, Evidence, Status
 from core.estimate.effect import find, resolve
 from core.estimate.inference import Interval, Quantity
 from core.estimate.sample import Sample
+from core.question.variant import Need
 
 SIMPLE = {"regression": "Regression", "standardisation": "Standardisation", "ipw": "Weighting"}
 MOST_SETS, MOST_INSTRUMENTS = 2, 6
@@ -164,8 +165,8 @@ def _apart(case: Case, one: Alternative, other: Alternative) -> Status:
 def _obstacle(case: Case) -> str | None:
     if case.estimate.instrumented:
         return None if case.sample.instruments.shape[1] > 1 else "With one instrument there is no other to compare."
-    if case.question.elasticity:
-        return "There is only one method for an elasticity."
+    if other := case.question.obstacle(Need.DIFFERENCE, who="Every other method"):
+        return other
     return needs_estimate(case) or (needs_adjusting(case) and "The graph allows only this one way to the answer.")
 
 

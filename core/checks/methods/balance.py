@@ -9,13 +9,14 @@ from core.base.arrays import Floats
 from core.base.numbers import number
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.checks.case import WEIGHTS_ALONE, Case, needs_adjusting
+from core.checks.case import Case, needs_adjusting
 from core.checks.methods.overlap import narrower
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
 from core.estimate.inference import Quantity, mean
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED, Sample
+from core.estimate.traits import Trait
 from core.learn.encoding import Features, encode, is_text
 
 # In standard deviations: the usual limits of a negligible difference and of one that adjusting cannot be trusted with.
@@ -42,7 +43,7 @@ def _after_adjusting(case: Case) -> Evidence:
     significant = (size > LARGE) & (p_values < SURE)
     notable = (size > LARGE) | ((size > SMALL) & (p_values < LIKELY))
     worst = int(np.lexsort((size, notable, significant))[-1])
-    alone = case.estimate.method in WEIGHTS_ALONE and case.estimate.row_weights is not None
+    alone = Trait.WEIGHTS_ALONE in case.estimate.traits and case.estimate.row_weights is not None
     status = graded(alone and bool(significant.any()), bool(notable.any()))
     differ = "The groups differ" if case.estimate.method == "difference" else "After weighting, the groups still differ"
     sentence = f"{differ} by {number(size[worst], 0.1)} standard deviations in “{features.labels[worst]}”."
@@ -111,7 +112,7 @@ def _earlier_or_undated(case: Case) -> pd.DataFrame:
     """The columns that a randomised treatment should be unrelated to, unless they came after it."""
     question, table = case.sample.question, case.table()
     spoken_for = {question.treatment, question.outcome, question.cluster, question.weights}
-    spoken_for |= set(question.outcome_parts)
+    spoken_for |= set(question.measure.parts)
     spoken_for |= {*question.later, *question.mediators, *(case.problem.affected if case.problem else ())}
     names = [name for name, kind in table.kinds.items() if kind not in ("text", "ignore") and name not in spoken_for]
     frame = table.frame.loc[case.sample.rows, names]

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from core.base.work import Work
-from core.checks.case import Case, except_for, needs_estimate
+from core.checks.case import Case, needs_estimate
 from core.checks.pictures import Intervals
 from core.checks.result import Check, Evidence, graded
 from core.estimate.effect import find
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text, textbook_columns
 from core.numerics.linear import fit_linear
+from core.question.variant import Need
 
 SIMULATIONS, MOST_ROWS, MOST_COLUMNS = 20, 200_000, 200
 REFUTERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -143,12 +144,8 @@ CHECK = Check(
     "Second opinion from DoWhy",
     "A mistake in the arithmetic: an independent library repeats the estimate and runs its own refuters.",
     run,
-    except_for(
-        _obstacle,
-        ratio="DoWhy has no estimator for one total over another.",
-        duration="DoWhy cannot allow for follow-up that stops early.",
-        elasticity="DoWhy has no estimator for an elasticity.",
-    ),
+    _obstacle,
+    needs=(Need.PLAIN_MEAN,),
     misses="A wrong graph or a hidden cause. It is given the same columns to adjust for.",
     scope="method",
 )

@@ -4,10 +4,11 @@ import numpy as np
 
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, except_for, needs_estimate
+from core.checks.case import Case, needs_estimate
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 from core.estimate.least_squares import least_squares
+from core.question.variant import Need
 
 
 def run(case: Case, work: Work) -> Evidence:
@@ -42,11 +43,8 @@ CHECK = Check(
     "Made-up outcome",
     "A method that fails to remove even the straight-line influence of the adjusted columns.",
     run,
-    except_for(
-        _obstacle,
-        ratio="It makes up one column, and a ratio has two.",
-        elasticity="It adds influences up, and an elasticity multiplies them.",
-    ),
+    _obstacle,
+    needs=(Need.ROW_OUTCOME,),
     misses="Curves, which the rehearsal covers, and anything that was not measured.",
     scope="method",
 )

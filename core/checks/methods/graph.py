@@ -16,9 +16,10 @@ from core.graph.dag import Dag
 from core.graph.independences import Independence, implied
 from core.identify.adjustment import is_valid
 from core.identify.problem import Problem
-from core.identify.question import Question
 from core.learn.encoding import is_text
 from core.learn.independence import Dependence, GcmTest
+from core.question.question import Question
+from core.question.variant import Need
 
 # Corrected p-values, and the least correlation that is worth an arrow.
 SURE, LIKELY, SMALL = 0.01, 0.05, 0.05
@@ -170,7 +171,7 @@ def _table(failures: list[Failure]) -> pd.DataFrame:
 
 
 def _obstacle(case: Claims) -> str | None:
-    if case.question.event and any(
+    if not case.question.has(Need.FULL_OUTCOME) and any(
         case.question.outcome in (it.variable, it.other) for it in islice(implied(case.graph), 1000)
     ):
         return f"The graph makes claims about the time to the event, and “{case.question.outcome}” is often cut short."

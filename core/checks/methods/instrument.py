@@ -10,6 +10,7 @@ from core.checks.pictures import Intervals
 from core.checks.result import Check, Evidence, graded
 from core.estimate.least_squares import least_squares
 from core.learn.encoding import textbook_columns
+from core.question.variant import Need
 
 # First-stage F statistics: Staiger and Stock's rule, and about where Olea and Pflueger put a bias of a tenth.
 WEAK, MODEST = 10, 23
@@ -29,7 +30,7 @@ def run(case: Case, work: Work) -> Evidence:
     advice = f"Under {WEAK} would count as weak."
     if status != "pass":
         advice = f"Under {MODEST}, it biases the estimate and magnifies any flaw. Find a stronger one, or more rows."
-    if case.question.elasticity:
+    if not case.question.has(Need.DIFFERENCE):
         return Evidence(status, sentence, advice, figures={"first_stage_f": effective_f})
     features = textbook_columns(sample.instruments)
     design = np.column_stack([features.values, case.design])

@@ -19,7 +19,7 @@ def run(case: Case, work: Work) -> Evidence:
     question, later = case.question, _next_prices(case.sample)
     known = np.isfinite(later)
     if known.mean() < 0.25:
-        return Evidence("skipped", f"Too few rows are followed by a price for the same “{question.unit}”.")
+        return Evidence("skipped", f"Too few rows are followed by a price for the same “{question.measure.within[0]}”.")
     found = slopes(case.sample.take(known).checked(), later[known, None], case.estimate.method, case.seed)
     own, ahead = (slope.interval() for slope in found)
     status = graded(False, ahead.p_value < SURE and abs(ahead.value) > NEGLIGIBLE * abs(own.value))
@@ -40,19 +40,19 @@ def run(case: Case, work: Work) -> Evidence:
 
 
 def _next_prices(sample: Sample) -> np.ndarray:
-    unit, period = (sample.parts[name].to_numpy() for name in sample.question.within)
+    unit, period = (sample.parts[name].to_numpy() for name in sample.question.measure.within)
     prices = pd.Series(sample.treatment).groupby([unit, period]).mean()
     return prices.reindex(pd.MultiIndex.from_arrays([unit, period + 1])).to_numpy()
 
 
 def _obstacle(case: Case) -> str | None:
     question = case.question
-    if len(question.within) < 2:
+    if len(question.measure.within) < 2:
         return "It suits an elasticity that is measured within products and periods."
     if case.estimate.instrumented:
         return "The instrument already allows for prices that follow demand."
-    if case.table().kinds[question.within[1]] not in ("number", "date", "ordinal"):
-        return f"The periods in “{question.time}” have no known order."
+    if case.table().kinds[question.measure.within[1]] not in ("number", "date", "ordinal"):
+        return f"The periods in “{question.measure.within[1]}” have no known order."
     return needs_estimate(case)
 
 

@@ -11,9 +11,10 @@ from core.checks.figures import Figures
 from core.checks.pictures import Intervals
 from core.checks.result import Check, Evidence, graded
 from core.estimate.effect import find
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.recode import recode_outcome
 from core.estimate.sample import Sample
+from core.question.variant import Need
 
 SURE = 0.005
 # In standard deviations of the column. With enough rows, even less than this is beyond chance.
@@ -24,11 +25,12 @@ def run(case: Case, work: Work) -> Evidence:
     name, treatment = case.options.negative_outcome or "", case.sample.question.treatment
     sample = _about(case, name)
     found = find(sample, case.refit_method, case.seed, work).interval
+    unit = sample.question.measure.effect_unit
     change = float(sample.treatment.std() / abs(sample.contrast)) if sample.is_dose else 1.0
-    large = abs(found.value) * change > NEGLIGIBLE * (1 if sample.question.elasticity else sample.outcome.std())
+    large = abs(found.value) * change > NEGLIGIBLE * (1 if unit else sample.outcome.std())
     status = graded(large and found.p_value < SURE, not found.low <= 0 <= found.high)
     width = found.high - found.low
-    shown = Figures(width, "%") if sample.question.elasticity else Figures.of(width, sample.outcome_kind)
+    shown = Figures(width, unit) if unit else Figures.of(width, sample.outcome_kind)
     amount = f"{shown.one(found.value)} ({shown.span(found.low, found.high)})"
     sentence = f"“{treatment}” seems to change “{name}” by {amount}, although it cannot."
     advice = "Something unadjusted sets the groups apart, and may bias the real answer too. Find it and adjust for it."
@@ -37,7 +39,7 @@ def run(case: Case, work: Work) -> Evidence:
             f"“{treatment}” shows no effect on “{name}”: {amount}.",
             "A bias inside that range would go unseen.",
         )
-    intervals = {"By the same method": found, "Before adjusting": KINDS[sample.question.kind].naive(sample).interval}
+    intervals = {"By the same method": found, "Before adjusting": kind_of(sample.question).naive(sample).interval}
     picture = Intervals(
         {label: interval.times(shown.factor) for label, interval in intervals.items()},
         ("By the same method",) * (status != "pass"),
@@ -57,7 +59,7 @@ def _about(case: Case, name: str) -> Sample:
             causes = sorted((dag.parents[name] & case.problem.earlier) - {*sample.estimand.adjust, *sample.instruments})
             sample = sample.with_covariates(sample.covariates.join(table.use(causes)))
     known = np.isfinite(values)
-    if not sample.question.elasticity:
+    if sample.question.has(Need.DIFFERENCE):
         sample = sample.plain()
     elif (values < 0).any():
         raise Refusal(f"“{name}” has negative values, so it has no elasticity.", "Choose another column.")

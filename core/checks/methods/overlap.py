@@ -6,7 +6,7 @@ import pandas as pd
 from core.base.arrays import Floats
 from core.base.numbers import number, percent
 from core.base.work import Work
-from core.checks.case import Case, except_for, needs_adjusting
+from core.checks.case import Case, needs_adjusting
 from core.checks.pictures import Histograms
 from core.checks.result import Check, Evidence, Remedy, graded
 from core.estimate.overlap import TOLERATED, stranded_shares
@@ -14,6 +14,7 @@ from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
 from core.numerics.linear import fit_linear
+from core.question.variant import Need
 
 # Shares of the population that have almost no chance of one arm. The overlap population discounts such rows itself.
 STRANDED = {"fail": 0.2, "warn": TOLERATED}
@@ -124,7 +125,7 @@ def _influential(case: Case) -> tuple[pd.DataFrame | None, str]:
             "Moves the effect by": [case.shown(pull) for pull in dfbeta[top]],
         }
     )
-    if case.question.kind != "average":  # The sample then holds a stand-in, not a value from the file.
+    if not case.question.has(Need.PLAIN_MEAN):  # The sample then holds a stand-in, not a value from the file.
         table = table.drop(columns="Outcome")
     hard = abs(dfbeta[top[0]]) > MOST_PULL * np.linalg.norm(dfbeta) and len(sample) >= MANY_ROWS
     sentence = f"Row {sample.rows[top[0]]:,} alone moves the effect by about {case.shown(dfbeta[top[0]])}."
@@ -165,10 +166,8 @@ CHECK = Check(
     "Comparable rows",
     "Kinds of row that nearly always, or nearly never, get the treatment, and answers that hang on a few rows.",
     run,
-    except_for(
-        needs_adjusting,
-        elasticity="An elasticity uses only the price changes within alike rows, and its interval reflects how few.",
-    ),
+    needs_adjusting,
+    needs=(Need.DIFFERENCE,),
     misses="Differences in anything that was not measured.",
     quick=True,
 )

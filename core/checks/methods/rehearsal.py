@@ -5,12 +5,13 @@ import numpy as np
 from core.base.arrays import Floats
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, except_for, needs_adjusting
+from core.checks.case import Case, needs_adjusting
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 from core.estimate.inference import NORMAL_REACH
 from core.estimate.population import membership
 from core.estimate.sample import CONTROL, TREATED
+from core.question.variant import Need
 
 REHEARSALS = 4
 
@@ -78,11 +79,8 @@ CHECK = Check(
     "Rehearsal",
     "A method that is biased on your own columns, with the curves and interactions that could be learnt from them.",
     run,
-    except_for(
-        _obstacle,
-        ratio="It simulates one column, and a ratio has two.",
-        elasticity="It plants a change in an average, and not one in percent.",
-    ),
+    _obstacle,
+    needs=(Need.ROW_OUTCOME,),
     misses="Hidden causes, and patterns too faint to learn: the simulated outcome has neither.",
     scope="method",
 )

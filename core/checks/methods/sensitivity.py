@@ -9,7 +9,7 @@ import pandas as pd
 from core.base.arrays import Floats
 from core.base.numbers import number, percent
 from core.base.work import Work
-from core.checks.case import Case, except_for, needs_adjusting, needs_estimate
+from core.checks.case import Case, needs_adjusting, needs_estimate
 from core.checks.omitted_variable import Benchmark, BiasScale, e_value, linear_bias_scale, partial_r2
 from core.checks.pictures import Contours
 from core.checks.result import Check, Evidence, Status
@@ -19,6 +19,7 @@ from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import clipped_propensity, residuals
 from core.learn.encoding import encode, is_text, large_categories_in
 from core.numerics.splines import linear_splines
+from core.question.variant import Need
 
 # Without a benchmark, a robustness value under this is fragile.
 FRAGILE = 0.05
@@ -208,7 +209,8 @@ CHECK = Check(
     "Sensitivity to hidden causes",
     "An answer so fragile that an unmeasured cause, no stronger than a measured one, could erase it.",
     run,
-    except_for(_obstacle, elasticity="Its formula holds for a change in an average, and not for one in percent."),
+    _obstacle,
+    needs=(Need.DIFFERENCE,),
     misses="Whether such a cause exists. Only your knowledge of the subject can say.",
     reads=("benchmark",),
 )

@@ -18,6 +18,7 @@ from core.designs.checks.grading import MOST_SHOWN, judged
 from core.designs.layout import Cutoff
 from core.estimate.inference import Interval, bonferroni
 from core.estimate.method import contrast_of
+from core.question.assignments.designs import AtCutoff
 
 
 def _any_of(intervals: Mapping[str, Interval]) -> tuple[float, tuple[str, ...]]:
@@ -35,7 +36,7 @@ def _effect(cutoff: Cutoff, widths: discontinuity.Widths) -> Interval:
 
 
 def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
-    cutoff, asked = case.whole, case.question
+    cutoff, asked = case.whole, AtCutoff.read(case.question)
     if math.isnan(p := discontinuity.bunching_p(cutoff)):
         return Evidence("skipped", "Too few different values lie near the cutoff.")
     edges = np.linspace(-2, 2, 41) * _widths(case)[0]
@@ -46,7 +47,7 @@ def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
         "Rows are about as common just below the cutoff as just above it.",
         "Rows pile up on one side of the cutoff.",
         f"People may have steered “{asked.running}”, and then the two sides are not alike. Find out if they could.",
-        Histograms(str(asked.running), edges + (asked.cutoff or 0), shares),
+        Histograms(str(asked.running), edges + asked.at, shares),
     )
 
 

@@ -10,7 +10,8 @@ from core.checks.options import ChecksOptions
 from core.checks.result import Check
 from core.designs.checks import cutoff, panel, synthetic
 from core.designs.layout import Cutoff, Panel
-from core.identify.question import Question
+from core.question.assignments.designs import AtCutoff
+from core.question.question import Question
 
 
 def _for(*methods: str) -> Callable[[Answered[Panel]], str | None]:
@@ -116,7 +117,7 @@ AT_CUTOFF: tuple[Check[Answered[Cutoff]], ...] = (
 
 
 def offered(question: Question) -> tuple[Check[Any], ...]:
-    return OVER_TIME if question.running is None else AT_CUTOFF
+    return AT_CUTOFF if isinstance(question.assignment, AtCutoff) else OVER_TIME
 
 
 def chosen(question: Question, options: ChecksOptions) -> list[Check[Any]]:
@@ -132,16 +133,9 @@ def chosen(question: Question, options: ChecksOptions) -> list[Check[Any]]:
 
 def untestable(question: Question) -> str:
     """True of every method of the design, since which one runs depends on the data."""
-    claim = assumption(question) if question.running else "nothing else moved the treated from that date on"
+    claim = (
+        question.assignment.assumption()
+        if offered(question) is AT_CUTOFF
+        else "nothing else moved the treated from that date on"
+    )
     return f"No data can show that {claim}."
-
-
-def assumption(question: Question, method: str = "") -> str:
-    """What the design takes on trust, to complete "It assumes that …"."""
-    if question.running:
-        return f"nothing but the treatment changes abruptly at the cutoff in “{question.running}”"
-    if method == "two_groups" or (not method and question.unit is None and question.start is not None):
-        return "the group that got it, left alone, would have moved in step with the other"
-    if question.unit is None or method == "interrupted_series":
-        return f"“{question.outcome}” would have kept to its earlier pattern, and nothing else changed on the date"
-    return "the treated units, left alone, would have moved in step with those they are compared with"

@@ -14,10 +14,12 @@ from core.estimate.methods.parts.dose_effect import slope_modifiers
 from core.estimate.methods.table import METHODS
 from core.estimate.nuisance import NuisanceFits, refit_outcome
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.numerics.linear import fit_linear, with_intercept
 
-# The methods that can be repeated at little cost, and that give a mean for each arm.
-REPEATABLE = ("aipw", "difference", "stratification", "regression", "standardisation", "ipw", "iv", "flexible_iv")
+
+def is_repeatable(name: str) -> bool:
+    return any(method.name == name and Trait.REPEATABLE in method.traits for method in METHODS)
 
 
 def on_another(method: Estimator, sample: Sample, context: Context, values: Floats) -> Finding:

@@ -1,7 +1,6 @@
 """The plain average, split and capped where most rows are 0. The rules are ours; `benchmarks.outcomes` holds them."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,19 +11,16 @@ from core.base.numbers import number
 from core.base.words import counted
 from core.data.table import Table
 from core.estimate.inference import Quantity
-from core.estimate.kinds.alongside import REPEATABLE, on_another, on_related
+from core.estimate.kinds.alongside import is_repeatable, on_another, on_related
 from core.estimate.kinds.kind import Figures, Kind, Views
 from core.estimate.method import Context, Finding
 from core.estimate.methods.table import METHODS
 from core.estimate.sample import Sample
-from core.identify.question import Question
+from core.question.measures.mean import Mean
 
 # Fewer different amounts than this make a small count, which has no tail to speak of.
 FEWEST_AMOUNTS = 10
 FEWEST_BUYERS = 10
-_TIME_WORD = r"(days?|weeks?|months?|years?|time|tenure|duration|lifetime|futime|follow(ed)?|followup|fu|observed)"
-_EARLIER_WORD = r"(age|old|before|prior|previous|last|baseline|education|school|schooling|per)"
-_NO_EVENT_WORD = r"(cens\w*|retain\w*|surviv\w*|renew\w*|alive|active|still|stay(ed|s)|ongoing|subscribed)"
 _SURE = 0.001
 
 
@@ -34,13 +30,13 @@ def is_mostly_zeros(sample: Sample) -> bool:
 
 
 def views(sample: Sample, finding: Finding, name: str, context: Context) -> Views:
-    if name not in REPEATABLE or not is_mostly_zeros(sample):
+    if not is_repeatable(name) or not is_mostly_zeros(sample):
         return Views()
     figures: Figures = {"zeros": sample.mean(1.0 * (sample.outcome == 0)).value}
     if finding.means and not sample.is_dose:
         figures |= _split(sample, finding, name, context)
     # Rounding first keeps 0.001 × 5,000 from being read as a little over 5.
-    count = math.ceil(round(sample.question.cap * len(sample), 6))
+    count = math.ceil(round(Mean.read(sample.question).cap * len(sample), 6))
     limit = float(np.partition(sample.outcome, -count - 1)[-count - 1])
     if not finding.means or limit == 0 or not (over := int((sample.outcome > limit).sum())):
         return Views(figures)
@@ -80,29 +76,9 @@ def _tail_notice(sample: Sample, finding: Finding, capped: Finding, over: int) -
         )
 
 
-def words_of(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-
-
-def is_time_word(name: str) -> bool:
-    words = words_of(name)
-    return bool(re.search(rf"\b{_TIME_WORD}\b", words)) and not re.search(rf"\b{_EARLIER_WORD}\b", words)
-
-
-def may_mean_no_event(name: str) -> bool:
-    """Whether a yes in this column may say that the row was still waiting. Files code “censored” both ways."""
-    return bool(re.search(rf"\b{_NO_EVENT_WORD}\b", words_of(name)))
-
-
-def may_be_time_followed(name: str, question: Question) -> bool:
-    """By its name, and by the question's giving it no other role."""
-    taken = {question.treatment, question.outcome, *(question.confounders or ()), *question.baseline}
-    return is_time_word(name) and name not in taken
-
-
 def restate(sample: Sample, table: Table) -> Sample:
     """Warns where the time followed cannot be asked for, as of a driver or on a scorecard."""
-    if sample.outcome_kind != "binary" or sample.question.equal_follow_up:
+    if sample.outcome_kind != "binary" or Mean.read(sample.question).equal_follow_up:
         return sample
     if (found := unequal_follow_up(sample, table)) is None:
         return sample
@@ -117,9 +93,8 @@ def restate(sample: Sample, table: Table) -> Sample:
 def unequal_follow_up(sample: Sample, table: Table) -> tuple[str, str] | None:
     """A column that may be the time followed and differs between the arms, and a sentence that says so."""
     question = sample.question
-    for name, kind in table.kinds.items():
-        if kind != "number" or sample.is_dose or name in sample.covariates or not may_be_time_followed(name, question):
-            continue
+    numbers = [name for name, kind in table.kinds.items() if kind == "number" and name not in sample.covariates]
+    for name in () if sample.is_dose else Mean.read(question).times_followed(numbers):
         times = table.frame[name].loc[sample.rows].to_numpy(float)
         waiting = [own & (sample.outcome == 0) & (times >= 0) for own in sample.in_arm.T[:2]]
         if min(own.sum() for own in waiting) > 1:
@@ -133,4 +108,4 @@ def unequal_follow_up(sample: Sample, table: Table) -> tuple[str, str] | None:
     return None
 
 
-KIND = Kind(METHODS, restate, views, seen=lambda sample: sample.outcome)
+KIND = Kind(Mean, METHODS, restate, views, seen=lambda sample: sample.outcome)

@@ -18,13 +18,14 @@ from core.base.refusal import Refusal
 from core.base.words import counted
 from core.data.table import Table
 from core.estimate.inference import Quantity, simultaneous
-from core.estimate.kinds.alongside import REPEATABLE, on_related
+from core.estimate.kinds.alongside import is_repeatable, on_related
 from core.estimate.kinds.censoring import COMPETING, CURVE_POINTS, EVENT, aipcw_outcomes, curve_times
 from core.estimate.kinds.kind import Figures, Kind, Views, adapted
 from core.estimate.method import Context, Finding
 from core.estimate.methods.difference import unadjusted
 from core.estimate.recode import as_amounts, flags_for
 from core.estimate.sample import Sample
+from core.question.measures.duration import Duration
 
 # By default, the horizon is one that this share of each group reaches.
 REACHED_BY = 0.2
@@ -37,8 +38,8 @@ _RULED_OUT = {
 
 
 def restate(sample: Sample, table: Table) -> Sample:
-    question = sample.question
-    if taken := [name for name in question.outcome_parts if name in (*sample.covariates, *sample.instruments)]:
+    question = Duration.read(sample.question)
+    if taken := [name for name in question.parts if name in (*sample.covariates, *sample.instruments)]:
         raise Refusal(f"“{taken[0]}” says how follow-up ended, so it cannot be adjusted for.", "Give it one role.")
     time = as_amounts(table.frame[question.outcome].loc[sample.rows], "the time followed")
     ending = _endings(sample, table)
@@ -46,11 +47,11 @@ def restate(sample: Sample, table: Table) -> Sample:
     seen = (ending == EVENT) & (time <= horizon)
     notices = list(_reach(sample, time, horizon))
     if not seen.any():
-        cause = f"No row has “{question.measured}” by the time that “{question.outcome}” is {exact(horizon)}."
+        cause = f"No row has “{question.name()}” by the time that “{question.outcome}” is {exact(horizon)}."
         raise Refusal(cause, "Choose a later horizon, or check which value marks the event.")
-    sample = replace(sample, question=question.changed(horizon=horizon))
+    sample = replace(sample, question=sample.question.changed(horizon=horizon))
     parts = aipcw_outcomes(sample, time, ending, horizon).assign(seen=seen, lost=(ending == 0) & (time < horizon))
-    notices += _slim_chances(sample, parts["followed"].to_numpy())
+    notices += _slim_chances(sample, parts["followed"].to_numpy(), horizon)
     risk = parts[CURVE_POINTS - 1].to_numpy()
     return replace(sample.with_outcome(risk), outcome_level=None, parts=parts, notices=(*sample.notices, *notices))
 
@@ -70,7 +71,7 @@ def default_horizon(times: Sequence[Floats]) -> float:
 
 
 def _endings(sample: Sample, table: Table) -> Ints:
-    question, frame = sample.question, table.frame
+    question, frame = Duration.read(sample.question), table.frame
     event = flags_for(frame[question.event].loc[sample.rows], question.event_level, "event_level")
     if not question.competing:
         return EVENT * event
@@ -101,7 +102,7 @@ def _reach(sample: Sample, time: Floats, horizon: float) -> Iterator[Notice]:
             "and its interval are rough. Choose an earlier horizon."
         )
         yield Notice("follow_up", text)
-    if sample.question.horizon is None:
+    if Duration.read(sample.question).horizon is None:
         text = f"No horizon was given, so it is {exact(horizon)}, which at least a fifth of the rows compared reach."
         yield Notice("horizon", text, False)
     for at, arm in enumerate(sample.arms[2:], 2):
@@ -110,13 +111,13 @@ def _reach(sample: Sample, time: Floats, horizon: float) -> Iterator[Notice]:
             yield Notice("follow_up", f"{text} Choose an earlier horizon to compare that level.")
 
 
-def _slim_chances(sample: Sample, followed: Floats) -> Iterator[Notice]:
+def _slim_chances(sample: Sample, followed: Floats, horizon: float) -> Iterator[Notice]:
     share = max(sample.mean(1.0 * (followed < SLIM), own).value for own in _groups(sample).values())
     if share > TOLERATED:
         yield Notice(
             "follow_up",
             f"{percent(share)} of the rows{'' if sample.is_dose else ' in one group'} had almost no chance of being "
-            f"followed until {exact(sample.question.horizon or 0)}, so their risk is extrapolated from other rows, "
+            f"followed until {exact(horizon)}, so their risk is extrapolated from other rows, "
             "and the interval may be too narrow. Choose an earlier horizon.",
         )
 
@@ -131,10 +132,10 @@ def naive(sample: Sample) -> Finding:
 
 
 def views(sample: Sample, finding: Finding, name: str, context: Context) -> Views:
-    parts, horizon = sample.parts, sample.question.horizon or 0
+    parts, horizon = sample.parts, Duration.read(sample.question).horizon or 0
     figures: Figures = {"horizon": horizon, "events": int(parts["seen"].sum())}
     figures["cut_short"] = sample.mean(parts["lost"].to_numpy(float)).value
-    if name not in REPEATABLE or not finding.means:
+    if not is_repeatable(name) or not finding.means:
         return Views(figures)
     repeat = on_related(name, sample, context, _seen(sample))
     figures["event_free_time"] = repeat(parts["rmst"].to_numpy()).interval
@@ -170,4 +171,4 @@ def _curve(risks: Sequence[Quantity], horizon: float) -> pd.DataFrame:
     return curve.assign(time=np.r_[0, curve_times(horizon)])[["time", "risk", "low", "high"]]
 
 
-KIND = Kind(adapted(lambda method: method, _RULED_OUT), restate, views, naive, seen=_seen)
+KIND = Kind(Duration, adapted(lambda method: method, _RULED_OUT), restate, views, naive, seen=_seen, widened=restate)

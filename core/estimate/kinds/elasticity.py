@@ -21,6 +21,7 @@ from core.estimate.fixed_effects import Within
 from core.estimate.inference import Quantity
 from core.estimate.kinds.kind import Kind
 from core.estimate.kinds.price_model import PriceModel
+from core.estimate.kinds.price_questions import ask_about_prices
 from core.estimate.kinds.price_rows import arranged
 from core.estimate.least_squares import LeastSquares
 from core.estimate.method import Context, Estimator, Finding, dose_needs_everyone, first_of, needs_no_text
@@ -28,7 +29,9 @@ from core.estimate.methods import auto, iv
 from core.estimate.recode import as_amounts
 from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
-from core.identify.question import Question
+from core.estimate.traits import Trait
+from core.question.measures.elasticity import Elasticity
+from core.question.question import Question
 
 MOST_SLICES = 15
 
@@ -47,8 +50,8 @@ def log_price(column: pd.Series, kind: ColumnKind, question: Question) -> tuple[
 
 def restate(sample: Sample, table: Table) -> Sample:
     question = sample.question
-    frame = table.frame.loc[sample.rows, [question.outcome, *question.within]]
-    parts = pd.DataFrame({name: pd.factorize(frame[name], sort=True)[0] for name in question.within})
+    frame = table.frame.loc[sample.rows, [question.outcome, *question.measure.within]]
+    parts = pd.DataFrame({name: pd.factorize(frame[name], sort=True)[0] for name in question.measure.within})
     sales = as_amounts(frame[question.outcome], "an amount sold")
     notices = (*sample.notices, *_notices(sample, table))
     sample = replace(sample, outcome=sales, outcome_kind="number", outcome_level=None, parts=parts, notices=notices)
@@ -66,7 +69,7 @@ def _notices(sample: Sample, table: Table) -> Iterator[Notice]:
             f"{percent(share)} of the rows where {sold} is 0 have no {price}. Leaving them out hides the prices that "
             "put buyers off, and pulls the elasticity towards 0. Fill in the price that was asked in those rows.",
         )
-    if question.prices_responded and sample.estimand.strategy != "instrument":
+    if Elasticity.read(question).prices_responded and sample.estimand.strategy != "instrument":
         yield Notice(
             "prices_responded",
             f"The study says that {price} responded to demand. Prices that rise when demand does make buyers look "
@@ -213,6 +216,7 @@ METHODS = MethodTable(
         "As Poisson regression, and learns curves, interactions, codes and seasons in the adjusted columns.",
         run_flexible,
         _OBSTACLE,
+        traits=(Trait.KEEPS_GAPS,),
         reference="Santos Silva and Tenreyro (2006), The log of gravity.",
     ),
     Estimator(
@@ -221,6 +225,7 @@ METHODS = MethodTable(
         "When prices responded to demand: uses only the changes in price that an instrument brought about.",
         run_instrumented,
         iv.METHOD.obstacle,
+        traits=(Trait.INSTRUMENTED,),
         reference="Wooldridge (2015), Control function methods in applied econometrics.",
     ),
     Estimator(
@@ -229,7 +234,8 @@ METHODS = MethodTable(
         "Uses only the changes in price that an instrument brought about, and learns curves in the adjusted columns.",
         run_flexibly_instrumented,
         iv.METHOD.obstacle,
+        traits=(Trait.INSTRUMENTED, Trait.KEEPS_GAPS),
         reference="Wooldridge (2015), Control function methods in applied econometrics.",
     ),
 )
-KIND = Kind(METHODS, restate, naive=naive, choose=choose, treatment=log_price)
+KIND = Kind(Elasticity, METHODS, restate, naive=naive, choose=choose, treatment=log_price, ask=ask_about_prices)

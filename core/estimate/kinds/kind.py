@@ -1,4 +1,4 @@
-"""What one kind of question does in its own way. All else, from choosing rows to intervals, is shared."""
+"""What one measure does in its own way. All else, from choosing rows to intervals, is shared."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,8 @@ from core.estimate.methods import auto, difference
 from core.estimate.methods.table import METHODS
 from core.estimate.recode import recode_treatment
 from core.estimate.sample import Sample
-from core.identify.question import Question
+from core.question.measures.measure import Measure
+from core.question.question import Question
 
 Methods = MethodTable[Sample, Callable[[Sample, Context], Finding]]
 Figures = dict[str, float | Quantity | Interval]
@@ -37,6 +38,7 @@ def _auto_chooses(sample: Sample, method: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Kind:
+    measure: type[Measure]
     methods: Methods
     # Turns the chosen rows into the sample that the methods take.
     restate: Callable[[Sample, Table], Sample]
@@ -48,6 +50,10 @@ class Kind:
     treatment: Callable[[pd.Series, ColumnKind, Question], tuple[Floats, tuple[str, ...]]] = recode_treatment
     # What each row showed, by which to tell a group with few events. None if the answer compares no groups.
     seen: Callable[[Sample], Floats | None] = lambda sample: None
+    # Raises `Unsettled` for what the chosen rows leave open. The flag says that they may not be independent.
+    ask: Callable[[Sample, Table, bool], None] | None = None
+    # Restates the sample again once it has more covariates, if that depends on them.
+    widened: Callable[[Sample, Table], Sample] = lambda sample, table: sample
 
 
 def adapted(change: Callable[[Estimator], Estimator], ruled_out: Mapping[str, str]) -> Methods:

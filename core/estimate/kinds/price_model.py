@@ -94,7 +94,7 @@ class PriceModel:
         """The coefficients are for the log price, then for these columns, then for the controls."""
         sample, question, price = self.sample, self.sample.question, self.sample.treatment[:, None]
         if self.free(price).var() < 1e-10 * price.var():
-            held = listed([*question.within, *sample.covariates])
+            held = listed([*question.measure.within, *sample.covariates])
             raise Refusal(
                 f"“{question.treatment}” never differs between rows that are alike in {held}, so its effect cannot be "
                 "told from theirs.",

@@ -15,6 +15,7 @@ from core.estimate.inference import Quantity
 from core.estimate.kinds.price_model import PriceModel
 from core.estimate.kinds.price_rows import is_series, named_series, periods_of
 from core.estimate.sample import Sample
+from core.question.measures.elasticity import Elasticity
 
 # In standard errors.
 BEYOND_CHANCE = 2.5
@@ -24,7 +25,13 @@ MATERIAL = 0.25
 FEWEST_IN_CELL = 3
 
 
-def ask_if_a_series(sample: Sample, table: Table) -> None:
+def ask_about_prices(sample: Sample, table: Table, may_be_related: bool) -> None:
+    _ask_if_products_are_mixed(sample, table)
+    if may_be_related and Elasticity.read(sample.question).time is None:
+        _ask_if_a_series(sample, table)
+
+
+def _ask_if_a_series(sample: Sample, table: Table) -> None:
     if sample.question.cluster or named_series(sample, table):
         return
     periods = {name: periods_of(sample, table, name) for name in _unnamed(sample, table, ("date",))}
@@ -51,7 +58,7 @@ def _echo(influence: Floats, period: Ints) -> float:
     return float(pairs.sum() / squares.sum()) if matters else 0
 
 
-def ask_if_products_are_mixed(sample: Sample, table: Table) -> None:
+def _ask_if_products_are_mixed(sample: Sample, table: Table) -> None:
     for name, cell in _telling_apart(sample, table):
         try:
             mixed, apart = _elasticity(sample), PriceModel.textbook(sample, [cell]).poisson().coefficient(0)
@@ -63,10 +70,10 @@ def ask_if_products_are_mixed(sample: Sample, table: Table) -> None:
 
 def _within_it_too(sample: Sample, table: Table, name: str, apart: float, mixed: float) -> Unsettled:
     """Of two columns, the one with more values becomes the unit, as it makes the better clusters."""
-    question = sample.question
+    question = Elasticity.read(sample.question)
     both = list(filter(None, [question.unit, name]))
     unit, *other = sorted(both, key=lambda each: -table.frame[each].nunique())
-    confounders = {"confounders": [*(question.confounders or ()), *other]} if other else {}
+    confounders = {"confounders": [*question.confounders, *other]} if other else {}
     return Unsettled(
         f"There are several rows for each {listed(question.within)}, and {quoted(name)} tells them apart. The "
         f"elasticity is about {number(apart, 1)} with its values kept apart, and {number(mixed, 1)} with them mixed.",
@@ -80,7 +87,7 @@ def _within_it_too(sample: Sample, table: Table, name: str, apart: float, mixed:
 
 def _telling_apart(sample: Sample, table: Table) -> Iterator[tuple[str, Ints]]:
     """Unnamed columns that split a period's rows into series of their own, and each row's series."""
-    question = sample.question
+    question = Elasticity.read(sample.question)
     if not question.time:
         return
     held = sample.covariates.select_dtypes("category").reset_index(drop=True).join(sample.parts)
@@ -94,7 +101,7 @@ def _telling_apart(sample: Sample, table: Table) -> Iterator[tuple[str, Ints]]:
 
 
 def _unnamed(sample: Sample, table: Table, kinds: tuple[str, ...]) -> Iterator[str]:
-    question = sample.question
+    question = Elasticity.read(sample.question)
     named = {question.treatment, question.outcome, question.cluster, question.weights, *question.within}
     named |= {*sample.estimand.adjust, *sample.instruments, *question.later, *question.unsure}
     return (name for name, kind in table.kinds.items() if kind in kinds and name not in named)

@@ -9,8 +9,9 @@ import pandas as pd
 from core.base.arrays import Ints
 from core.data.table import Table
 from core.estimate.sample import Sample
+from core.question.measures.elasticity import FEWEST_STRETCHES, Elasticity
 
-FEWEST_CLUSTERS, FEWEST_STRETCHES = 3, 12
+FEWEST_CLUSTERS = 3
 # A series has at most this share of its rows in periods whose prices can be compared with each other.
 MOST_COMPARABLE = 0.2
 _ORDERED = ("date", "number", "ordinal")
@@ -18,7 +19,7 @@ _ORDERED = ("date", "number", "ordinal")
 
 def arranged(sample: Sample, table: Table) -> Sample:
     """Sets the clusters, from columns that the study names."""
-    question, unit = sample.question, sample.question.unit
+    question, unit = sample.question, sample.question.measure.own_cluster
     if unit and sample.parts[unit].max() + 1 >= FEWEST_CLUSTERS:
         by_unit = replace(sample, question=question.changed(cluster=unit), clusters=sample.parts[unit].to_numpy())
         return sample if question.cluster else by_unit
@@ -50,7 +51,7 @@ def is_series(sample: Sample, period: Ints) -> bool:
 
 
 def _ordered_time(sample: Sample, table: Table) -> str | None:
-    time = sample.question.time
+    time = Elasticity.read(sample.question).time
     return time if time and table.kinds[time] in _ORDERED else None
 
 
@@ -62,7 +63,7 @@ def _has_one_price_each(sample: Sample, period: Ints) -> bool:
 def _as_trend(sample: Sample, table: Table, time: str) -> Sample:
     """A level for each period would leave nothing to compare, so the period becomes a covariate, unless randomised."""
     covariates = sample.covariates
-    if sample.question.confounders != ():
+    if not sample.question.assignment.is_randomised:
         covariates = covariates.assign(**{time: table.frame[time].loc[sample.rows]})
     question = sample.question.changed(time=None)
     return replace(sample, question=question, covariates=covariates, parts=sample.parts.drop(columns=time))

@@ -20,13 +20,14 @@ from core.estimate.method import Context, Estimator, Finding, contrast_of
 from core.estimate.methods.difference import unadjusted
 from core.estimate.recode import as_amounts
 from core.estimate.sample import Sample
+from core.question.measures.ratio import Ratio
 
 _NO_TOTALS = "It does not estimate the two totals that a ratio is made of."
 _RULED_OUT = dict.fromkeys(("matching", "propensity_matching", "formula", "mediation"), _NO_TOTALS)
 
 
 def restate(sample: Sample, table: Table) -> Sample:
-    question = sample.question
+    question = Ratio.read(sample.question)
     above = as_amounts(table.frame[question.outcome].loc[sample.rows], "the top of a ratio", negative=True)
     below = as_amounts(table.frame[question.denominator].loc[sample.rows], "a denominator")
     for label, own in zip(sample.arms[:2] or [""], sample.in_arm.T if sample.arms else [slice(None)], strict=False):
@@ -44,7 +45,7 @@ def restate(sample: Sample, table: Table) -> Sample:
 
 
 def _ratios(sample: Sample, above: Finding, repeat: Callable[[Floats], Finding]) -> Finding:
-    question, below = sample.question, sample.parts["denominator"].to_numpy()
+    question, below = Ratio.read(sample.question), sample.parts["denominator"].to_numpy()
     if not above.means:
         raise Refusal("The instrument is too weak to estimate the two totals of a ratio.", "Find a stronger one.")
     sizes = repeat(below).means if np.ptp(below) else [mean * 0 + below[0] for mean in above.means]
@@ -78,4 +79,6 @@ def naive(sample: Sample) -> Finding:
     return _ratios(sample, unadjusted(sample), lambda values: unadjusted(sample.with_outcome(values)))
 
 
-KIND = Kind(adapted(_for_ratios, _RULED_OUT), restate, naive=naive, seen=lambda sample: sample.parts["rate"].to_numpy())
+KIND = Kind(
+    Ratio, adapted(_for_ratios, _RULED_OUT), restate, naive=naive, seen=lambda sample: sample.parts["rate"].to_numpy()
+)

@@ -1,11 +1,11 @@
-"""Every kind of question that rests on a graph."""
+"""How each measure is estimated where the question rests on a graph."""
 
 from core.estimate.kinds import average, duration, elasticity, ratio
 from core.estimate.kinds.kind import Kind
+from core.question.question import Question
 
-KINDS: dict[str, Kind] = {
-    "average": average.KIND,
-    "ratio": ratio.KIND,
-    "duration": duration.KIND,
-    "elasticity": elasticity.KIND,
-}
+KINDS = {kind.measure: kind for kind in (average.KIND, ratio.KIND, duration.KIND, elasticity.KIND)}
+
+
+def kind_of(question: Question) -> Kind:
+    return KINDS[type(question.measure)]

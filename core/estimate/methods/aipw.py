@@ -17,6 +17,7 @@ from core.estimate.nuisance import NuisanceFits
 from core.estimate.population import balancing_weights, membership
 from core.estimate.sample import Sample
 from core.estimate.scores import clipped_propensity
+from core.estimate.traits import Trait
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -54,4 +55,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, dose_needs_everyone),
     reference="Chernozhukov and others (2018), Double/debiased machine learning.",
+    traits=(Trait.FLEXIBLE, Trait.REPEATABLE, Trait.KEEPS_GAPS),
 )

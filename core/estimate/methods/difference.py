@@ -14,6 +14,7 @@ from core.estimate.method import (
     needs_adjustment,
 )
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.numerics.linear import with_intercept
 
 
@@ -42,4 +43,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, dose_needs_everyone),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 2.",
+    traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

@@ -21,6 +21,7 @@ from core.estimate.methods import aipw
 from core.estimate.methods.parts.dose_effect import partially_linear
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.learn.folds import make_folds
 from core.numerics.splines import natural_spline
 
@@ -102,4 +103,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, dose_needs_everyone, needs_no_text, _needs_rows),
     reference="Chernozhukov and others (2018), Double/debiased machine learning.",
+    traits=(Trait.FLEXIBLE,),
 )

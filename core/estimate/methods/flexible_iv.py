@@ -23,6 +23,7 @@ from core.estimate.overlap import overlap_notice
 from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
 from core.estimate.scores import residuals
+from core.estimate.traits import Trait
 from core.identify.estimand import Estimand
 from core.numerics.linear import fit_linear, with_intercept
 
@@ -130,4 +131,5 @@ METHOD = Estimator(
     run,
     iv.METHOD.obstacle,
     reference="Chernozhukov and others (2018), Double/debiased machine learning.",
+    traits=(Trait.INSTRUMENTED, Trait.REPEATABLE, Trait.KEEPS_GAPS),
 )

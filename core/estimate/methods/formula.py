@@ -8,9 +8,9 @@ import pandas as pd
 
 from core.base.arrays import Floats, Ints
 from core.base.refusal import Refusal
+from core.data.labels import label_of
 from core.estimate.inference import Interval, Quantity
 from core.estimate.method import Context, Estimator, Finding
-from core.estimate.recode import label_of
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.identify.evaluation import Tables
 from core.identify.expression import Expression

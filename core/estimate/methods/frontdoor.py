@@ -12,6 +12,7 @@ from core.estimate.methods.parts.paths import (
     needs_measurable_mediators,
 )
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -49,4 +50,5 @@ METHOD = Estimator(
     run,
     first_of(_obstacle, dose_needs_everyone, needs_no_text, needs_measurable_mediators),
     reference="Pearl (1995), Causal diagrams for empirical research.",
+    traits=(Trait.CLOSED_FORM,),
 )

@@ -18,6 +18,7 @@ from core.estimate.method import (
 )
 from core.estimate.population import OWN_ARM, balancing_weights, tilt
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.numerics.glm import fit_logistic
 
 
@@ -58,4 +59,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_arms, needs_no_text),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 12.",
+    traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

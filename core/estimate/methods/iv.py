@@ -18,6 +18,7 @@ from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_no_text
 from core.estimate.methods.parts.weak_instrument import ConditionalLikelihoodRatio
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 from core.learn.encoding import is_text, textbook_columns
 from core.numerics.linear import fit_linear
 
@@ -193,4 +194,5 @@ METHOD = Estimator(
     run,
     first_of(_obstacle, needs_no_text),
     reference="Imbens and Angrist (1994), Identification and estimation of local average treatment effects.",
+    traits=(Trait.INSTRUMENTED, Trait.LINEAR, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

@@ -16,6 +16,7 @@ from core.estimate.method import (
 )
 from core.estimate.methods.parts.paths import contrast_settings, dose_curve, fit_paths, needs_measurable_mediators
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -63,4 +64,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, _needs_mediators, dose_needs_everyone, needs_no_text, needs_measurable_mediators),
     reference="Imai, Keele and Tingley (2010), A general approach to causal mediation analysis.",
+    traits=(Trait.CLOSED_FORM,),
 )

@@ -19,6 +19,7 @@ from core.estimate.methods.parts.balance import unmatched_notices
 from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify, units_within
 from core.estimate.population import membership, tilt
 from core.estimate.sample import TREATED, Sample
+from core.estimate.traits import Trait
 from core.numerics.glm import fit_logistic
 
 FEWEST_BANDS, MOST_BANDS = 5, 51
@@ -70,4 +71,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_arms, needs_no_text),
     reference="Rosenbaum and Rubin (1984), Reducing bias in observational studies using subclassification.",
+    traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM),
 )

@@ -7,6 +7,7 @@ from core.estimate.dose import straight_line
 from core.estimate.least_squares import least_squares
 from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_no_text
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -42,4 +43,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_no_text, _one_effect_for_all),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 15.",
+    traits=(Trait.LINEAR, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

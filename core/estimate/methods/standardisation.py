@@ -17,6 +17,7 @@ from core.estimate.method import (
 )
 from core.estimate.population import membership
 from core.estimate.sample import Sample
+from core.estimate.traits import Trait
 
 
 def run(sample: Sample, context: Context) -> Finding:
@@ -52,4 +53,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_arms, needs_no_text),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 13.",
+    traits=(Trait.LINEAR, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

@@ -11,6 +11,7 @@ from core.base.notice import Notice
 from core.base.numbers import number, percent
 from core.base.refusal import Refusal
 from core.base.words import listed
+from core.data.labels import label_of
 from core.estimate.method import (
     Context,
     Estimator,
@@ -23,8 +24,8 @@ from core.estimate.method import (
 )
 from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify
 from core.estimate.population import OWN_ARM, membership
-from core.estimate.recode import label_of
 from core.estimate.sample import CONTROL, TREATED, Sample
+from core.estimate.traits import Trait
 from core.learn.encoding import textbook_columns
 from core.numerics.groups import group_sums
 from core.numerics.linear import with_intercept
@@ -165,4 +166,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_arms, needs_no_text, lambda sample: _too_thin(_strata(sample))),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 4.",
+    traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

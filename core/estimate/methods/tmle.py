@@ -10,6 +10,7 @@ from core.estimate.methods import aipw
 from core.estimate.population import balancing_weights
 from core.estimate.sample import Sample
 from core.estimate.scores import clipped_propensity
+from core.estimate.traits import Trait
 
 # Predictions are kept this far inside the outcome's range, as a share of it, so that their log odds are finite.
 MARGIN = 1e-4
@@ -51,4 +52,5 @@ METHOD = Estimator(
     run,
     first_of(needs_adjustment, needs_arms),
     reference="van der Laan and Rubin (2006), Targeted maximum likelihood learning.",
+    traits=(Trait.FLEXIBLE,),
 )

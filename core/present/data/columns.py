@@ -14,7 +14,7 @@ from core.data.options import Kind
 from core.data.periods import read_periods
 from core.data.profile import MOST_LEVELS, ColumnProfile, Profile
 from core.data.repeats import is_named_as_unit
-from core.identify.question import Question
+from core.question.question import Question
 
 KINDS: dict[Kind, str] = {
     "number": "Number",
@@ -80,7 +80,7 @@ def concern(column: ColumnProfile, profile: Profile, question: Question | None =
         return f"{capitalised(column.redundant)}, so it adds nothing."
     if column.kind == "number" and column.spread and _DAYS[0] < column.spread[0] < column.spread[2] < _DAYS[1]:
         return "These may be a spreadsheet’s numbers for dates. If so, read them as dates."
-    if question and column.name in (question.unit, question.time, question.cluster):
+    if question and column.name in (*question.measure.within, *question.assignment.columns, question.cluster):
         return ""
     if column.is_identifier:
         return "Looks like an identifier: cluster or join on it, but do not adjust for it."

@@ -13,9 +13,9 @@ from core.data.cells import value_text
 from core.data.groups import Difference
 from core.data.profile import Profile
 from core.data.repeats import Unit
-from core.identify.question import Question
 from core.present import theme
 from core.present.data.columns import amount
+from core.question.question import Question
 from core.study.steps.data import Groups, later_columns
 from core.study.study import Study
 

@@ -24,6 +24,7 @@ from core.present.units import PERCENT, Scale
 from core.present.whatif.explanation import explanation_chart, explanation_sentences
 from core.present.whatif.flow import flow_picture
 from core.present.whatif.summary import scenarios
+from core.question.variant import Need
 from core.study.known import example_behind, known_answer
 from core.study.steps.discover import search
 from core.study.steps.identify import bounds
@@ -63,7 +64,7 @@ def raw_within(findings: Findings) -> Screen:
 
 def graph(findings: Findings) -> Screen:
     verdict = verdict_of(findings.study)
-    drawn = None if findings.study.has_design else picture(findings.study)
+    drawn = None if findings.study.lacks(Need.GRAPH) else picture(findings.study)
     return Screen(verdict.sentence, verdict.details[:1], drawn, verdict.tone, verdict.label)
 
 

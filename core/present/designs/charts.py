@@ -1,26 +1,17 @@
 """The charts of a design. The first is the one that carries the answer."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 import plotly.graph_objects as go
 
 from core.base.words import capitalised
 from core.present import theme
 from core.present.estimate.answer import Answer
+from core.present.estimate.pieces import Exhibit
 from core.present.units import Scale, level_scale
+from core.question.assignments.designs import AtCutoff
 
 _HOVER = "%{x}: %{y:,.4~r}<extra></extra>"
 _MOST_DONORS = 10
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    key: str
-    title: str
-    caption: str
-    chart: go.Figure
-    numbers: pd.DataFrame
 
 
 def exhibits(answer: Answer) -> list[Exhibit]:
@@ -103,7 +94,7 @@ def _event_study(answer: Answer, rows: pd.DataFrame) -> go.Figure:
 
 
 def _actual(answer: Answer, rows: pd.DataFrame) -> go.Figure:
-    chart = theme.figure(x=str(answer.study.asked.time), y=_outcome_axis(answer), legend=True)
+    chart = theme.figure(x=str(answer.study.asked.assignment.along), y=_outcome_axis(answer), legend=True)
     for column, name, line in (
         ("expected", "Without the treatment (estimated)", {"color": theme.MUTED, "width": 2, "dash": "dash"}),
         ("actual", "Actual", {"color": theme.TREATMENT, "width": 3}),
@@ -115,7 +106,7 @@ def _actual(answer: Answer, rows: pd.DataFrame) -> go.Figure:
 
 def _band(answer: Answer, rows: pd.DataFrame, scale: Scale, axis: str) -> go.Figure:
     """The columns are the period, the value and the ends of its interval."""
-    chart = theme.figure(x=str(answer.study.asked.time), y=scale.axis(axis), height=260)
+    chart = theme.figure(x=str(answer.study.asked.assignment.along), y=scale.axis(axis), height=260)
     value, low, high = (rows.iloc[:, at] * scale.factor for at in (1, 2, 3))
     edge = {"x": rows["period"], "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
     chart.add_scatter(y=low, **edge)
@@ -134,7 +125,7 @@ def _donors(donors: pd.DataFrame) -> go.Figure:
 
 
 def _bins(answer: Answer, bins: pd.DataFrame) -> go.Figure:
-    asked, factor = answer.study.asked, answer.scale.factor
+    asked, factor = AtCutoff.read(answer.study.asked), answer.scale.factor
     chart = theme.figure(x=str(asked.running), y=_outcome_axis(answer))
     for above, side in bins.groupby("above"):
         colour = theme.TREATMENT if above else theme.OUTCOME

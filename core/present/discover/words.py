@@ -14,8 +14,8 @@ from core.discover.compare import Differences, Vote
 from core.discover.found import Found, MarkedEdge, Stability
 from core.discover.methods import METHODS
 from core.estimate.under_graphs import EffectsUnder, Lever
-from core.identify.question import Question
 from core.present.discover.under_graphs import calculation_words
+from core.question.question import Question
 
 SIGNS = {"->": "→", "--": "—", "<->": "↔", "o->": "○→", "o-o": "○—○"}
 STABLE = 0.8

@@ -83,7 +83,7 @@ def exact_table(found: Ranking) -> pd.DataFrame:
     rows = [
         (
             *(it.name, *ends(it), it.effect.value, it.effect.low, it.effect.high, it.naive.value, it.correlation),
-            *(STANDINGS[it.standing], ", ".join(it.question.confounders or ())),
+            *(STANDINGS[it.standing], ", ".join(it.question.assignment.confounders)),
         )
         for it in found.drivers
     ]

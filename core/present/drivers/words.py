@@ -2,8 +2,8 @@
 
 from core.base.numbers import POINTS, number
 from core.base.words import counted, listed
+from core.data.labels import label_of
 from core.drivers.result import Driver, Ranking, Standing
-from core.estimate.recode import label_of
 from core.present.units import Scale
 from core.study.analysis import Analysis
 from core.study.asking.better import aim_for

@@ -1,16 +1,18 @@
 """The answer in the analyst's own words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from core.base.numbers import exact, number
 from core.base.words import capitalised, counted, listed
-from core.designs.checks.table import assumption
 from core.estimate.compare import Compared
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
+from core.present.estimate.pieces import Exhibit, Term
 from core.present.units import Scale, difference_scale
+from core.question.measures.measure import Measure
 from core.study.identified import estimand_of
 from core.study.known import Known
 from core.study.study import Study
@@ -23,6 +25,11 @@ class Answer:
     study: Study
     estimate: Estimate
     known: Known | None = None
+    of: ClassVar[type[Measure]] = Measure
+
+    @property
+    def measure(self) -> Measure:
+        return self.study.asked.measure
 
     @property
     def scale(self) -> Scale:
@@ -56,6 +63,8 @@ class Answer:
 
     @property
     def outcome(self) -> str:
+        if phrase := self.measure.phrase(self.study.outcome_unit):
+            return phrase
         name, level = self.study.asked.outcome, self.estimate.outcome_level
         if self.estimate.outcome_kind != "binary":
             return f"“{name}”"
@@ -65,8 +74,12 @@ class Answer:
 
     @property
     def population(self) -> str:
-        if design := self.estimate.design:
-            return self._design_population(design.treated_units)
+        units, is_fuzzy = (
+            self.estimate.design.treated_units if self.estimate.design else (),
+            "first_stage" in self.estimate.figures,
+        )
+        if whom := self.study.asked.assignment.whom(self.estimate.method, units, is_fuzzy):
+            return whom
         if self.estimate.instrumented:
             return "among those whom the instrument moves"
         match self.estimate.population:
@@ -81,17 +94,15 @@ class Answer:
             case population:
                 return f"among those with “{self.estimate.arms[population == 'treated']}”"
 
-    def _design_population(self, units: Sequence[str]) -> str:
-        asked = self.study.asked
-        if asked.running:
-            moved = " and the cutoff decides the treatment" if "first_stage" in self.estimate.figures else ""
-            return f"where “{asked.running}” is {exact(asked.cutoff or 0)}{moved}"
-        if self.estimate.method == "two_groups":
-            return f"among those who got it, from “{asked.time}” {asked.start} on"
-        if asked.unit is None:
-            return "in an average period since it began"
-        whom = listed(units) if len(units) <= 2 else f"the {len(units):,} units that got it"
-        return f"on average for {whom}, per period since it began"
+    @property
+    def axis(self) -> str:
+        return f"Change in {self.outcome}"
+
+    def own_terms(self) -> Iterator[Term]:
+        return iter(())
+
+    def own_exhibits(self) -> list[Exhibit]:
+        return []
 
     @property
     def uncertainty(self) -> str:
@@ -150,8 +161,8 @@ class Answer:
         both = f"both “{asked.treatment}” and “{asked.measured}”"
         if estimand is None or estimand.strategy == "no_effect":
             return ""
-        if estimand.strategy == "design":
-            return f"It assumes that {assumption(asked, self.estimate.method)}."
+        if claim := asked.assignment.assumption(self.estimate.method):
+            return f"It assumes that {claim}."
         if estimand.strategy == "instrument":
             reach = f"{listed(estimand.instruments)} can reach “{asked.measured}” only through “{asked.treatment}”"
             return f"It assumes that {reach}, and never pushes anyone the opposite way."

@@ -14,6 +14,8 @@ from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.forest import Row, forest
 from core.present.units import Scale, level_scale
+from core.question.measures.mean import Mean
+from core.question.variant import Need
 from core.study.known import Known
 from core.study.study import Study
 
@@ -23,10 +25,12 @@ def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
     if unsure and unsure.interval:
         rows.append(Row("With the unsure columns", unsure.interval, theme.HIDDEN))
     if isinstance(capped := answer.estimate.figures.get("capped"), Interval):
-        rows.append(Row(f"With the top {exact(100 * answer.study.asked.cap)}% capped", capped, theme.OUTCOME, True))
+        rows.append(
+            Row(f"With the top {exact(100 * Mean.read(answer.study.asked).cap)}% capped", capped, theme.OUTCOME, True)
+        )
     if answer.beside_naive:
         rows.append(Row(answer.naive_label, answer.estimate.naive, theme.MUTED, for_comparison=True))
-    return forest(rows, answer.scale, _axis(answer), answer.known)
+    return forest(rows, answer.scale, answer.axis, answer.known)
 
 
 def bounds_chart(study: Study, bounds: Bounds, known: Known | None) -> go.Figure:
@@ -38,7 +42,7 @@ def arms_chart(answer: Answer) -> go.Figure | None:
     if not answer.estimate.against_control:
         return None
     rows = [Row(arm, interval) for arm, interval in answer.estimate.against_control.items()]
-    return forest(rows, answer.scale, f"{_axis(answer)}, against “{answer.estimate.arms[0]}”")
+    return forest(rows, answer.scale, f"{answer.axis}, against “{answer.estimate.arms[0]}”")
 
 
 def comparison_chart(answer: Answer, compared: Sequence[Compared]) -> go.Figure:
@@ -53,11 +57,11 @@ def comparison_chart(answer: Answer, compared: Sequence[Compared]) -> go.Figure:
         return [Row(one.title, one.interval, theme.TREATMENT if chosen else theme.MUTED, for_comparison=not chosen)]
 
     rows = [found for one in compared for found in row(one)]
-    return forest(rows, answer.scale, _axis(answer), answer.known)
+    return forest(rows, answer.scale, answer.axis, answer.known)
 
 
 def dose_chart(answer: Answer) -> go.Figure | None:
-    if (curve := answer.estimate.curve) is None or answer.study.asked.elasticity:
+    if (curve := answer.estimate.curve) is None or answer.study.lacks(Need.DIFFERENCE):
         return None
     scale = level_scale(answer.study, answer.estimate)
     mean, low, high = (curve[name] * scale.factor for name in ("mean", "low", "high"))
@@ -68,7 +72,3 @@ def dose_chart(answer: Answer) -> go.Figure | None:
     chart.add_scatter(y=high, fill="tonexty", fillcolor=theme.faded(theme.TREATMENT), **edge)
     hover = "%{x:,.3~r}: %{y:,.3~r}<extra></extra>"
     return chart.add_scatter(x=curve["dose"], y=mean, line={"color": theme.TREATMENT, "width": 3}, hovertemplate=hover)
-
-
-def _axis(answer: Answer) -> str:
-    return f"Change in {answer.outcome}{f' for {answer.cause}' if answer.study.asked.elasticity else ''}"

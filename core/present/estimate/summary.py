@@ -1,6 +1,6 @@
 """The effect, for the command line."""
 
-from core.present.estimate.kinds import answer_of
+from core.present.estimate.kinds.table import answer_of
 from core.present.estimate.terms import terms
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of

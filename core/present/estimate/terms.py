@@ -2,46 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
 from core.base.numbers import POINTS, exact, number, percent
-from core.base.words import listed
 from core.estimate.inference import Interval
 from core.present.estimate.answer import Answer
-from core.present.estimate.kinds import risk_of, time_unit
+from core.present.estimate.pieces import Term
 from core.present.units import PERCENT, Scale, level_scale
-
-
-@dataclass(frozen=True)
-class Term:
-    label: str
-    interval: Interval
-    scale: Scale
-    meaning: str
-    signed: bool = False
-    # Sets the digits in place of the interval's own width, so that figures read side by side have the same.
-    width: float | None = None
-
-    @property
-    def value(self) -> str:
-        width = self.width or self.interval.high - self.interval.low
-        return self.scale.amount(self.interval.value, width, signed=self.signed)
-
-    @property
-    def span(self) -> str:
-        return "" if math.isnan(self.interval.low) else self.scale.span(self.interval.low, self.interval.high)
 
 
 def terms(answer: Answer) -> list[Term]:
     return [
         *_parts(answer),
         *_levels(answer),
-        *_over_time(answer),
+        *answer.own_terms(),
         *_ratios(answer),
         *_with_zeros(answer),
-        *_price_steps(answer),
         *_sizes(answer),
     ]
 
@@ -77,20 +54,6 @@ def _levels(answer: Answer) -> Iterator[Term]:
         yield Term(label, mean, level_scale(answer.study, found), meaning, width=width)
 
 
-def _over_time(answer: Answer) -> Iterator[Term]:
-    figures, study = answer.estimate.figures, answer.study
-    if isinstance(time := figures.get("event_free_time"), Interval):
-        events = listed([*filter(None, (study.asked.measured, study.asked.rival))], last="or")
-        meaning = f"How much longer an average row goes without {events}, counting only up to the horizon."
-        yield Term("Event-free time", time, Scale(1, time_unit(study)), meaning, signed=True)
-    if isinstance(risk := figures.get("competing_risk"), Interval):
-        meaning = (
-            f"The change in {risk_of(study, answer.count('horizon'), study.asked.rival)}. If it rises, fewer rows "
-            "are left to have the event itself, which is no benefit."
-        )
-        yield Term("Competing risk", risk, answer.scale, meaning, signed=True)
-
-
 def _with_zeros(answer: Answer) -> Iterator[Term]:
     figures = answer.estimate.figures
     if isinstance(chance := figures.get("any"), Interval):
@@ -99,16 +62,6 @@ def _with_zeros(answer: Answer) -> Iterator[Term]:
     if isinstance(amount := figures.get("amount"), Interval):
         meaning = "The change in the average among rows above 0. It is no causal effect, as those rows can change."
         yield Term("Amount, if any", amount, answer.scale, meaning, signed=True)
-
-
-def _price_steps(answer: Answer) -> Iterator[Term]:
-    if not answer.study.asked.elasticity or math.isinf(answer.estimate.high - answer.estimate.low):
-        return
-    elasticity = answer.estimate.interval
-    yield Term("Elasticity", elasticity, Scale(), "The change in percent for each percent of price.", signed=True)
-    for factor, label in ((0.9, "A 10% cut"), (1.1, "A 10% rise")):
-        meaning = f"The change in {answer.outcome} from that change in “{answer.study.asked.treatment}”."
-        yield Term(label, elasticity.times(math.log(factor)).exp().plus(-1), PERCENT, meaning, signed=True)
 
 
 def _ratios(answer: Answer) -> Iterator[Term]:

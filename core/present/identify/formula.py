@@ -8,7 +8,7 @@ from core.base.words import listed
 from core.graph.edits import free_name
 from core.identify.estimand import Estimand
 from core.identify.expression import AtAny, Expression, Probability, Product, Ratio, Sum
-from core.identify.question import Question
+from core.question.question import Question
 
 _MOST_NAMED = 3
 # A longer formula is of use only to a program.

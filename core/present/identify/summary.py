@@ -3,6 +3,7 @@
 from core.base.words import listed
 from core.present.identify.formula import in_symbols
 from core.present.identify.verdict import bounds_text, set_text, verdict_of
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import identification
 from core.study.steps.identify import bounds, column_kinds, needs_bounds
@@ -16,7 +17,7 @@ def summary(analysis: Analysis) -> list[str]:
     sentences = [f"{verdict.label}. {verdict.sentence}", *verdict.details]
     if study.has_data and needs_bounds(study, analysis.get(column_kinds)):
         sentences.append(bounds_text(study, analysis.get(bounds)))
-    if study.has_design or (estimand := (found := identification(study)).estimand) is None:
+    if study.lacks(Need.GRAPH) or (estimand := (found := identification(study)).estimand) is None:
         return sentences
     others = [set_text(names) for names in found.minimal_sets if names != estimand.adjust]
     if estimand.strategy == "backdoor" and not estimand.randomised and others:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.base.numbers import exact, number
+from core.base.numbers import number
 from core.base.words import counted, listed
-from core.designs.checks.table import assumption
 from core.identify.bounds import Bounds
 from core.identify.estimand import Estimand
 from core.identify.identification import Identification
 from core.identify.paths import open_back_doors
-from core.identify.question import Question
 from core.present.identify.paths import hidden_text, path_text
 from core.study.identified import check_ignored, identification
 from core.study.study import Study
@@ -24,24 +22,12 @@ class GraphVerdict:
     details: tuple[str, ...]
 
 
-def _by_design(asked: Question) -> GraphVerdict:
-    if asked.running:
-        by, sentence = (
-            "the cutoff",
-            f"Compare rows whose “{asked.running}” is just either side of {exact(asked.cutoff or 0)}.",
-        )
-    elif asked.unit:
-        by, sentence = "the rollout", f"Compare how “{asked.outcome}” changed in each “{asked.unit}”, treated or not."
-    elif asked.start is not None:
-        by, sentence = "two groups", f"Compare how “{asked.outcome}” changed with and without “{asked.treatment}”."
-    else:
-        by, sentence = "the launch", f"Compare “{asked.outcome}” after the start with what its past foretold."
-    return GraphVerdict(f"Can be answered, by {by}", "pass", sentence, (f"This assumes that {assumption(asked)}.",))
-
-
 def verdict_of(study: Study) -> GraphVerdict:
-    if study.has_design:
-        return _by_design(study.asked.settled())
+    if comparison := (assignment := study.asked.checked().assignment).comparison:
+        by, sentence = comparison
+        return GraphVerdict(
+            f"Can be answered, by {by}", "pass", sentence, (f"This assumes that {assignment.assumption()}.",)
+        )
     check_ignored(study)
     found = identification(study)
     t, y = _ends(found)
@@ -54,7 +40,7 @@ def verdict_of(study: Study) -> GraphVerdict:
                 "No effect, by assumption", "warn", f"No chain of arrows leads from {t} to {y}.", (reason,)
             )
         case Estimand(strategy="backdoor") as estimand:
-            return _by_adjustment(found, estimand, declared=study.asked.confounders == ())
+            return _by_adjustment(found, estimand, declared=study.asked.assignment.is_randomised)
         case Estimand(strategy="frontdoor") as estimand:
             sentence = f"Follow the effect through {listed(estimand.mediators, 4)}{_given(estimand)}."
             reason = f"All that {t} does to {y} passes by this front door, which no hidden cause disturbs."

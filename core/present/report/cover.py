@@ -1,9 +1,7 @@
 """The first page: the question, the answer, how far to trust it, and what to do."""
 
-from core.base.numbers import exact
 from core.base.words import counted
 from core.checks.result import Results
-from core.identify.question import Question
 from core.present.checks.verdict import overall
 from core.present.estimate.answer import Answer
 from core.present.estimate.charts import effect_chart
@@ -41,7 +39,7 @@ def cover(findings: Findings) -> Cover | None:
 
 
 def question(study: Study, counted_level: str | None = None) -> str:
-    measured = study.measured if counted_level is None else study.asked.measured_at(counted_level)
+    measured = study.measured if counted_level is None else study.asked.measure.name(counted_level)
     return f"What is the effect of “{study.asked.treatment}” on “{measured}”?"
 
 
@@ -86,20 +84,8 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
         answer.scale.amount(end, found.high - found.low) for end in sorted(map(abs, (found.low, found.high)))
     )
     change = "rise" if found.effect > 0 else "fall"
-    stake = "your margin" if answer.study.asked.elasticity else "the cost of treating"
+    reach = answer.measure.reach or answer.study.asked.assignment.reach or "for each row treated"
     return (
-        f"Plan on a {change} of {least} to {most} {_reach(answer.study.asked)}. Weigh {stake} against the end of "
-        "that range that suits you least."
+        f"Plan on a {change} of {least} to {most} {reach}. Weigh {answer.measure.stake} against the "
+        "end of that range that suits you least."
     )
-
-
-def _reach(asked: Question) -> str:
-    if asked.elasticity:
-        return f"for each 1% that “{asked.treatment}” rises, within the range seen"
-    if asked.denominator:
-        return f"in “{asked.outcome}” per “{asked.denominator}”"
-    if asked.running:
-        return f"for rows whose “{asked.running}” is near {exact(asked.cutoff or 0)}; further away it may differ"
-    if asked.time and (asked.unit or asked.start is None):
-        return f"a period for each treated “{asked.unit}”" if asked.unit else "a period"
-    return "for each row treated"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.present.estimate.terms import Term
+from core.present.estimate.pieces import Term
 from core.present.labels import on_page
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from core.checks.result import Result, Results
 from core.estimate.compare import Compared
 from core.present.estimate.answer import Answer
-from core.present.estimate.kinds import answer_of
+from core.present.estimate.kinds.table import answer_of
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.known import known_answer

@@ -13,6 +13,7 @@ from core.base.words import counted
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text
+from core.question.variant import Need
 from core.study.study import Study
 
 _CELL, _MARKDOWN = "# %%", " [markdown]"
@@ -20,7 +21,7 @@ _CELL, _MARKDOWN = "# %%", " [markdown]"
 
 def obstacle(sample: Sample) -> str | None:
     """Why these libraries cannot repeat this analysis, if they cannot."""
-    if sample.question.kind == "average" and (_dowhy_method(sample) or _econml_class(sample)):
+    if sample.question.has(Need.PLAIN_MEAN) and (_dowhy_method(sample) or _econml_class(sample)):
         return None
     return "Neither DoWhy nor EconML has an estimator for the way in which this question is answered."
 

@@ -8,7 +8,6 @@ import numpy as np
 from core.base.numbers import exact, percent
 from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
-from core.present.estimate.kinds import risk_of
 from core.present.units import Scale, difference_scale
 from core.segments.blend import CONSTANT
 from core.segments.effects import Segments
@@ -32,7 +31,7 @@ class Story:
 
     @property
     def measured(self) -> str:
-        return self.study.asked.measured_at(self.found.outcome_level)
+        return self.study.asked.measure.name(self.found.outcome_level)
 
     @property
     def axis(self) -> str:
@@ -49,7 +48,7 @@ class Story:
             cause = (
                 f"moving {cause} from {exact(doses[0])} to {exact(doses[1])}" if doses else f"one more unit of {cause}"
             )
-        outcome = risk_of(self.study, self.found.horizon) if self.found.horizon else quoted(self.measured)
+        outcome = self.found.measure.phrase(self.study.outcome_unit) or quoted(self.measured)
         return f"the effect of {cause} on {outcome}"
 
     @property

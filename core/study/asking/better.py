@@ -1,10 +1,9 @@
 """Which way is good? It is said once for each thing that is measured, under [better]."""
 
-import re
 from dataclasses import dataclass
 
 from core.base.unsettled import Reply, Unsettled
-from core.estimate.kinds.average import words_of
+from core.question.hints import says
 from core.scorecard.options import Better, Metric
 from core.study.study import Study
 
@@ -29,8 +28,7 @@ class Aim:
 
     @property
     def likely(self) -> Better | None:
-        words = words_of(self.name.rpartition(" = ")[2])
-        return next((way for way, pattern in _SOUNDS.items() if re.search(pattern, words)), None)
+        return next((way for way, pattern in _SOUNDS.items() if says(self.name.rpartition(" = ")[2], pattern)), None)
 
     @property
     def taken(self) -> Better:
@@ -70,7 +68,7 @@ def aim_of_question(study: Study) -> Aim:
     in_section = study.scorecard.better if study.scorecard else None
     if more is not None:
         in_section = "higher" if more else "lower"
-    if asked.event:
+    if asked.measure.is_risk:
         return Aim(asked.measured, study.better.get(asked.measured, in_section), "lower")
     return aim_for(study, asked.outcome, in_section)
 

@@ -9,9 +9,9 @@ from core.base.work import Work
 from core.data.table import Table
 from core.drivers.options import DriversOptions
 from core.graph.graph import Graph
-from core.identify.question import Question
+from core.question.measures.measure import Measure
 from core.study.asking.codes import ask_about_codes, code_reads
-from core.study.asking.events import ask_about_endings, ask_what_counts, outcome_reads
+from core.study.asking.events import ask_what_counts, outcome_reads
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
 from core.study.step import step
@@ -36,21 +36,23 @@ def ask_about_columns(codes: Reads, outcomes: Reads) -> bool:
 
 def _question_reads(study: Study) -> Reads:
     asked = study.asked
-    names = [asked.treatment, *asked.outcome_parts, asked.weights, asked.running, *asked.unsure]
-    if asked.has_design:
-        names += [asked.time, *asked.design_covariates]
+    names = [asked.treatment, *asked.measure.parts, asked.weights, asked.assignment.along, *asked.unsure]
     # The Data page asks before there is a graph.
     with suppress(Refusal):
         if estimand := estimand_of(study):
             names += [*estimand.adjust, *estimand.instruments, *estimand.mediators, *estimand.variables]
-    return *column_reads(study, [asked.outcome], names), table, asked if asked.event is not None else None
+    return (
+        *column_reads(study, [asked.outcome], names),
+        table,
+        asked.measure if type(asked.measure).ask is not Measure.ask else None,
+    )
 
 
 @step(DOING, _question_reads)
-def about_question(codes: Reads, outcomes: Reads, data: Table, duration: Question | None, work: Work) -> bool:
+def about_question(codes: Reads, outcomes: Reads, data: Table, measure: Measure | None, work: Work) -> bool:
     ask_about_columns(codes, outcomes)
-    if duration:
-        ask_about_endings(data, duration)
+    if measure:
+        measure.ask(data)
     return True
 
 

@@ -10,30 +10,34 @@ from core.designs.effect import compare_designs
 from core.designs.layout import Layout
 from core.designs.methods import DESIGNS
 from core.estimate.compare import Compared, compare_methods
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.table import kind_of
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.output import Output
-from core.study.step import Need, step
+from core.study.step import StepInput, step
 from core.study.steps.designs import arranged
 from core.study.steps.estimate import estimate, fits, sample
 from core.study.steps.graph_edits import with_unsure
 from core.study.study import Study
 
-_METHODS: dict[str, MethodTable[Any, Any]] = {"design": DESIGNS, **{name: it.methods for name, it in KINDS.items()}}
-
 
 def methods_of(study: Study) -> MethodTable[Any, Any]:
-    return _METHODS[study.asked.kind]
+    return _methods_for(study.asked)
 
 
-def _sample_for(study: Study, method: str) -> Need | str:
+def _methods_for(question: Question) -> MethodTable[Any, Any]:
+    return kind_of(question).methods if question.has(Need.GRAPH) else DESIGNS
+
+
+def _sample_for(study: Study, method: str) -> StepInput | str:
     """A method may call for another strategy, and so for other columns. Text says why the graph rules it out."""
-    if study.has_design:
+    if study.lacks(Need.GRAPH):
         return arranged.lazily(study)
     variant = study.changed_in("estimate", method=method)
     try:
@@ -45,14 +49,14 @@ def _sample_for(study: Study, method: str) -> Need | str:
 
 @step(
     "Seeing which methods apply",
-    lambda study: ({one.name: _sample_for(study, one.name) for one in methods_of(study)}, study.asked.kind),
+    lambda study: ({one.name: _sample_for(study, one.name) for one in methods_of(study)}, study.asked),
 )
-def obstacles(samples: dict[str, Callable[[], Any] | str], kind: str, work: Work) -> dict[str, str | None]:
+def obstacles(samples: dict[str, Callable[[], Any] | str], question: Question, work: Work) -> dict[str, str | None]:
     """For each method, why it does not apply; None if it does."""
 
     def obstacle(name: str, rows: Callable[[], Any] | str) -> str | None:
         try:
-            return rows if isinstance(rows, str) else _METHODS[kind][name].obstacle(rows())
+            return rows if isinstance(rows, str) else _methods_for(question)[name].obstacle(rows())
         except Refusal as refusal:
             return refusal.cause
 
@@ -60,7 +64,7 @@ def obstacles(samples: dict[str, Callable[[], Any] | str], kind: str, work: Work
 
 
 def _compared_on(study: Study) -> tuple[object, ...]:
-    rows, fitted = (arranged, None) if study.has_design else (sample, fits.lazily(study))
+    rows, fitted = (arranged, None) if study.lacks(Need.GRAPH) else (sample, fits.lazily(study))
     return rows, study.compare or CompareOptions(), study.seed, fitted
 
 

@@ -9,6 +9,7 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.checks.case import Case
 from core.checks.claims import Claims, untestable
+from core.checks.methods import dowhy
 from core.checks.methods.graph import CHECK as GRAPH_CHECK
 from core.checks.methods.table import CHECKS, NET, QUICK, able_to_fail, chosen
 from core.checks.options import ChecksOptions
@@ -21,12 +22,13 @@ from core.estimate.sample import Sample
 from core.graph.edits import add_arrow
 from core.graph.graph import Graph
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.assumed_graph import graph_of
 from core.study.identified import after_treatment, estimand_of
 from core.study.output import Output
-from core.study.step import Need, step
+from core.study.step import StepInput, step
 from core.study.steps.data import table
 from core.study.steps.designs import design_check
 from core.study.steps.estimate import estimate, fits, sample
@@ -72,7 +74,7 @@ def one_check(
 def suits_dowhy(
     rows: Sample, answer: Estimate, fitted: Callable[[], NuisanceFits], data: Callable[[], Table], work: Work
 ) -> bool:
-    return CHECKS["dowhy"].obstacle(Case(rows, answer, answer.method, 0, ChecksOptions(), fitted, data)) is None
+    return dowhy.CHECK.why_not(Case(rows, answer, answer.method, 0, ChecksOptions(), fitted, data)) is None
 
 
 @step("Checking the graph", lambda study: (study.asked, graph_of(study), table, study.seed, estimand_of(study)))
@@ -92,7 +94,7 @@ def _stretch(work: Work, check: Check[Any]) -> Work:
 
 def _refuse_unknown_columns(options: ChecksOptions, question: Question, data: Callable[[], Table]) -> None:
     for key in ("benchmark", "negative_outcome"):
-        if (name := getattr(options, key)) in (question.treatment, question.outcome, *question.outcome_parts):
+        if (name := getattr(options, key)) in (question.treatment, question.outcome, *question.measure.parts):
             raise Refusal(
                 f"“{name}” is part of the question, so it cannot be the {key.replace('_', ' ')}.",
                 "Choose another column.",
@@ -101,9 +103,9 @@ def _refuse_unknown_columns(options: ChecksOptions, question: Question, data: Ca
             data().use([name])
 
 
-def _each(study: Study, options: ChecksOptions) -> tuple[dict[str, Need], str]:
+def _each(study: Study, options: ChecksOptions) -> tuple[dict[str, StepInput], str]:
     """Each chosen check by title, and what none can test. Where there is no answer, only the graph is left to check."""
-    if study.has_design:
+    if study.lacks(Need.GRAPH):
         return _each_of_design(study, options)
     needs, estimand = audit_checks(study), estimand_of(study)
     for check in chosen(options):
@@ -119,14 +121,14 @@ def _alone(study: Study, check: Check[Any]) -> Study:
     return study.model_copy(update={"checks": ChecksOptions(run=(check.name,), **read)})
 
 
-def _each_of_design(study: Study, options: ChecksOptions) -> tuple[dict[str, Need], str]:
-    wanted = of_design.chosen(study.asked.settled(), options)
+def _each_of_design(study: Study, options: ChecksOptions) -> tuple[dict[str, StepInput], str]:
+    wanted = of_design.chosen(study.asked.checked(), options)
     needs = {check.title: design_check.lazily(study.changed(checks={"run": [check.name]})) for check in wanted}
     return needs, of_design.untestable(study.asked)
 
 
 def _quick(study: Study) -> ChecksOptions:
-    if not study.has_design:
+    if not study.lacks(Need.GRAPH):
         return ChecksOptions(run=QUICK)
     return ChecksOptions(run=tuple(check.name for check in of_design.offered(study.asked) if check.quick))
 
@@ -136,7 +138,7 @@ def _left_out(study: Study) -> tuple[str, ...]:
     options = options_of(study)
     if options.run is None:
         return ()
-    offered = of_design.offered(study.asked) if study.has_design else able_to_fail(options)
+    offered = of_design.offered(study.asked) if study.lacks(Need.GRAPH) else able_to_fail(options)
     return tuple(it.title for it in offered if not (it.quick or it.scope == "method" or it.name in options.run))
 
 
@@ -179,7 +181,7 @@ def negative_outcomes(study: Study, data: Table) -> list[str]:
     """The columns that could serve: numbers or yes/no, neither used in the answer nor said to follow the treatment."""
     asked, estimand = study.asked, estimand_of(study)
     used = {asked.treatment, asked.outcome, asked.cluster, asked.weights, *after_treatment(study)}
-    used |= set(asked.outcome_parts)
+    used |= set(asked.measure.parts)
     used |= {*estimand.adjust, *estimand.instruments} if estimand else set()
     return [name for name, kind in data.kinds.items() if kind in ("number", "binary", "ordinal") and name not in used]
 
@@ -196,7 +198,7 @@ def remedied(study: Study, remedy: Remedy) -> Study:
 def output(analysis: Analysis) -> Output:
     study = analysis.study
     found = [] if study.checks is None else list(analysis.get(checks).results)
-    if not study.has_design and estimand_of(study) is not None:
+    if not study.lacks(Need.GRAPH) and estimand_of(study) is not None:
         net = analysis.of(_alone(study, NET)).get(one_check)
         found += [net] * (net.status != "skipped")
     values = {one.name: {"status": one.status, "text": one.evidence.text, **one.evidence.figures} for one in found}

@@ -26,12 +26,13 @@ from core.data.uses import Uses
 from core.estimate.build import build_sample
 from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.column_names import names_asked_about
 from core.study.identified import after_treatment
 from core.study.output import Output
-from core.study.step import File, Need, step
+from core.study.step import File, StepInput, step
 from core.study.study import Study
 from core.text.encoder import Meanings, meanings_of
 from core.text.words import without
@@ -69,10 +70,10 @@ def drawn(
 def _uses(study: Study) -> Uses:
     """No more than the steps may ask about, so that other tables outlast a change of question."""
     asked = study.question
-    uses = Uses(duration=asked.outcome if asked and asked.event and study.prepare else None)
+    uses = Uses(duration=study.asked.outcome if study.prepare and study.lacks(Need.FULL_OUTCOME) else None)
     if not any(isinstance(step, OneRowEach) and step.numbers == "sum" for step in study.prepare):
         return uses
-    measured = [asked.outcome, *asked.outcome_parts] if asked else []
+    measured = [asked.outcome, *asked.measure.parts] if asked else []
     measured += study.scorecard.measured if study.scorecard else ()
     measured += [study.drivers.outcome] if study.drivers and study.drivers.outcome else []
     return replace(uses, describing=tuple(sorted(names_asked_about(study))), measured=tuple(measured))
@@ -137,7 +138,7 @@ def encoded(data: Table, name: str, phrases: tuple[str, ...], work: Work) -> Mea
     return meanings_of(without(texts, phrases) if phrases else texts, work)
 
 
-def encoded_before(study: Study, position: int, name: str) -> Need:
+def encoded_before(study: Study, position: int, name: str) -> StepInput:
     """The meanings of a column as a preparation finds it."""
     kinds = kinds_before(study.prepare[position:], study.columns)
     return encoded.on(
@@ -200,9 +201,9 @@ def units(data: Table, treatment: str, outcome: str, work: Work) -> list[Unit]:
 
 def asks_for_unit(study: Study) -> bool:
     asked = study.question
-    if asked is None or asked.cluster or asked.unit:
+    if asked is None or asked.cluster or asked.measure.own_cluster:
         return False
-    return not asked.has_design and not study.reading.independent_rows
+    return asked.has(Need.GRAPH) and not study.reading.independent_rows
 
 
 def read_like(analysis: Analysis, source: Source) -> Table:

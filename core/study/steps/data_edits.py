@@ -10,8 +10,6 @@ from core.data.formats import reading_for
 from core.data.options import Kind
 from core.data.profile import ColumnProfile
 from core.estimate.contrast import plain_control
-from core.identify.assumed import LISTS
-from core.identify.question import OF_OUTCOME, Question
 from core.study.column_names import naming_sections, respelling
 from core.study.steps.graph_edits import renamed, with_valid_choice
 from core.study.study import Study
@@ -25,31 +23,17 @@ def with_question(study: Study, treatment: ColumnProfile, outcome: str) -> Study
     old = study.question
     if old is None or old.treatment != treatment.name:
         # What was said to come before or after another treatment, or that it was randomised, does not carry over.
-        kept = ("cluster", "weights", "unit", "time", "start", "elasticity", *OF_OUTCOME)
-        design = {key: getattr(old, key) for key in kept if old and getattr(old, key) != treatment.name}
-        question = {"treatment": treatment.name, **design, **likely_contrast(treatment)}
+        kept = ("cluster", "weights", *old.measure.lasting, *old.assignment.lasting) if old else ()
+        lasting = {key: value for key, value in old or () if key in kept and value != treatment.name}
+        question = {"treatment": treatment.name, **lasting, **likely_contrast(treatment)}
     else:
-        lists = {key: tuple(name for name in names if name != outcome) for key in LISTS if (names := getattr(old, key))}
-        # Only the analyst may say “randomised”, which is what an emptied list of confounders would mean.
-        question = {
-            **dict(old),
-            **lists,
-            "confounders": lists["confounders"] or None if old.confounders else old.confounders,
-        }
+        question = dict(old) | old.lists_without(outcome)
     if old and old.outcome != outcome:
-        question = {key: value for key, value in question.items() if key not in OF_OUTCOME}
-        question |= _kind_kept(old, treatment.name, outcome) if study.scorecard is None else {}
+        measure = old.measure
+        question |= measure.own_keys() if study.scorecard else measure.for_another_outcome(treatment.name, outcome)
         study = without_section_aims(study)
     unit = study.outcome_unit if old is None or old.outcome == outcome else ""
     return with_valid_choice(study.changed(question={**question, "outcome": outcome}, outcome_unit=unit))
-
-
-def _kind_kept(old: Question, *taken: str) -> dict[str, Any]:
-    """A duration or a ratio stays one, and awaits the analyst's word on its other column."""
-    if old.event is not None and old.event not in taken:
-        rival = {"competing": old.competing, "competing_level": old.competing_level}
-        return {"event": "", **(rival if old.competing not in taken else {})}
-    return {"denominator": ""} if old.denominator is not None else {}
 
 
 def without_section_aims(study: Study) -> Study:

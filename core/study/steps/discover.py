@@ -13,12 +13,13 @@ from core.discover.found import Found, MarkedEdge, edge_probabilities
 from core.discover.options import DiscoverOptions
 from core.estimate.inference import Interval
 from core.estimate.under_graphs import EffectsUnder, effects_under
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_question, about_search
 from core.study.assumed_graph import graph_of
 from core.study.output import Output
-from core.study.step import Need, step
+from core.study.step import StepInput, step
 from core.study.steps.data import table
 from core.study.study import Study
 
@@ -41,7 +42,7 @@ def search(
     return discover(data, options, centre, design, seed, work)
 
 
-def _each_method(study: Study) -> tuple[tuple[Need, ...]]:
+def _each_method(study: Study) -> tuple[tuple[StepInput, ...]]:
     options = options_of(study)
     others = [name for name in dict.fromkeys(options.compare) if name != options.method]
     variants = [study.changed_in("discover", method=name, resamples=0) for name in others]
@@ -55,7 +56,7 @@ def comparison(found: tuple[Found, ...], work: Work) -> tuple[Found, ...]:
 
 def no_effect_from(found: Found, question: Question) -> Refusal | None:
     """Why this search cannot lead on to the question's effect, if it cannot."""
-    if question.has_design:
+    if not question.has(Need.GRAPH):
         return Refusal("The question rests on a rollout or a cutoff, not on a graph.", "See the Effect page.")
     if missing := [name for name in (question.treatment, question.outcome) if name not in found.columns]:
         return Refusal(f"The search did not include {listed(missing)}.", "Search the treatment and the outcome too.")

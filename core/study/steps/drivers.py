@@ -11,7 +11,7 @@ from core.drivers.result import Driver, Ranking
 from core.graph.edits import free_name
 from core.graph.formats import dagitty
 from core.graph.graph import Edge, Graph, Node
-from core.identify.question import Question
+from core.question.question import Question
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_drivers
 from core.study.output import Output
@@ -93,7 +93,7 @@ def study_of(study: Study, found: Ranking, driver: Driver) -> Study:
         study,
         title=f"Does “{driver.name}” change “{found.measured}”?",
         question=driver.question,
-        graph=None if driver.question.confounders else _not_randomised(driver.question),
+        graph=None if driver.question.assignment.confounders else _not_randomised(driver.question),
         estimate={"learn_rows": found.learn_rows},
         outcome_unit=unit_of(study),
         text={"encode": apart_from(driver.name, study.text.encode, study.prepare)},
@@ -129,7 +129,7 @@ def _values(driver: Driver) -> dict[str, Any]:
         **{key: getattr(driver.effect, key) for key in ("se", "low", "high", "p_value")},
         "naive": driver.naive.value,
         "correlation": driver.correlation,
-        "adjust": driver.question.confounders or (),
+        "adjust": driver.question.assignment.confounders,
         "rows": driver.rows,
         "checks": {it.name: {"status": it.status, "text": it.evidence.text} for it in driver.checks},
     }

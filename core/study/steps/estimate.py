@@ -13,7 +13,7 @@ from core.designs.layout import Layout
 from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.inference import Interval
-from core.estimate.kinds.price_questions import ask_if_a_series, ask_if_products_are_mixed
+from core.estimate.kinds.table import kind_of
 from core.estimate.method import Finding
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.options import EstimateOptions
@@ -21,7 +21,8 @@ from core.estimate.outcome_parts import overlooked_part
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.assignment import ask_who_was_assigned
 from core.study.asking.follow_up import ask_about_follow_up, follow_up_reads, may_need_asking
@@ -38,8 +39,7 @@ from core.study.study import Study
 
 
 def _identified(study: Study) -> Estimand:
-    if study.has_design:
-        raise Refusal("This does not apply to a rollout or a cutoff.", "See the Effect and Checks pages.")
+    study.asked.require(Need.GRAPH, who="This", remedy="See the Effect and Checks pages.")
     if (estimand := estimand_of(study)) is None:
         raise Refusal("By the graph, these data cannot answer the question.", "See what would have to be measured.")
     if (graph := graph_of(study)) and (refusal := overlooked_part(graph, study.asked, estimand)):
@@ -73,18 +73,17 @@ def about_assignment(rows: Sample, data: Table, repeated: list[Unit], work: Work
     return True
 
 
-@step(DOING, lambda study: (sample, table, study.asked.time is None and not study.reading.independent_rows))
-def about_prices(rows: Sample, data: Table, may_be_a_series: bool, work: Work) -> bool:
-    ask_if_products_are_mixed(rows, data)
-    if may_be_a_series:
-        ask_if_a_series(rows, data)
+@step(DOING, lambda study: (sample, table, not study.reading.independent_rows))
+def about_measure(rows: Sample, data: Table, may_be_related: bool, work: Work) -> bool:
+    if ask := kind_of(rows.question).ask:
+        ask(rows, data, may_be_related)
     return True
 
 
 def about_rows(study: Study) -> tuple[object, ...]:
     """What is asked once the rows are chosen."""
-    prices = (about_prices,) * bool(study.question and study.question.elasticity)
-    return prices + (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
+    own = (about_measure,) * (study.asked.has(Need.GRAPH) and kind_of(study.asked).ask is not None)
+    return own + (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
 
 
 @step("Fitting the models", lambda study: (sample.on(_about_everyone(study)), study.seed, study.estimate.learn_rows))
@@ -93,14 +92,14 @@ def fits(rows: Sample, seed: int, learn_rows: int | None, work: Work) -> Nuisanc
 
 
 def _rows_and_fits(study: Study) -> tuple[object, object]:
-    return (arranged, finding) if study.has_design else (sample, fits.lazily(study))
+    return (arranged, finding) if study.lacks(Need.GRAPH) else (sample, fits.lazily(study))
 
 
 def _outcome_of(study: Study) -> tuple[str, Logged] | None:
     """None where the sample's outcome is not the column itself."""
     return (
         (study.asked.outcome, logged_by(study.prepare, study.asked.outcome))
-        if study.asked.kind in ("average", "design")
+        if study.asked.has(Need.PLAIN_MEAN)
         else None
     )
 

@@ -4,8 +4,9 @@ from core.base.refusal import Refusal
 from core.graph import edits
 from core.graph.formats import dagitty
 from core.graph.graph import Graph, Node
-from core.identify.assumed import LISTS
-from core.identify.question import NAMING
+from core.question.assignments.assignment import confounder_keys
+from core.question.question import NAMING
+from core.question.variant import LISTS, Need
 from core.study.assumed_graph import POSITIONS_ONLY, VARIABLES_ONLY, canvas_of, graph_of, is_drawn, read_graph
 from core.study.identified import identification
 from core.study.study import Study
@@ -17,10 +18,10 @@ def with_unsure(study: Study) -> Study | None:
     unsure = tuple(
         name for name in question.unsure if graph and name not in graph and study.columns.get(name) != "ignore"
     )
-    if not unsure or question.has_design:
+    if not unsure or not question.has(Need.GRAPH):
         return None
     key = "baseline" if (estimand := identification(study).estimand) and estimand.randomised else "confounders"
-    variant = study.changed_in("question", unsure=(), **{key: (*(getattr(question, key) or ()), *unsure)})
+    variant = study.changed_in("question", unsure=(), **{key: (*getattr(question.assignment, key), *unsure)})
     chosen = study.identify.adjust
     return variant if chosen is None else variant.changed_in("identify", adjust=chosen + unsure)
 
@@ -60,7 +61,7 @@ def redrawn(study: Study, graph: Graph) -> Study:
     # Reading it back refuses a text that could not be opened again, before it is saved.
     read_graph(text := dagitty.write(graph))
     study = study.changed(graph=text)
-    if (question := study.question) and not question.has_design:
+    if (question := study.question) and question.has(Need.GRAPH):
         linked = {name for edge in graph.edges for name in (edge.tail, edge.head)}
         named = {
             key: [name for name in getattr(question, key) if name in linked] for key in ("mediators", "instruments")
@@ -71,8 +72,10 @@ def redrawn(study: Study, graph: Graph) -> Study:
             for edge in graph.edges
             if question.treatment in edge.key[:2]
         )
-        declared = question.confounders == () and uncaused and (question.treatment, question.outcome) in graph.arrows
-        study = study.changed_in("question", confounders=() if declared else None, baseline=(), **named, **undrawn)
+        declared = (
+            question.assignment.is_randomised and uncaused and (question.treatment, question.outcome) in graph.arrows
+        )
+        study = study.changed_in("question", **confounder_keys((), declared), baseline=(), **named, **undrawn)
     return with_valid_choice(study)
 
 

@@ -14,7 +14,8 @@ from core.graph.graph import Graph, ordered
 from core.identify.bounds import Bounds
 from core.identify.identification import MOST_SETS
 from core.identify.instruments import Instrument
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_question
 from core.study.assumed_graph import (
@@ -46,7 +47,7 @@ def check_columns(study: Study, columns: Collection[str]) -> None:
 
 
 def needs_bounds(study: Study, kinds: Mapping[str, Kind]) -> bool:
-    if study.asked.kind != "average":
+    if not study.asked.has(Need.GRAPH, Need.PLAIN_MEAN):
         return False
     found, question = identification(study), study.asked
     unanswered = (
@@ -74,7 +75,7 @@ def notices(study: Study) -> tuple[Notice, ...]:
             "fixed can hide part of the effect or create a false one. Leave it out, or correct the arrows."
         )
     if dropped := ordered(
-        problem.affected.intersection([*(question.confounders or ()), *question.baseline]) - set(used)
+        problem.affected.intersection([*question.assignment.confounders, *question.baseline]) - set(used)
     ):
         texts.append(
             f"{listed(dropped)} is listed as known before “{problem.treatment}”, but the graph puts it after, so it is "
@@ -89,8 +90,8 @@ def notices(study: Study) -> tuple[Notice, ...]:
 
 def output(analysis: Analysis) -> Output:
     study, limits = analysis.study, None
-    if study.asked.has_design:
-        adjust = study.asked.settled().design_covariates
+    if not study.asked.has(Need.GRAPH):
+        adjust = study.asked.checked().assignment.covariates
         return Output({"identify": {"status": "identified", "strategy": "design", "adjust": adjust}})
     check_ignored(study)
     found = identification(study)

@@ -8,7 +8,7 @@ from core.base.work import Work
 from core.data.table import Table
 from core.estimate.build import build_sample
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 from core.study.asking.steps import about_question
 from core.study.step import step
 from core.study.steps.data import table
@@ -28,7 +28,9 @@ class RawMeans:
 @step("Averaging the groups", lambda study: (table, study.asked), after=lambda study: (about_question,))
 def raw_means(data: Table, question: Question, work: Work) -> RawMeans:
     """For a treatment with groups. A dose gives empty tables."""
-    first = tuple(name for name in (question.confounders or ())[:1] if data.use([name])[name].nunique() <= MOST_GROUPS)
+    first = tuple(
+        name for name in (question.assignment.confounders)[:1] if data.use([name])[name].nunique() <= MOST_GROUPS
+    )
     sample = build_sample(data, question, Estimand("backdoor", first))
     arm = pd.Categorical(pd.Series(sample.treatment).map(dict(enumerate(sample.arms[:2]))), sample.arms[:2])
     rows = pd.DataFrame({"total": sample.outcome * sample.weights, "weight": sample.weights})

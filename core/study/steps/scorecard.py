@@ -16,7 +16,7 @@ from core.estimate.contrast import which_control
 from core.estimate.effect import find
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
-from core.identify.question import Question
+from core.question.question import Question
 from core.scorecard.audit import AUDIT, audit
 from core.scorecard.card import check_roles, primary_of, score
 from core.scorecard.options import Better, Metric, ScorecardOptions
@@ -27,7 +27,7 @@ from core.study.asking.steps import about_metrics, about_question
 from core.study.identified import after_treatment, estimand_of
 from core.study.logged import log_notices, logged_by
 from core.study.output import Output
-from core.study.step import Need, step
+from core.study.step import StepInput, step
 from core.study.steps.data import table
 from core.study.steps.estimate import about_rows, fits, sample
 from core.study.steps.text import Texts, settling, texts_of
@@ -81,7 +81,7 @@ def _earlier_check(results: tuple[Result, ...], work: Work) -> Result:
     return results[1]
 
 
-def audit_checks(study: Study) -> dict[str, Need]:
+def audit_checks(study: Study) -> dict[str, StepInput]:
     """For the Checks page, by title. They run whichever other checks are chosen."""
     if study.scorecard is None or not is_experiment(study):
         return {}

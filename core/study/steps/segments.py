@@ -17,6 +17,7 @@ from core.estimate.inference import Interval
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.identify.adjustment import is_valid
+from core.question.variant import Need
 from core.segments import slices
 from core.segments.cate_data import CateData, EffectModifiers, gather
 from core.segments.decision import Decision, Stakes, decide
@@ -39,11 +40,6 @@ from core.study.steps.data import read_like, table
 from core.study.steps.estimate import about_rows, fits, sample
 from core.study.study import Study
 
-_NOT_BY_ROW = {
-    "ratio": "One total over another belongs to a group of rows, so there is no effect on it for each row.",
-    "elasticity": "An elasticity is learnt from how sales change across many rows, so there is none for each row.",
-}
-
 
 def options_of(study: Study) -> SegmentsOptions:
     return study.segments or SegmentsOptions()
@@ -63,10 +59,7 @@ def obstacle(study: Study) -> Refusal | None:
     if estimand is None:
         cause = "By the graph, these data cannot tell the average effect, so they cannot tell how it varies."
         return Refusal(cause, "See what would have to be measured.")
-    if estimand.strategy == "design":
-        cause = "A rollout or a cutoff gives one effect for a group, so it cannot tell an effect for each row."
-        return Refusal(cause, "To compare groups, filter the rows and estimate the effect in each.")
-    if reason := _NOT_BY_ROW.get(study.asked.kind):
+    if reason := study.asked.obstacle(Need.GRAPH, Need.ROW_OUTCOME, who="An effect for each row"):
         return Refusal(reason, "To compare groups, filter the rows and estimate the effect in each.")
     if estimand.strategy == "no_effect":
         return Refusal("By the graph, the treatment has no effect on anyone.", "If it may have one, draw that arrow.")
@@ -82,7 +75,7 @@ def columns_of(study: Study) -> EffectModifiers:
     question, named, later = study.asked, options_of(study).by, after_treatment(study)
     wanted = list(dict.fromkeys(before_treatment(study) if named is None else named))
     roles = {question.treatment: "treatment", question.outcome: "outcome"}
-    for name, role in (dict.fromkeys(question.outcome_parts, "outcome") | roles).items():
+    for name, role in (dict.fromkeys(question.measure.parts, "outcome") | roles).items():
         if name in wanted:
             raise Refusal(
                 f"{quoted(name)} is the {role}, so it cannot define segments.",
@@ -210,7 +203,7 @@ def _settings(study: Study, found: Segments) -> dict[str, object]:
     costs = options.cost if isinstance(options.cost, dict) else {"": options.cost}
     return {
         "treatment": study.asked.treatment,
-        "outcome": study.asked.measured_at(found.outcome_level),
+        "outcome": study.asked.measure.name(found.outcome_level),
         "budget": options.budget,
         **{f"cost of {arm}" if arm else "cost": cost for arm, cost in costs.items()},
         "value": options.value,

@@ -1,11 +1,12 @@
 """The short way to state a graph: sort the columns by whether they were known before the treatment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from core.base.work import Work
 from core.data.options import Kind
 from core.data.profile import Profile
+from core.question.assignments.assignment import confounder_keys
 from core.study.assumed_graph import is_drawn
 from core.study.step import step
 from core.study.steps.data import profile
@@ -18,7 +19,7 @@ Side = Literal["before", "after", "unsure"]
 def sortable(study: Study, kinds: Mapping[str, Kind]) -> list[str]:
     question = study.asked
     taken = {question.treatment, question.outcome, *question.instruments, *question.mediators}
-    taken |= {*question.outcome_parts, *question.within}
+    taken |= {*question.measure.parts, *question.measure.within}
     return [name for name, kind in kinds.items() if name not in taken and kind != "ignore"]
 
 
@@ -37,7 +38,7 @@ def identifiers(columns: Profile, work: Work) -> tuple[str, ...]:
 def sides_of(study: Study) -> dict[str, Side]:
     question = study.asked
     lists: dict[Side, tuple[str, ...]] = {
-        "before": (*(question.confounders or ()), *question.baseline),
+        "before": (*question.assignment.confounders, *question.baseline),
         "after": question.later,
         "unsure": question.unsure,
     }
@@ -51,18 +52,18 @@ def sorted_as(study: Study, changes: Mapping[str, Side | None], *, randomised: b
     for name in (question.treatment, question.outcome, *question.instruments, *question.mediators):
         sides.pop(name, None)
     before, after, unsure = ([name for name in sides if sides[name] == side] for side in ("before", "after", "unsure"))
-    by_chance = question.confounders == () if randomised is None else randomised
-    earlier = {"confounders": (), "baseline": before} if by_chance else {"confounders": before or None, "baseline": ()}
+    by_chance = question.assignment.is_randomised if randomised is None else randomised
+    earlier = confounder_keys(() if by_chance else before, by_chance) | {"baseline": before if by_chance else ()}
     return with_valid_choice(study.changed(graph=None).changed_in("question", later=after, unsure=unsure, **earlier))
 
 
 def sorted_like(study: Study, earlier: Study) -> Study:
     """With the sorting of an earlier question. That one treatment was randomised says nothing of another."""
-    randomised = earlier.asked.confounders == () and earlier.asked.treatment == study.asked.treatment
+    randomised = earlier.asked.assignment.is_randomised and earlier.asked.treatment == study.asked.treatment
     return sorted_as(study, sides_of(earlier), randomised=randomised)
 
 
-def with_special(study: Study, names: list[str], key: str) -> Study:
+def with_special(study: Study, names: Sequence[str], key: str) -> Study:
     """Names the question's instruments or mediators, which then leave the other lists."""
     question = study.asked
     rest = {other: [name for name in getattr(question, other) if name not in names] for other in ("later", "unsure")}

@@ -82,7 +82,7 @@ def _apart_from_question(sample: Sample, data: Table, name: str, steps: tuple[Pr
             data.kinds[name] == "text" or isinstance(reader, FromText) for reader in readers(steps, column, name)
         )
 
-    for outcome in filter(is_made_from_it, (question.outcome, *question.outcome_parts)):
+    for outcome in filter(is_made_from_it, (question.outcome, *question.measure.parts)):
         raise Refusal(
             f"{quoted(outcome)} is made from {quoted(name)}, so holding that text fixed would hide any effect on it.",
             f"Do not adjust for {quoted(name)}: count it among the columns that came after the treatment.",

@@ -11,6 +11,7 @@ from core.data.options import FromText, Mentions
 from core.data.table import Table
 from core.estimate.sample import Sample
 from core.learn.encoding import is_text
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.output import Output
@@ -54,7 +55,7 @@ def wordings(data: Table, rows: Sample, work: Work) -> tuple[Wording, ...]:
 
 def adjusted_texts(analysis: Analysis) -> list[str]:
     study = analysis.study
-    if study.has_design or (estimand := estimand_of(study)) is None:
+    if study.lacks(Need.GRAPH) or (estimand := estimand_of(study)) is None:
         return []
     kinds = analysis.get(column_kinds)
     return [name for name in estimand.adjust if kinds.get(name) == "text"]

@@ -11,7 +11,8 @@ from core.base.work import Work
 from core.data.table import Table
 from core.estimate.recode import doses_of, recode_treatment
 from core.graph.graph import Graph
-from core.identify.question import Question
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_model
 from core.study.assumed_graph import drawing_of, graph_of
@@ -57,9 +58,9 @@ def _assumed(study: Study) -> Graph:
             "What-if questions need to know what causes what, and the study has no graph.",
             "Draw a graph, name the confounders, or write a model ([mechanisms]).",
         )
-    if study.question and study.question.event is not None and study.question.outcome in graph:
+    if study.lacks(Need.FULL_OUTCOME) and study.asked.outcome in graph:
         raise Refusal(
-            f"“{study.question.outcome}” was cut short for some rows, and a what-if model would take it at face value.",
+            f"“{study.asked.outcome}” was cut short for some rows, and a what-if model would take it at face value.",
             "The Effect page allows for that. For scenarios, ask about an outcome that is known for every row.",
         )
     return graph
@@ -168,7 +169,7 @@ def model_effect(
 
 
 def _contrast(model: CausalModel, data: Table, question: Question, seed: int) -> float:
-    if question.kind != "average":
+    if not question.has(Need.GRAPH, Need.PLAIN_MEAN):
         raise Refusal("It speaks of the average of one column, and the main question does not.", "See the Effect page.")
     treatment, outcome = model.variable(question.treatment), model.variable(question.outcome)
     if question.population == "overlap":

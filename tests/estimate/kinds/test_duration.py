@@ -8,7 +8,7 @@ from benchmarks.outcomes import estimated
 from core.base.refusal import Refusal
 from core.estimate.kinds.hazards import AtRisk, fit_hazard
 from core.learn.encoding import encode
-from core.present.estimate.kinds import answer_of
+from core.present.estimate.kinds.table import answer_of
 from core.present.report.notebook import obstacle
 from core.study.steps.estimate import estimate, sample
 from core.study.steps.segments import segments

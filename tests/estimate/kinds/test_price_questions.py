@@ -8,7 +8,8 @@ from pytest import approx
 from benchmarks import slopes
 from benchmarks.designs import echoing
 from core.base.unsettled import Unsettled
-from core.study.steps import kind_edits
+from core.question.measures.elasticity import Elasticity
+from core.study.steps import question_edits
 from core.study.steps.data import profile
 from tests.support import analyse, run
 
@@ -73,4 +74,4 @@ def test_the_form_offers_the_product_before_the_store():
     frame = slopes.price_by_product_and_store(np.random.default_rng(0)).frame
     analysis = analyse(frame, question={"treatment": "t", "outcome": "y"})
     columns = analysis.get(profile).columns
-    assert kind_edits.as_kind(analysis.study, "elasticity", columns).asked.within == ("product", "week")
+    assert question_edits.with_measure(analysis.study, Elasticity, columns).asked.measure.within == ("product", "week")

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 from core.data.table import Table
 from core.estimate.build import build_sample
 from core.identify.estimand import Estimand
-from core.identify.question import Question
+from core.question.question import Question
 
 ADJUSTED = Estimand("backdoor", ("x", "g"))
 INSTRUMENTED = Estimand("instrument", ("x",), ("z",))

@@ -1,6 +1,5 @@
 """The graph, and why it allows the answer."""
 
-from core.identify.question import Question
 from core.present.graph.colouring import picture
 from core.present.identify.formula import in_symbols, in_words
 from core.present.identify.verdict import verdict_of
@@ -21,8 +20,8 @@ def section(findings: Findings) -> Section | None:
         return None
     verdict = verdict_of(study)
     blocks: list[Block] = [Text(verdict.sentence, "lead"), Text(" ".join(verdict.details))]
-    if study.has_design:
-        return Section("What was assumed", [*blocks, *_analysts_word(study.question)])
+    if said := study.question.assignment.analysts_word:
+        return Section("What was assumed", [*blocks, *(Text(it, "note") for it in said)])
     if findings.answer:
         blocks += [Drawing(picture(study)), Text(_LEGEND, "note")]
     if (estimand := estimand_of(study)) and estimand.strategy in ("frontdoor", "general"):
@@ -32,15 +31,3 @@ def section(findings: Findings) -> Section | None:
             doubt = " (doubtful)" if edge.doubtful else ""
             blocks.append(Text(f"“{edge.tail}” to “{edge.head}”{doubt}{': ' if edge.note else '.'}{edge.note}", "note"))
     return Section("What was assumed", blocks)
-
-
-def _analysts_word(asked: Question) -> list[Text]:
-    words = {
-        None: "The analyst has not said.",
-        True: "The analyst says that it may be so.",
-        False: "The analyst says no.",
-    }
-    return [
-        Text(f"Could the treatment have reached the untreated? {words[asked.spillover]}", "note"),
-        Text(f"Did anything else change at the same point? {words[asked.other_changes]}", "note"),
-    ]

@@ -9,7 +9,8 @@ from core.estimate.inference import Interval
 from core.present.estimate.answer import Answer
 from core.present.estimate.charts import arms_chart, comparison_chart, dose_chart
 from core.present.estimate.exhibits import exhibits
-from core.present.estimate.terms import Term, overlap_table, terms
+from core.present.estimate.pieces import Term
+from core.present.estimate.terms import overlap_table, terms
 from core.present.report.document import Block, Chart, Grid, Heading, Section, Text
 from core.present.report.findings import Findings
 from core.present.report.sections.text import text_blocks

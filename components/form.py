@@ -1,0 +1,44 @@
+"""Draws the form of a question's variant."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from components.session import OpenStudy
+from components.text import plain
+from core.data.cells import value_text
+from core.question.form import Control, Row
+from core.study.steps.question_edits import answered
+from core.study.study import Study
+
+
+def show(open_study: OpenStudy, rows: Iterable[Row], places: Callable[[int], Sequence[Any]] = st.columns) -> bool:
+    """Says whether every required control has a value. `places` lays out a row of so many."""
+    is_whole = True
+    for row in rows:
+        items, spots = ([row], [st]) if isinstance(row, str) else (row, places(len(row)))
+        for item, place in zip(items, spots, strict=False):
+            if isinstance(item, Control):
+                control(open_study, item, place)
+                is_whole &= item.value is not None or not item.is_required
+            elif item:
+                place.caption(plain(item))
+    return is_whole
+
+
+def control(open_study: OpenStudy, it: Control, place: Any) -> None:
+    def change(study: Study, value: Any) -> Study:
+        return answered(study, it.sets(value) if it.sets else {it.key: value})
+
+    label, value = plain(it.label), list(it.value) if it.kind == "several" else it.value
+    bound = open_study.bind(f"asked-{it.key}", value, change)
+    match it.kind:
+        case "one":
+            place.selectbox(label, it.options, index=None, format_func=value_text, placeholder=it.placeholder, **bound)
+        case "several":
+            place.multiselect(label, list(dict.fromkeys([*it.options, *value])), placeholder=it.placeholder, **bound)
+        case "number":
+            place.number_input(label, value=None, format="%g", step=1.0, placeholder=it.placeholder, **bound)
+        case "yes or no":
+            place.segmented_control(label, [True, False], format_func=lambda yes: it.options[not yes], **bound)

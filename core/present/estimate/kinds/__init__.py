@@ -1,0 +1,1 @@
+"""The answer to each kind of question, where its words, figures or charts differ from the usual."""

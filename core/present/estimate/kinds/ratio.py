@@ -1,0 +1,22 @@
+"""The answer about one total over another."""
+
+from core.base.numbers import percent
+from core.estimate.inference import Interval
+from core.present.estimate.answer import Answer
+from core.question.measures.ratio import Ratio
+
+
+class RatioAnswer(Answer):
+    of = Ratio
+
+    @property
+    def population(self) -> str:
+        return super().population.replace("on average over everyone", "in total over everyone")
+
+    @property
+    def remark(self) -> str:
+        change, name = self.estimate.figures.get("denominator_change"), self.measure.parts[0]
+        if not isinstance(change, Interval) or change.p_value >= 0.01:
+            return ""
+        moved = f"{'rises' if change.value > 0 else 'falls'} by {percent(abs(change.value))}"
+        return f"“{name}” itself {moved}, so look at the total of “{self.study.asked.outcome}” too."

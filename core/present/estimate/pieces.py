@@ -1,0 +1,39 @@
+"""What stands beside an answer: the same effect in other terms, and charts."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.estimate.inference import Interval
+from core.present.units import Scale
+
+
+@dataclass(frozen=True)
+class Term:
+    label: str
+    interval: Interval
+    scale: Scale
+    meaning: str
+    signed: bool = False
+    # Sets the digits in place of the interval's own width, so that figures read side by side have the same.
+    width: float | None = None
+
+    @property
+    def value(self) -> str:
+        width = self.width or self.interval.high - self.interval.low
+        return self.scale.amount(self.interval.value, width, signed=self.signed)
+
+    @property
+    def span(self) -> str:
+        return "" if math.isnan(self.interval.low) else self.scale.span(self.interval.low, self.interval.high)
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    key: str
+    title: str
+    caption: str
+    chart: go.Figure
+    numbers: pd.DataFrame

@@ -1,0 +1,1 @@
+"""The question: a treatment, what is measured, and how the treatment came about."""

@@ -1,0 +1,1 @@
+"""How a treatment can come about."""

@@ -1,0 +1,180 @@
+"""Treatments that set in at a date or at a cutoff. The design then stands in for a graph."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from core.base.numbers import exact
+from core.base.refusal import Refusal
+from core.base.words import listed
+from core.data.options import Launch, Preparation, WideToLong
+from core.question.assignments.assignment import Assignment, Kinds, confounder_keys
+from core.question.form import Control, Row, column, yes_or_no
+from core.question.hints import likely_period
+from core.question.variant import TO_CHOOSE, Keys, Need
+
+Period = Annotated[int | float | str, BeforeValidator(lambda it: it.isoformat() if isinstance(it, date) else it)]
+_SAID = {None: "The analyst has not said.", True: "The analyst says that it may be so.", False: "The analyst says no."}
+
+
+def at_or_above(running: str) -> str:
+    """What the treatment is called when a cutoff alone defines it."""
+    return f"{running} at or above the cutoff"
+
+
+class Design(Assignment):
+    # The analyst's word on whether the treatment reached the untreated, and whether something else changed with it.
+    spillover: bool | None = None
+    other_changes: bool | None = None
+
+    lacks = (Need.GRAPH,)
+
+    @property
+    def analysts_word(self) -> tuple[str, ...]:
+        return (
+            f"Could the treatment have reached the untreated? {_SAID[self.spillover]}",
+            f"Did anything else change at the same point? {_SAID[self.other_changes]}",
+        )
+
+    def _free(self, kinds: Kinds) -> list[str]:
+        return [name for name, kind in kinds.items() if kind != "ignore" and name not in self.ends]
+
+    def _shared_form(self, kinds: Kinds, earlier: str, where: str) -> Iterator[Row]:
+        def sets(names: list[str]) -> Keys:
+            return {**confounder_keys(names), "baseline": ()}
+
+        names = [name for name in self._free(kinds) if name not in self.columns]
+        yield (Control("several", "covariates", f"{earlier} (optional)", self.covariates, names, "None", sets=sets),)
+        reached = "Could it have reached those who did not get it, such as neighbours or rivals?"
+        yield (yes_or_no(self, "spillover", reached, "Yes, or perhaps"),)
+        yield (yes_or_no(self, "other_changes", f"Did anything else change {where}?", "Yes, or perhaps"),)
+
+
+class OverTime(Design):
+    unit: str | None = None
+    time: str | None = None
+    # The first treated period, where the treatment column marks a group in the earlier periods too.
+    start: Period | None = Field(default=None, title="When it began")
+
+    choice, caption, noun = "It began on a date", "A launch, or a rollout over time", "a rollout"
+    marks = lasting = ("time", "unit", "start")
+    naming = ("unit", "time")
+    nature = "a rollout or a launch gives one effect for a group, from how it changed over time"
+
+    def check(self) -> None:
+        if self.time is None:
+            cause = "The study does not say which column holds the time."
+            raise Refusal(cause, "Choose the column that says when (“time”).")
+        if self.time == self.unit:
+            raise Refusal(f"“{self.time}” cannot be both the unit and the time.", "Choose two columns.")
+
+    @property
+    def is_two_groups(self) -> bool:
+        return self.unit is None and self.start is not None
+
+    @property
+    def along(self) -> str | None:
+        return self.time
+
+    @property
+    def comparison(self) -> tuple[str, str]:
+        if self.unit:
+            return "the rollout", f"Compare how “{self.outcome}” changed in each “{self.unit}”, treated or not."
+        if self.is_two_groups:
+            return "two groups", f"Compare how “{self.outcome}” changed with and without “{self.treatment}”."
+        return "the launch", f"Compare “{self.outcome}” after the start with what its past foretold."
+
+    def assumption(self, method: str = "") -> str:
+        if method == "two_groups" or (not method and self.is_two_groups):
+            return "the group that got it, left alone, would have moved in step with the other"
+        if self.unit is None or method == "interrupted_series":
+            return f"“{self.outcome}” would have kept to its earlier pattern, and nothing else changed on the date"
+        return "the treated units, left alone, would have moved in step with those they are compared with"
+
+    def whom(self, method: str, treated_units: Sequence[str], is_fuzzy: bool) -> str:
+        if method == "two_groups":
+            return f"among those who got it, from “{self.time}” {self.start} on"
+        if self.unit is None:
+            return "in an average period since it began"
+        units = listed(treated_units) if len(treated_units) <= 2 else f"the {len(treated_units):,} units that got it"
+        return f"on average for {units}, per period since it began"
+
+    @property
+    def reach(self) -> str | None:
+        return f"a period for each treated “{self.unit}”" if self.unit else None if self.is_two_groups else "a period"
+
+    def is_likely(self, steps: Sequence[Preparation]) -> bool:
+        return any(isinstance(step, Launch) and step.name == self.treatment for step in steps)
+
+    def begun(self, kinds: Kinds, steps: Sequence[Preparation]) -> Keys:
+        free = {name: kind for name, kind in kinds.items() if name not in self.ends}
+        dated = next((name for name, kind in free.items() if kind == "date"), None)
+        keys: Keys = {"unit": None, "time": dated or likely_period(free) or TO_CHOOSE}
+        for made in steps:
+            if isinstance(made, WideToLong):
+                # Sheets run from the coarse to the fine: country, then region.
+                labels = [name for name in made.keep if kinds.get(name) != "number"]
+                keys = {"unit": labels[-1] if labels else made.keep[0], "time": made.time}
+            elif isinstance(made, Launch):
+                keys = {"unit": made.unit or keys["unit"], "time": made.time}
+        return keys
+
+    def form(self, kinds: Kinds, periods: Callable[[], Sequence[str]]) -> Iterator[Row]:
+        names, start = self._free(kinds), None if self.start is None else str(self.start)
+        yield (
+            column(self, "time", "Which column says when?", names, start=None),
+            column(self, "unit", "Which says who or where?", names, "None"),
+        )
+        label = f"When did it begin? Needed if “{self.treatment}” marks a group, even before it got anything."
+        starts = list(dict.fromkeys([*periods(), *filter(None, [start])]))
+        yield (Control("one", "start", label, start, starts, f"When “{self.treatment}” switches on"),)
+        is_series = self.unit is None and start is None
+        earlier = "Control series that it cannot have changed" if is_series else "Columns to compare like with like"
+        yield from self._shared_form(kinds, earlier, "for the treated at the same time")
+
+
+class AtCutoff(Design):
+    running: str | None = Field(default=None, title="Score")
+    cutoff: float | None = None
+
+    choice, caption, noun = "A cutoff decided it", "Above or below some score", "a cutoff"
+    marks, naming = ("running", "cutoff"), ("running",)
+    nature = "a cutoff gives one effect for the rows at it, from the jump there"
+
+    def check(self) -> None:
+        if self.running is None or self.cutoff is None:
+            raise Refusal("A cutoff needs a score and a value.", "Choose both (“running” and “cutoff”).")
+
+    @property
+    def at(self) -> float:
+        return self.cutoff or 0
+
+    @property
+    def along(self) -> str | None:
+        return self.running
+
+    @property
+    def comparison(self) -> tuple[str, str]:
+        return "the cutoff", f"Compare rows whose “{self.running}” is just either side of {exact(self.at)}."
+
+    def assumption(self, method: str = "") -> str:
+        return f"nothing but the treatment changes abruptly at the cutoff in “{self.running}”"
+
+    def whom(self, method: str, treated_units: Sequence[str], is_fuzzy: bool) -> str:
+        return f"where “{self.running}” is {exact(self.at)}{' and the cutoff decides the treatment' * is_fuzzy}"
+
+    @property
+    def reach(self) -> str:
+        return f"for rows whose “{self.running}” is near {exact(self.at)}; further away it may differ"
+
+    def begun(self, kinds: Kinds, steps: Sequence[Preparation]) -> Keys:
+        return {"running": TO_CHOOSE}
+
+    def form(self, kinds: Kinds, periods: Callable[[], Sequence[str]]) -> Iterator[Row]:
+        numbers = [name for name, kind in kinds.items() if kind == "number"]
+        value = Control("number", "cutoff", "At what value?", self.cutoff)
+        yield column(self, "running", "Which score decided it?", numbers), value
+        earlier = "Columns settled beforehand, which should not jump there"
+        yield from self._shared_form(kinds, earlier, "at the same cutoff")
