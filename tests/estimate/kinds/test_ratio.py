@@ -5,7 +5,7 @@ from pytest import approx
 from benchmarks.outcome_worlds import WORLDS
 from benchmarks.outcomes import estimated
 from core.base.refusal import Refusal
-from core.estimate.kinds.table import KINDS
+from core.estimate.kinds.ratio import KIND
 from tests.support import run
 
 RANDOMISED, CONFOUNDED = WORLDS["ratio, randomised"], WORLDS["ratio, confounded"]
@@ -25,7 +25,7 @@ def test_an_experiment_matches_a_weighted_regression_of_each_rows_own_ratio(stor
     assert found.scales.total is None
 
 
-@pytest.mark.parametrize("method", [it.name for it in KINDS["ratio"].methods if it.name != "dml"])
+@pytest.mark.parametrize("method", [it.name for it in KIND.methods if it.name != "dml"])
 def test_every_method_answers_about_the_ratio_or_refuses(method):
     frame = CONFOUNDED.frame(2, 3000)
     if method in ("matching", "propensity_matching", "iv", "flexible_iv", "frontdoor", "formula", "mediation"):
