@@ -85,6 +85,6 @@ if (more := st.expander("Method and other ways to estimate it", key="methods", o
     with more:
         if answer:
             details.workings(answer)
-            settings.cap_picker(open_study, answer)
+            settings.second_answer(open_study, answer)
             details.compared_methods(open_study, answer)
         settings.method_picker(open_study)

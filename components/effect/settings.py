@@ -11,7 +11,6 @@ from components.text import plain
 from core.estimate import blanks, copies
 from core.present.estimate.answer import Answer
 from core.present.labels import on_page
-from core.question.measures.mean import Mean
 from core.question.variant import Need
 from core.study.items import key_of
 from core.study.steps.alternatives import methods_of, obstacles
@@ -65,16 +64,8 @@ def _with_blanks(name: str, study: Study, meaning: str) -> Study:
     return study.changed_in("question", blanks={**study.asked.blanks, name: meaning})
 
 
-def cap_picker(open_study: OpenStudy, answer: Answer) -> None:
-    if "zeros" not in answer.estimate.figures or open_study.study.lacks(Need.PLAIN_MEAN):
-        return
-    bound = open_study.bind(
-        "cap",
-        100 * Mean.read(open_study.study.asked).cap,
-        lambda study, top: study.changed_in("question", cap=round(top / 100, 9)),
-    )
-    label, about = "Rows capped in the second answer (%)", "The answer itself is never capped. 0 leaves the second out."
-    st.number_input(label, min_value=0.0, max_value=10.0, step=0.1, format="%g", help=about, width=280, **bound)
+def second_answer(open_study: OpenStudy, answer: Answer) -> None:
+    form.show(open_study, answer.measure.workings(answer.estimate.figures), lambda count: st.columns(3, gap="large"))
 
 
 def _contrast_picker(open_study: OpenStudy) -> None:

@@ -23,5 +23,5 @@ METHOD = Estimator(
     "When readers expect it: compares each row with rows of the other group that had the same chance of treatment.",
     run,
     first_of(needs_adjustment, needs_arms, needs_no_text),
-    reference="Abadie and Imbens (2016), Matching on the estimated propensity score.",
+    reference="Abadie and Imbens (2011), Bias-corrected matching estimators for average treatment effects.",
 )

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from core.base.numbers import POINTS, exact
-from core.base.words import capitalised
+from core.base.numbers import POINTS
+from core.base.words import capitalised, counted
 from core.estimate.compare import Compared
 from core.estimate.inference import Interval
 from core.identify.bounds import Bounds
@@ -14,7 +14,6 @@ from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.forest import Row, forest
 from core.present.units import Scale, level_scale
-from core.question.measures.mean import Mean
 from core.question.variant import Need
 from core.study.known import Known
 from core.study.study import Study
@@ -26,7 +25,7 @@ def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
         rows.append(Row("With the unsure columns", unsure.interval, theme.HIDDEN))
     if isinstance(capped := answer.estimate.figures.get("capped"), Interval):
         rows.append(
-            Row(f"With the top {exact(100 * Mean.read(answer.study.asked).cap)}% capped", capped, theme.OUTCOME, True)
+            Row(f"With the top {counted(int(answer.count('capped_rows')), 'row')} capped", capped, theme.OUTCOME, True)
         )
     if answer.beside_naive:
         rows.append(Row(answer.naive_label, answer.estimate.naive, theme.MUTED, for_comparison=True))

@@ -1,6 +1,7 @@
 """The average of one column, which for a yes or no is a chance."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -30,6 +31,12 @@ class Mean(Measure):
     def followed_for(self, time: str) -> Keys:
         """The yes/no outcome becomes the event of a duration."""
         return {"outcome": time, "event": self.outcome, "equal_follow_up": None}
+
+    def workings(self, figures: Collection[str]) -> Iterator[Row]:
+        if "zeros" in figures:
+            cap = Control("number", "cap", "Rows capped in the second answer (%)", 100 * self.cap)
+            about = "Up to 10. The answer itself is never capped, and 0 leaves the second out."
+            yield replace(cap, sets=lambda top: {"cap": round(min(top or 0, 10) / 100, 9)}), about
 
     def form(self, columns: Columns) -> Iterator[Row]:
         numbers = [name for name, it in columns.items() if it.kind == "number" and name != self.treatment]

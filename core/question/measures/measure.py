@@ -1,6 +1,6 @@
 """What is measured. The defaults are those of one column's average."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import ClassVar
 
 from core.data.table import Table
@@ -70,6 +70,10 @@ class Measure(Variant):
     def beside_answer(self) -> dict[str, Control]:
         """The controls that the Effect page shows too, by title."""
         return {}
+
+    def workings(self, figures: Collection[str]) -> Iterator[Row]:
+        """The controls that stand beside the method, given the names of the answer's figures."""
+        return iter(())
 
     def ask(self, data: Table) -> None:
         """Raises `Unsettled` for what only the analyst knows of its columns."""
