@@ -17,12 +17,11 @@ function start() {
     // Sent in the same tick as an edit, the question would confine that edit's run to the fragment.
     await pause();
     const first = page.asked + 1;
-    for (let due = 0; page.answered < first; await pause()) {
+    for (let due = 0; page.answered < first || document.querySelector(DRAWING); await pause()) {
       if (Date.now() < due) continue;
       page.send("asked", ++page.asked);
       due = Date.now() + ASK_AGAIN_MS;
     }
-    while (document.querySelector(DRAWING)) await pause();
   }
 
   async function download(name) {

@@ -10,6 +10,7 @@ from pathlib import Path
 from scripts.servers import install_from_debian
 
 _NAMES = (
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -26,6 +27,6 @@ def provide_chromium(python: Path) -> None:
     if find_chromium():
         return
     # Ubuntu has no such package, and falls through to Playwright's build.
-    install_from_debian("chromium")
+    install_from_debian("chromium-headless-shell")
     if not find_chromium():
         subprocess.run([python, "-m", "playwright", "install", "chromium"], check=True)

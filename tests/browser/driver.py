@@ -10,6 +10,7 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from core.study.study import Study
@@ -20,24 +21,12 @@ from core.workspace.store import Store
 ROOT = Path(__file__).parents[2]
 # Only a hang should reach it, however busy the machine.
 PATIENCE_MS = 120_000
-_SETTLED = """async () => {
-    const isBusy = () => !window.whyfore
-        || document.querySelector('[class*="st-key-job-"][class*="-running"], [data-stale="true"]');
-    do {
-        while (isBusy()) await new Promise((resume) => setTimeout(resume, 25));
-        await window.whyfore.caughtUp();
-    } while (isBusy());
-    return true;
-}"""
-_CENTRED_AND_STILL = """async (field) => {
-    const isMoving = () => document.getAnimations().some(
-        (it) => it.playState === "running" && it.effect.getComputedTiming().endTime < Infinity);
-    for (let top = null; top !== field.getBoundingClientRect().top || isMoving(); ) {
-        top = field.getBoundingClientRect().top;
-        field.scrollIntoView({ block: "center", behavior: "instant" });
-        await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
-    }
-}"""
+_SCRIPT = Path(__file__).with_suffix(".js")
+# A click is lost if its target moves between the press and the release. Progress bars redraw in place, and without end.
+_REDRAWING = (
+    '.stApp[data-test-connection-state="CONNECTED"]:not(:has([class*="st-key-job-"][class*="-running"]))'
+    ':is([data-test-script-state="running"], :has([data-testid="stSkeleton"]:visible))'
+)
 
 
 class Server:
@@ -78,6 +67,12 @@ class Server:
         self.process.terminate()
         self.process.wait(60)
 
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.stop()
+
 
 class App:
     """`page` is Playwright's. Prefer `expect` on what should appear; `settle` and `rerun` are the general waits."""
@@ -87,6 +82,12 @@ class App:
         self.outside_requests = []
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", self._note)
+        page.add_init_script(path=_SCRIPT)
+        page.add_locator_handler(page.locator(_REDRAWING), lambda: None)
+
+    def hurry(self):
+        """From now on, actions do not wait for the page to be redrawn. For tests of what a quick hand does."""
+        self.page.remove_locator_handler(self.page.locator(_REDRAWING))
 
     @property
     def main(self):
@@ -148,8 +149,8 @@ class App:
 
     def pick(self, box, option):
         field = box.get_by_role("combobox")
-        # A list closes when the page scrolls, as it does while a section unfolds.
-        field.evaluate(_CENTRED_AND_STILL)
+        # A list closes when the page scrolls.
+        field.evaluate("field => driver.centre(field)")
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
@@ -162,6 +163,10 @@ class App:
             box.get_by_role("combobox").blur()
             self.settle()
             expect(box.get_by_text(option, exact=True)).to_be_visible()
+
+    def unfold(self, title):
+        self.main.locator("summary", has_text=title).click()
+        self.settle()
 
     def state(self, page):
         return self.page.locator(f".st-key-nav-{page} .wf-state")
@@ -176,8 +181,11 @@ class App:
         self.settle()
 
     def settle(self):
-        """Waits until the server has answered all that was done, the answers are drawn, and no progress bar shows."""
-        self.page.wait_for_function(_SETTLED)
+        """Waits until the server has answered all that was done, no progress bar shows, and the page is at rest."""
+        try:
+            self.page.wait_for_function("driver.settled()")
+        except PlaywrightTimeout as error:
+            raise AssertionError(f"The page does not settle: {self.page.evaluate('driver.state()')}") from error
 
     def text(self):
         """The page's text, without the invisible joiners that keep users' text literal."""

@@ -12,14 +12,14 @@ from core.workspace.clashes import written
 from core.workspace.schema import revisions
 
 # Holds back each message in either direction, in order, as a loaded server or a poor network does.
-SLOW_LINE = """(() => {
+_SLOW_LINE = """(() => {
     let seed = %d;
     const lane = () => {
         let last = Promise.resolve();
         return (deliver) => {
             seed = (seed * 48271) %% 2147483647;
             const due = new Promise((resume) => setTimeout(resume, seed %% 3 ? 0 : seed %% 400));
-            last = last.then(() => due).then(deliver);
+            last = last.then(() => due).then(deliver).catch(reportError);
         };
     };
     window.WebSocket = class extends WebSocket {
@@ -33,6 +33,12 @@ SLOW_LINE = """(() => {
 })()"""
 BOXES = {"title": "Title", "report.author": "Author", "report.notes": "Your notes"}
 SWITCH = "report.rows"
+
+
+def slow_down(app, seed):
+    """A quick hand on a slow line."""
+    app.page.add_init_script(_SLOW_LINE % seed)
+    app.hurry()
 
 
 @dataclass

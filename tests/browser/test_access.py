@@ -87,8 +87,6 @@ def test_a_phone_shows_the_title_the_columns_and_the_effect_whole(app):
 
 def violations(page):
     page.evaluate(find_axe().read_text("utf-8"))
-    # A colour would otherwise be measured half way through fading in.
-    page.add_style_tag(content="* { transition: none !important; }")
     return page.evaluate(_VIOLATIONS)
 
 

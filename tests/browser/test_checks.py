@@ -44,8 +44,7 @@ def test_the_analyst_makes_the_checks_harder_and_names_stay_text(app):
     app.click("Repeat with DoWhy")
     expect(app.page.locator(".st-key-check-dowhy")).to_contain_text("DoWhy finds")
 
-    with app.rerun():
-        app.main.get_by_text("Choose which checks run").click()
+    app.unfold("Choose which checks run")
     with app.rerun():
         app.page.locator(".st-key-checks-run").get_by_text("Placebo").click()
     expect(app.page.locator(".st-key-check-placebo")).to_contain_text("100 refits")
@@ -69,8 +68,7 @@ def test_a_failed_check_cannot_be_switched_off_and_goes_with_the_recommendation(
 
     app.click("See the checks")
     expect(app.main.get_by_label("cannot have changed").first).to_be_disabled()
-    with app.rerun():
-        app.main.get_by_text("Choose which checks run").click()
+    app.unfold("Choose which checks run")
     pills = app.page.locator(".st-key-checks-run")
     expect(pills).to_contain_text("Placebo")
     expect(pills).not_to_contain_text("An outcome it cannot move")

@@ -27,9 +27,9 @@ def server(tmp_path_factory, cluster, postgres):
     home = tmp_path_factory.mktemp("home")
     ours = {"postgresql": postgres.new_database(), "tcp": cluster.address, "/storage": str(home.parent / "storage")}
     variables = SERVICES["app"]["environment"].items()
-    server = Server(home, **{name.removeprefix(PREFIX).lower(): ours[it.split(":")[0]] for name, it in variables})
-    yield server.start()
-    server.stop()
+    settings = {name.removeprefix(PREFIX).lower(): ours[it.split(":")[0]] for name, it in variables}
+    with Server(home, **settings) as server:
+        yield server
 
 
 def test_a_worker_killed_in_a_job_is_named_and_the_work_goes_on(app, cluster):

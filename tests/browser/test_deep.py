@@ -9,14 +9,9 @@ from tests.plain import COMMAND
 from tests.segments.worlds import QUESTION, world
 
 
-def unfold(app, title):
-    app.main.locator("summary", has_text=title).click()
-
-
 def test_tarnet_is_chosen_and_set_on_the_segments_page(app):
     app.open("segments", world(rows=400).drop(columns="truth"), question=QUESTION)
-    with app.rerun():
-        unfold(app, "Columns, learner and leaderboard")
+    app.unfold("Columns, learner and leaderboard")
     expect(app.main).to_contain_text("Blend in the neural networks")
     with app.rerun():
         app.main.get_by_text("TARNet", exact=True).click()
@@ -38,18 +33,16 @@ def test_deci_shows_each_links_probability_and_the_averaged_effect(app):
 class TestWithoutTheExtra:
     @pytest.fixture
     def server(self, tmp_path):
-        server = Server(tmp_path, COMMAND).start()
-        yield server
-        server.stop()
+        with Server(tmp_path, COMMAND, jobs_at_once=1) as server:
+            yield server
 
     def test_the_methods_are_greyed_with_the_command_that_installs_them(self, app):
         app.open("segments", world(rows=200).drop(columns="truth"), question=QUESTION, discover={"method": "pc"})
-        with app.rerun():
-            unfold(app, "Columns, learner and leaderboard")
+        app.unfold("Columns, learner and leaderboard")
         self.check(app.main.locator(".st-key-missing-learners"), "TARNet", "SNet")
         assert "Blend in" not in app.text()
         app.go("discover")
-        unfold(app, "More: other methods")
+        app.unfold("More: other methods")
         self.check(app.main.locator(".st-key-missing-searches"), "Neural NOTEARS", "DECI")
 
     def check(self, greyed, *titles):

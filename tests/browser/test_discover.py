@@ -6,10 +6,6 @@ from core.study.assumed_graph import drawing_of
 from tests.discover.worlds import collider, triangle
 
 
-def unfold(app, title):
-    app.main.locator("summary", has_text=title).click()
-
-
 def press(app, within, label):
     with app.rerun():
         app.main.locator(within).get_by_role("button", name=label).first.click()
@@ -44,8 +40,7 @@ def test_arrows_are_accepted_one_by_one_or_all_in_one_edit(app):
     with app.rerun():
         app.page.get_by_role("button", name="Undo").click()
     assert drawing_of(app.study).arrows == (("d", "c"),)
-    with app.rerun():
-        unfold(app, "Accept links one by one")
+    app.unfold("Accept links one by one")
     assert "<b>a</b> *1* → c" in app.text()
     press(app, ".st-key-link-2", "Accept")
     expect(app.main.locator(".st-key-link-2")).to_contain_text("In your graph")
@@ -55,7 +50,7 @@ def test_arrows_are_accepted_one_by_one_or_all_in_one_edit(app):
 
 def test_knowledge_is_set_by_pointing_and_from_a_file_and_contradictions_are_refused(app):
     app.open("discover", triangle())
-    unfold(app, "What you already know")
+    app.unfold("What you already know")
     app.choose("Arrow from", "exercise")
     app.choose("Arrow to", "mood")
     app.click("Require")
@@ -78,7 +73,7 @@ def test_knowledge_is_set_by_pointing_and_from_a_file_and_contradictions_are_ref
 def test_a_named_method_states_its_doubts_and_is_compared(app):
     app.open("discover", collider(), discover={"compare": ["pc"]})
     assert "Both methods find 3 of the 3 links" in app.text()
-    unfold(app, "More: other methods")
+    app.unfold("More: other methods")
     app.choose("Method", "DirectLiNGAM")
     expect(app.main).to_contain_text("directions mean nothing")
     app.choose("Method", "Which of two is the cause")

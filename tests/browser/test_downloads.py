@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.editors import SLOW_LINE
+from tests.browser.editors import slow_down
 from tests.segments.worlds import QUESTION, world
 
 QUICK = {"question": QUESTION, "better": {"y": "higher"}, "estimate": {"method": "regression"}, "checks": {"run": []}}
@@ -17,7 +17,7 @@ def downloaded(app, label):
 
 
 def test_a_budget_that_was_typed_but_not_entered_is_the_lists(app):
-    app.page.add_init_script(SLOW_LINE % 1)
+    slow_down(app, 1)
     app.open("segments", world(), **QUICK, segments=STAKES)
     with app.rerun():
         app.page.get_by_role("tab", name="Whom to treat").click()
@@ -28,7 +28,7 @@ def test_a_budget_that_was_typed_but_not_entered_is_the_lists(app):
 
 
 def test_notes_that_were_just_typed_are_in_the_report(app):
-    app.page.add_init_script(SLOW_LINE % 1)
+    slow_down(app, 1)
     app.open("report", world(), **QUICK)
     app.main.get_by_role("button", name="Notes and sections").click()
     app.page.get_by_label("Your notes").fill("Typed a moment ago")

@@ -1,7 +1,6 @@
 """An edit is only ever something that a person did, and all that they did is saved or refused to their face."""
 
 import os
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -9,8 +8,8 @@ from playwright.sync_api import expect
 from core.data.options import Derive, Filter
 from core.study.study import Study
 from core.workspace.store import Store
-from tests.browser.driver import App, Server
-from tests.browser.editors import SLOW_LINE, Editor, edit_at_random
+from tests.browser.driver import Server
+from tests.browser.editors import Editor, edit_at_random, slow_down
 
 EDITS, SEED = int(os.environ.get("EDITS", 24)), int(os.environ.get("SEED", 1))
 CSV = b"offer,age,spend\n" + b"".join(b"%c,%d,%d\n" % (b"abc"[row % 3], 20 + row % 41, row % 17) for row in range(90))
@@ -21,35 +20,32 @@ STEPS = tuple(Filter(step="filter", keep=f"age > {age}") for age in (20, 21, 22)
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("team"), user_header="X-User", trusted_proxies="127.0.0.1").start()
-    yield server
-    server.stop()
+    with Server(tmp_path_factory.mktemp("team"), user_header="X-User", trusted_proxies="127.0.0.1") as server:
+        yield server
     assert "Traceback" not in server.log.read_text()
 
 
 @pytest.fixture
-def editors(browser, team):
+def editors(new_browser, team):
     """Opens a page of a new study of Ann's, for her and then for those with whom she shares it."""
-    with ExitStack() as stack:
 
-        def editors(page, *others, **study):
-            store = Store(team.home)
-            saved = store.create("ann", lambda files: Study.of({"data": files.add("a.csv", CSV), **study}))
-            for name in others:
-                store.share("ann", saved.id, name, "editor")
-            return [opened(name, f"{page}?study={saved.id}", at) for at, name in enumerate(("ann", *others))]
+    def editors(page, *others, **study):
+        store = Store(team.home)
+        saved = store.create("ann", lambda files: Study.of({"data": files.add("a.csv", CSV), **study}))
+        for name in others:
+            store.share("ann", saved.id, name, "editor")
+        return [opened(name, f"{page}?study={saved.id}", at) for at, name in enumerate(("ann", *others))]
 
-        def opened(name, path, number):
-            context = browser.new_context(viewport={"width": 1280, "height": 720}, extra_http_headers={"X-User": name})
-            stack.callback(context.close)
-            # Drawing the report's charts anew for each edit would take most of the time.
-            context.route("**/report-charts.js", lambda route: route.fulfill(body=""))
-            context.add_init_script(SLOW_LINE % (2 * SEED + number))
-            app = App(team, context.new_page())
-            app.visit(path)
-            return Editor(name, app)
+    def opened(name, path, number):
+        app = new_browser(team)
+        app.page.set_extra_http_headers({"X-User": name})
+        # Drawing the report's charts anew for each edit would take most of the time.
+        app.page.route("**/report-charts.js", lambda route: route.fulfill(body=""))
+        slow_down(app, 2 * SEED + number)
+        app.visit(path)
+        return Editor(name, app)
 
-        yield editors
+    return editors
 
 
 def study_of(editor):

@@ -19,12 +19,14 @@ def test_population_method_and_staleness(app):
 
     app.main.get_by_role("radio", name="Did it work for those who got it?").click()
     expect(sentence(app)).to_contain_text("among those who got it")
+    app.settle()
 
-    app.main.get_by_text("Method and other ways").click()
+    app.unfold("Method and other ways")
     expect(app.main.locator(".st-key-ruled-out")).to_contain_text("It needs an instrument")
     app.main.get_by_text("Inverse probability weighting").click()
     expect(app.main).to_contain_text("Inverse probability weighting\u2060, on 600 rows")
-    app.main.get_by_text("Compare methods").click()
+    with app.rerun():
+        app.main.get_by_text("Compare methods").click()
     expect(app.main.locator(".st-key-comparison")).to_contain_text("Standardisation")
 
     app.go("data")
@@ -67,7 +69,7 @@ def test_a_long_job_can_be_cancelled_and_run_again(app):
 def test_a_page_that_lacks_something_leads_there(app):
     app.open("effect", awkward(), question={"treatment": IMAGE, "outcome": BOLD})
     app.click("Say so")
-    assert "/graph" in app.page.url
+    app.page.wait_for_url("**/graph*")
 
 
 def test_a_column_that_records_the_treatment_is_flagged_where_it_is_sorted_and_with_a_remedy(app):

@@ -19,9 +19,10 @@ def says(app, words):
     expect(app.main.locator(".wf-answer").first).to_contain_text(words)
 
 
-def unfold(app, title):
+def paste(app, text):
     with app.rerun():
-        app.main.get_by_text(title).click()
+        app.main.get_by_label("Paste a graph").fill(text)
+        app.page.keyboard.press("Control+Enter")
 
 
 def test_sorting_sixty_columns_takes_a_few_clicks(app):
@@ -37,10 +38,12 @@ def test_sorting_sixty_columns_takes_a_few_clicks(app):
     sort("c4", "Unsure")
     sort("Sort many columns", "Before")
     says(app, ODD)
+    app.settle()
     question = app.study.asked
     assert (question.later, question.unsure, len(question.confounders)) == (("c0", "c1", "c2", "c3"), ("c4",), 55)
     app.main.get_by_text("It was randomised").click()
     says(app, "“x” was randomised")
+    app.settle()
     assert (app.study.asked.confounders, len(app.study.asked.baseline)) == ((), 55)
 
 
@@ -64,6 +67,7 @@ def test_ten_quick_edits_all_arrive_and_can_be_undone(app):
     expect(canvas.frame).to_contain_text("A confounder: adjusted for")
     app.page.keyboard.press("Delete")
     says(app, "Adjust for “a” and “b”")
+    canvas.settle()
     app.page.keyboard.press("Control+z")
     says(app, "“b” and “c”")
     canvas.press("Redo edit")
@@ -78,6 +82,7 @@ def test_arrows_are_marked_reversed_and_hidden_causes_give_bounds(app):
     canvas.settle()
     canvas.frame.get_by_label("Note").fill("ask Ann")
     app.page.keyboard.press("Enter")
+    canvas.settle()
     canvas.press("Reverse")
     canvas.settle()
     assert read(app.study.graph).edges == read('x -> a [doubtful,note="ask Ann"]  { a x } -> y').edges
@@ -91,7 +96,7 @@ def test_the_analyst_chooses_a_set_and_edits_by_keyboard(app):
     app.open("graph", table("a", "b"), graph="x <- a -> b -> y <- x", question=QUESTION)
     app.choose("Adjust for", "“a”")
     assert app.study.identify.adjust == ("a",)
-    unfold(app, "Arrows and variables as tables")
+    app.unfold("Arrows and variables as tables")
     grid = app.main.get_by_test_id("stDataFrame").first.get_by_test_id("data-grid-canvas")
     grid.focus()
     for column in (2, 3, 4):
@@ -109,7 +114,7 @@ def test_the_analyst_chooses_a_set_and_edits_by_keyboard(app):
 def test_a_first_graph_comes_from_the_order_in_time_and_groups_fold(app):
     app.open("graph", table("a", "b"), question=QUESTION)
     canvas = Canvas(app)
-    unfold(app, "Groups, and order in time")
+    app.unfold("Groups, and order in time")
     app.pick_all("Time 1", "a", "b")
     app.click("Draw this order")
     says(app, "Adjust for “a” and “b”")
@@ -122,13 +127,10 @@ def test_a_first_graph_comes_from_the_order_in_time_and_groups_fold(app):
 
 def test_a_graph_is_imported_matched_and_exported(app, tmp_path):
     app.open("graph", table("blood_pressure", "age"), question=QUESTION)
-    unfold(app, "Import and export")
-    box = app.main.get_by_label("Paste a graph")
-    box.fill("dag { a-b }")
-    box.press("Control+Enter")
+    app.unfold("Import and export")
+    paste(app, "dag { a-b }")
     expect(app.main.get_by_role("alert")).to_contain_text("column 7")
-    box.fill('digraph { {"Blood Pressure" years} -> {x -> y} }')
-    box.press("Control+Enter")
+    paste(app, 'digraph { {"Blood Pressure" years} -> {x -> y} }')
     app.click("Use this graph")
     app.choose("“years” is", "age")
     says(app, "Adjust for “age” and “blood_pressure”")
@@ -165,7 +167,7 @@ def test_a_graph_can_be_drawn_before_there_is_a_question(app):
     canvas.add("a", "x", "y")
     canvas.draw(("a", "x"), ("a", "y"), ("x", "y"))
     for title in ("Arrows and variables as tables", "Groups, and order", "What the graph implies", "Import and export"):
-        unfold(app, title)
+        app.unfold(title)
     expect(app.main.get_by_role("alert")).to_have_count(0)
     app.click("Choose them")
     app.choose("Treatment", "x")
@@ -191,18 +193,17 @@ def test_a_graph_is_drawn_and_asked_about_before_there_are_data(app):
     file = {"name": "a.csv", "mimeType": "text/csv", "buffer": table("age").to_csv(index=False).encode()}
     app.page.locator("input[type=file]").set_input_files(file)
     expect(app.main).to_contain_text("200 rows")
+    app.settle()
     app.go("graph")
     says(app, "Adjust for “age”")
 
 
 def test_the_last_graph_given_is_offered_and_its_variables_match_the_question(app):
     app.open("graph", table("age"), question=QUESTION)
-    unfold(app, "Import and export")
+    app.unfold("Import and export")
     app.page.locator("input[type=file]").set_input_files({"name": "old.txt", "mimeType": "", "buffer": b"p -> q"})
     expect(app.main).to_contain_text("has 2 variables")
-    box = app.main.get_by_label("Paste a graph")
-    box.fill("Smoking [exposure]  Cancer [outcome]  age -> { Smoking -> Cancer }")
-    box.press("Control+Enter")
+    paste(app, "Smoking [exposure]  Cancer [outcome]  age -> { Smoking -> Cancer }")
     expect(app.main).to_contain_text("The pasted text has 3 variables")
     app.click("Use this graph")
     app.choose("“Smoking” is", "x")

@@ -42,26 +42,13 @@ def team(tmp_path_factory, postgres):
             oidc_client_id="whyfore",
             oidc_client_secret=SECRET,
             allowed_domains="example.com",
+            jobs_at_once=1,
         )
-        stack.callback(server.start().stop)
+        stack.enter_context(server)
         stack.callback(nginx.as_documented(server.port).start().stop)
         yield SimpleNamespace(url=url, nginx=nginx, log=server.log, store=Store(server.home, database))
     for private in ("Traceback", SECRET, PASSWORD, "payroll", "Salaries"):
         assert private not in server.log.read_text()
-
-
-@pytest.fixture
-def new_browser(browser):
-    with ExitStack() as stack:
-
-        def new_browser(site):
-            context = browser.new_context(viewport={"width": 1280, "height": 720}, ignore_https_errors=True)
-            stack.callback(context.close)
-            # The provider's page links a style sheet on another site.
-            context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
-            return App(site, context.new_page())
-
-        yield new_browser
 
 
 def sign_in(app, name, path=""):

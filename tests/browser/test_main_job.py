@@ -44,24 +44,21 @@ def draw_and_answer(app):
     return answer, app.study
 
 
-def test_the_main_job_survives_a_restart(browser, tmp_path):
-    server = Server(tmp_path).start()
-    try:
-        before = App(server, browser.new_page())
+def test_the_main_job_survives_a_restart(new_browser, tmp_path):
+    with Server(tmp_path, jobs_at_once=1) as server:
+        before = new_browser(server)
         answer, study = draw_and_answer(before)
         before.page.close()
-        server.stop()
-        assert list(tmp_path.glob("studies/*/results/*.parquet"))
+    assert list(tmp_path.glob("studies/*/results/*.parquet"))
 
-        after = App(server.start(), browser.new_page())
+    with server:
+        after = App(server, before.page.context.new_page())
         after.visit()
         after.click("Open")
         assert (headline(after), after.study) == (answer, study)
         for page in ("data", "graph", "effect", "checks", "segments"):
             expect(after.state(page)).to_have_text("done")
         after.page.close()
-    finally:
-        server.stop()
     assert before.outside_requests + after.outside_requests == []
     assert "Traceback" not in server.log.read_text()
 

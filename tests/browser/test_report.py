@@ -70,9 +70,11 @@ def test_pinning_computes_everything_and_reset_returns_there(app):
     app.page.get_by_role("button", name="Pin").click()
     for page in ("effect", "checks", "segments"):
         expect(app.state(page)).to_have_text("done")
+    app.settle()
     pinned = app.study
     app.edit_elsewhere(lambda study: study.changed(seed=5))
     app.page.reload()
+    app.settle()
     expect(app.state("checks")).to_have_text("out of date")
     app.page.get_by_role("button", name="Reset").click()
     expect(app.state("checks")).to_have_text("done")

@@ -22,9 +22,8 @@ def run_sql(server, script):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    server = Server(home, sources=dumps({"shop": f"sqlite:///{home}/shop.db"}), jobs_at_once=1).start()
-    yield server
-    server.stop()
+    with Server(home, sources=dumps({"shop": f"sqlite:///{home}/shop.db"}), jobs_at_once=1) as server:
+        yield server
 
 
 def ask(app, query):
@@ -44,6 +43,7 @@ def test_an_analyst_picks_a_table_refreshes_it_and_writes_a_query(app):
     app.main.get_by_role("button", name="Fetch the rows").click()
     app.page.wait_for_url(re.compile(r"/data\?study="))
     expect(app.main).to_contain_text("has 3 rows")
+    app.settle()
     assert f"a snapshot of the table “{ODD}” in the database “shop”" in app.text()
 
     run_sql(app.server, f'INSERT INTO "{ODD}" VALUES (0, 9)')
@@ -53,8 +53,7 @@ def test_an_analyst_picks_a_table_refreshes_it_and_writes_a_query(app):
 
     with app.rerun():
         app.main.get_by_role("tab", name="File").click()
-    with app.rerun():
-        app.main.get_by_text("Take the data from a database").click()
+    app.unfold("Take the data from a database")
     with app.rerun():
         app.main.get_by_text("A query", exact=True).click()
     ask(app, f'DELETE FROM "{ODD}"')
@@ -89,7 +88,7 @@ def test_a_refresh_left_running_comes_in_on_any_page_but_never_over_newer_rows(a
     expect(app.main.get_by_role("heading", name="Graph", exact=True)).to_be_visible()
     if overtaken:
         app.edit_elsewhere(lambda study: study.changed(data=theirs, source=None))
-    other.main.get_by_role("button", name="Cancel").click()
+    other.click("Cancel")
     app.settle()
     assert app.study.data == theirs if overtaken else app.study.data.endswith("sales.parquet")
     assert ("yours were not used" in app.text()) == overtaken

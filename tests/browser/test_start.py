@@ -11,6 +11,7 @@ def test_an_example_shows_its_truth_and_can_be_deleted(app):
     app.go("start")
     app.page.locator(f".st-key-more-{study_id} button").first.click()
     app.page.locator(f".st-key-delete-{study_id} button").click()
+    app.settle()
     expect(app.page.locator(f".st-key-open-{study_id}")).to_have_count(0)
     assert not (app.server.home / "studies" / study_id).exists()
 

@@ -54,7 +54,7 @@ def test_a_draft_outlasts_another_tab_and_a_goal_takes_over_its_slider(app, fram
     expect(card).to_contain_text("“sales” is not one")
     tab(app, "Everyone")
     expect(card).to_contain_text("were 6.4")
-    app.main.get_by_text("Reach a goal").click()
+    app.unfold("Reach a goal")
     app.main.get_by_label("Goal for sales").fill("260")
     app.main.get_by_label("Goal for sales").press("Enter")
     expect(card).to_contain_text("would be 260")
