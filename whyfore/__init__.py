@@ -1,8 +1,52 @@
-"""The `whyfore` command. An installed copy keeps the app inside this package; a checkout keeps it alongside."""
+"""From a table to a causal answer that you can defend.
 
-import sys
+    result = whyfore.analyse(frame, treatment="coupon", outcome="spend", confounders=["age", "region"])
+    result.estimate.effect
+
+Each name is imported on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-_here = Path(__file__).parent
-ROOT = _here / "app" if (_here / "app").is_dir() else _here.parent
-sys.path.insert(0, str(ROOT))
+from whyfore import layout
+
+__all__ = [
+    "App",
+    "Checks",
+    "Discovery",
+    "Estimate",
+    "Identification",
+    "Refusal",
+    "Result",
+    "Segments",
+    "Unsettled",
+    "analyse",
+    "app",
+]
+
+_package = Path(__file__).parent
+if not (_package / layout.WEB).is_dir() and layout.is_shadowed(_package.parent):
+    _package = layout.cached_package(_package.parent)
+    __path__ = [str(_package)]
+# The folder of app.py.
+ROOT = _package / layout.WEB if (_package / layout.WEB).is_dir() else _package.parent
+
+if TYPE_CHECKING:
+    from whyfore.interface.analysing import analyse
+    from whyfore.interface.refusals import Refusal, Unsettled
+    from whyfore.interface.result import Checks, Discovery, Result, Segments
+    from whyfore.interface.serving import App, app
+    from whyfore.interface.values import Estimate, Identification
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for module in ("refusals", "values", "result", "analysing", "serving"):
+                if found := getattr(import_module(f"whyfore.interface.{module}"), name, None):
+                    return found
+        raise AttributeError(f"module 'whyfore' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

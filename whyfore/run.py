@@ -1,6 +1,5 @@
 """`whyfore run`."""
 
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -91,15 +90,6 @@ def _summary(file: Path, analysis: Analysis, output: Output, error: str) -> str:
 
 
 def _block(title: str, sections: Mapping[str, Sequence[str]]) -> str:
-    lines = [typer.style(_printable(title), bold=True)]
-    for heading, sentences in sections.items():
-        lines += ["", typer.style(f"  {heading}", bold=True)]
-        lines += [
-            textwrap.fill(_printable(s), 100, initial_indent="    ", subsequent_indent="      ") for s in sentences
-        ]
-    return "\n".join([*lines, ""])
+    from core.present.outline import as_text
 
-
-def _printable(text: str) -> str:
-    """A column's name may hold control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return as_text(title, sections, lambda heading: typer.style(heading, bold=True))

@@ -23,6 +23,7 @@ _REMEDIES = {
     "win32": "Install Microsoft’s Visual C++ Redistributable for x64, and start Whyfore again.",
     "linux": "Run `apt-get install libgomp1` or `dnf install libgomp`, and start Whyfore again.",
 }
+REMEDY = _REMEDIES.get(sys.platform, _REMEDIES["linux"])
 
 
 def lend_on_windows() -> None:
@@ -43,7 +44,7 @@ def needed_variables() -> dict[str, str]:
         if _TRIED in os.environ or (folder := _linked()) is None:
             raise Refusal(
                 f"LightGBM, on which the estimates rest, lacks a library of the system’s ({error!s:.300}).",
-                _REMEDIES.get(sys.platform, _REMEDIES["linux"]),
+                REMEDY,
             ) from None
         searched = filter(None, [str(folder), os.environ.get(_SEARCH_PATH)])
         return {_SEARCH_PATH: os.pathsep.join(searched), _TRIED: "1"}

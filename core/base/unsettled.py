@@ -11,7 +11,7 @@ from core.base.refusal import Refusal
 # Keys of a study, nested as in its file. A whole number picks an item of a list, and None takes a key away.
 Keys = Mapping[Any, Any]
 
-_MOST_SPELT_OUT = 6
+MOST_SPELT_OUT = 6
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Unsettled(Refusal):
     """
 
     def __init__(self, seen: str, question: str, replies: Sequence[Reply]) -> None:
-        ways = [f"For “{reply.label}”, {_spelt(reply.keys)}." for reply in replies[:_MOST_SPELT_OUT]]
+        ways = [f"For “{reply.label}”, {_spelt(reply.keys)}." for reply in replies[:MOST_SPELT_OUT]]
         super().__init__(f"{seen} {question}", " ".join(ways) + " And so on." * (len(replies) > len(ways)))
         self.seen, self.question, self.replies = seen, question, tuple(replies)
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from core.base.arrays import Flags, Floats, Ints
 from core.data.account import Layout, Remark
 from core.data.calendars import Calendar
-from core.data.options import Mark
+from core.data.options import Kind, Mark
 
 # What programs write for a missing number. Other spellings of a gap are listed for the user.
 PLAIN_GAPS = ("", "NA", "NaN", "nan", "NULL", "null")
@@ -43,6 +43,8 @@ class Cells:
     ranked: bool = False
     # What the numbers count, if they are dates.
     calendar: Calendar | None = None
+    # The kind that the source gives them, which the study may overrule.
+    declared: Kind | None = None
 
     def __len__(self) -> int:
         held = self.numbers if self.codes is None else self.codes

@@ -36,6 +36,7 @@ class Column:
 
 
 def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conventions, exact: bool = False) -> Column:
+    wanted = wanted or cells.declared
     if (column := _of_counted_time(name, cells, wanted)) is not None:
         return column
     if wanted in ("text", "ignore"):

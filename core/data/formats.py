@@ -5,14 +5,15 @@ import zlib
 from pathlib import PurePath
 
 from core.base.refusal import Refusal
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data import limits
+from core.data.account import Layout
 from core.data.cells import CellGrid
 from core.data.delimited import read_delimited
 from core.data.options import Reading
-from core.data.records import read_json, read_parquet
+from core.data.records import read_arrow, read_json, read_parquet
 from core.data.statistical import STATISTICAL, read_statistical
 from core.data.workbook import read_workbook
 
@@ -37,7 +38,9 @@ def reading_for(reading: Reading, old_name: str, new_name: str) -> Reading:
     return reading.changed(sheet=None, encoding=None, delimiter=None, header_row=None, catalog=None)
 
 
-def read_grid(source: Source, reading: Reading, catalog: Source | None, work: Work) -> CellGrid:
+def read_grid(source: Source | HeldTable, reading: Reading, catalog: Source | None, work: Work) -> CellGrid:
+    if isinstance(source, HeldTable):
+        return read_arrow(Layout(source.name), source.columns, work)
     ending, size = ending_of(source.name), source.path.stat().st_size
     limits.check_size(source.name, size)
     if not size:

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.words import counted, listed, quoted
 from core.base.work import Work
 from core.data.account import Remark
@@ -23,7 +23,7 @@ from core.data.table import Table
 
 
 def read_new_rows(
-    source: Source,
+    source: Source | HeldTable,
     as_read: Table,
     as_prepared: Table,
     reading: Reading,

@@ -6,7 +6,7 @@ from typing import TypeVar
 import pandas as pd
 
 from core.base.refusal import Refusal
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data.account import Conventions
@@ -23,7 +23,7 @@ _MISFIT = {"binary": "does not have exactly two values", "number": "holds no num
 
 
 def read_table(
-    source: Source,
+    source: Source | HeldTable,
     reading: Reading = Reading(),  # noqa: B008
     kinds: Mapping[str, Kind] | None = None,
     work: Work = Work(),  # noqa: B008

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,11 @@ from core.data import limits
 from core.data.account import Layout
 from core.data.cells import CellGrid, Cells, from_arrow, from_values, tidy
 from core.data.delimited import decoded
-from core.data.options import Reading
+from core.data.options import Kind, Reading
+
+# Parquet forgets that numbers were categorical, so a frame's columns say so in their metadata.
+KIND = b"whyfore.kind"
+_DECLARED: dict[bytes | None, Kind] = {b"category": "category", b"ordinal": "ordinal"}
 
 
 def read_parquet(source: Source, work: Work) -> CellGrid:
@@ -36,10 +41,9 @@ def read_parquet(source: Source, work: Work) -> CellGrid:
                 limits.check_size(source.name, size)
                 work.report(0.5 * min(len(batches) * 8192 / about.num_rows, 1))
             table = pa.Table.from_batches(batches, file.schema_arrow)
-        columns = list(map(_periods_as_dates, table.schema, table.columns))
     except (pa.ArrowException, OSError, ValueError):
         raise damaged(source, "Parquet") from None
-    return _of_arrow(Layout(source.name), pa.table(columns, table.column_names), work.part(0.5, 1))
+    return read_arrow(Layout(source.name), table, work.part(0.5, 1))
 
 
 def _periods_as_dates(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -63,7 +67,7 @@ def read_json(file: str, raw: bytes, reading: Reading, work: Work) -> CellGrid:
     text, encoding = decoded(file, raw, reading.encoding)
     if (table := _uniform_lines(text)) is not None:
         limits.check_shape(file, *table.shape)
-        return _of_arrow(Layout(file, encoding=encoding), table, work)
+        return read_arrow(Layout(file, encoding=encoding), table, work)
     columns: dict[str, list[Any]] = {}
     rows = 0
     for rows, record in enumerate(_records(file, text, work.part(0, 0.7)), 1):
@@ -128,10 +132,17 @@ def _flattened(record: Mapping[str, Any], path: str = "") -> Iterator[tuple[str,
             yield path + key, value
 
 
-def _of_arrow(layout: Layout, table: pa.Table, work: Work) -> CellGrid:
+def read_arrow(layout: Layout, table: pa.Table, work: Work) -> CellGrid:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    return grid_of(layout, table.column_names, work.map(from_arrow, table.columns))
+    return grid_of(layout, table.column_names, work.map(_cells, zip(table.schema, table.columns, strict=True)))
+
+
+def _cells(described: tuple[pa.Field, pa.ChunkedArray]) -> Cells:
+    field, column = described
+    cells = from_arrow(_periods_as_dates(field, column))
+    # Words show their own kind.
+    return cells if len(cells.words) else replace(cells, declared=_DECLARED.get((field.metadata or {}).get(KIND)))
 
 
 def grid_of(layout: Layout, names: list[str], columns: list[Cells]) -> CellGrid:

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic_core import to_json
 
 from core.base.refusal import Unavailable
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.work import Work
 from core.study.step import File, Step, StepInput
 from core.study.study import Study
@@ -21,7 +21,7 @@ CODE_VERSION = "WHYFORE_CODE_VERSION"
 
 
 class Files(Protocol):
-    def source(self, reference: str) -> Source: ...
+    def source(self, reference: str) -> Source | HeldTable: ...
     def digest(self, reference: str) -> str: ...
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pydantic_core import from_json, to_json
 
 from core.base.refusal import Refusal
+from core.base.source import Source
 from core.study.analysis import Analysis
 from core.study.examples import example_of
 from core.study.file import LARGEST, parse_study, study_text
@@ -38,7 +39,9 @@ def write_bundle(analysis: Analysis, history: Sequence[Tried]) -> bytes:
         archive.writestr(_STUDY, study_text(analysis.study))
         archive.writestr(_HISTORY, to_json(list(history), indent=1))
         for reference in _own_files(analysis.study):
-            archive.write(analysis.files.source(reference).path, reference)
+            source = analysis.files.source(reference)
+            assert isinstance(source, Source)
+            archive.write(source.path, reference)
     return content.getvalue()
 
 

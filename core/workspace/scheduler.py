@@ -103,7 +103,7 @@ class Scheduler:
 
     def _compare(self, worker: str) -> str:
         try:
-            # Importing `whyfore` is what makes `core` importable there.
+            # A worker without Whyfore could not even unpickle the next call.
             self.ask(worker, pkgutil.resolve_name, "whyfore:__name__")
             theirs = self.ask(worker, versions)
         except (ImportError, AttributeError):

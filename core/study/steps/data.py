@@ -1,6 +1,6 @@
 """From the study's files to its table, and to what the Data page shows of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.refusal import Refusal, suggestion
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.words import quoted
 from core.base.work import Work
 from core.data.account import Layout
@@ -54,6 +54,17 @@ def references(study: Study) -> list[str]:
     return list(dict.fromkeys(name for name in named if name is not None))
 
 
+def with_references(study: Study, renamed: Callable[[str], str]) -> Study:
+    """The study with another reference to each of its files."""
+    new = {reference: renamed(reference) for reference in references(study)}
+
+    def read(reading: Reading) -> Reading:
+        return reading.changed(catalog=new.get(reading.catalog or ""))
+
+    steps = [it.changed(file=new[it.file], reading=read(it.reading)) if isinstance(it, Join) else it for it in study.prepare]
+    return study.changed(data=new.get(study.data or ""), reading=read(study.reading), prepare=steps)
+
+
 def unprepared(study: Study) -> Study:
     return study.changed(prepare=(), columns=kinds_before(study.prepare, study.columns)) if study.prepare else study
 
@@ -96,7 +107,7 @@ def _table_reads(study: Study) -> tuple[object, ...]:
 
 @step("Reading the data", _table_reads)
 def table(
-    start: Source | Table,
+    start: Source | HeldTable | Table,
     reading: Reading,
     kinds: dict[str, Kind],
     steps: tuple[Preparation, ...],
@@ -206,10 +217,10 @@ def asks_for_unit(study: Study) -> bool:
     return asked.has(Need.GRAPH) and not study.reading.independent_rows
 
 
-def read_like(analysis: Analysis, source: Source) -> Table:
+def read_like(analysis: Analysis, source: Source | HeldTable) -> Table:
     """New rows with the study's own answers, kinds, levels and derived columns. None is filtered out."""
     study = analysis.study
-    files = {reference: analysis.files.source(reference) for reference in references(study)}
+    files = {name: file for name in references(study) if isinstance(file := analysis.files.source(name), Source)}
     as_read, as_prepared = analysis.of(unprepared(study)).get(table), analysis.get(table)
     return read_new_rows(
         source, as_read, as_prepared, study.reading, study.prepare, study.columns, _joined_from(files), analysis.work

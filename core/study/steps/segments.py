@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.base.notice import Notice
 from core.base.refusal import Refusal
-from core.base.source import Source
+from core.base.source import HeldTable, Source
 from core.base.unsettled import Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
@@ -188,7 +188,7 @@ def own_list(analysis: Analysis) -> pd.DataFrame:
     return with_settings(listing, _settings(analysis.study, found))
 
 
-def scored(analysis: Analysis, source: Source) -> Scored:
+def scored(analysis: Analysis, source: Source | HeldTable) -> Scored:
     """The same for a file of new rows."""
     study = analysis.study
     identifier = identifier_of(analysis.get(table), options_of(study).identifier)
