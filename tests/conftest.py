@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+import zipfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,3 +30,13 @@ def postgres():
 @pytest.fixture
 def database_url(postgres):
     return postgres.new_database()
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, pytestconfig):
+    """A folder that holds what the wheel puts in site-packages."""
+    built, site = tmp_path_factory.mktemp("wheel"), tmp_path_factory.mktemp("site")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built]
+    subprocess.run(build, cwd=pytestconfig.rootpath, check=True)
+    zipfile.ZipFile(next(built.glob("*.whl"))).extractall(site)
+    return site

@@ -31,6 +31,8 @@ def held(name: str, frame: pd.DataFrame) -> HeldTable:
             f"The data must be a pandas DataFrame, not a {kind}.",
             'Convert them, as with .to_pandas(), or name a file with data="my.csv".',
         )
+    if frame.empty:
+        raise Refusal("The frame is empty.", "Check the filter or the join that made it.")
     limits.check_shape(name, *frame.shape)
     names = [name_of(label) for label in frame.columns]
     columns = [column for _, column in frame.items()]
@@ -61,7 +63,9 @@ def _array(column: pd.Series) -> pa.Array | pa.ChunkedArray:
         codes = pa.array(column.cat.codes, mask=column.isna().to_numpy())
         if not pa.types.is_string(levels.type) and not pa.types.is_large_string(levels.type):
             return levels.take(codes)
-        return pa.DictionaryArray.from_arrays(codes, pa.array(levels.to_pylist(), pa.string()), ordered=column.cat.ordered)
+        return pa.DictionaryArray.from_arrays(
+            codes, pa.array(levels.to_pylist(), pa.string()), ordered=column.cat.ordered
+        )
     is_mixed = column.dtype == object and pd.api.types.infer_dtype(column[column.notna()]) not in _UNIFORM
     if not is_mixed and not isinstance(column.dtype, pd.IntervalDtype):
         with suppress(pa.ArrowException, OverflowError, ValueError, TypeError):

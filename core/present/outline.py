@@ -21,7 +21,7 @@ def as_html(title: str, sections: Outline) -> str:
     """It takes the notebook's own colours and font."""
     parts = [f'<p style="font-size:1.2em;font-weight:600;margin:0">{escape(title)}</p>'] * bool(title)
     for heading, (first, *rest) in sections.items():
-        parts.append(f'<p style="opacity:.75;font-size:.85em;margin:1em 0 .1em">{escape(heading).upper()}</p>')
+        parts.append(f'<p style="opacity:.75;font-size:.85em;margin:1em 0 .1em">{escape(heading.upper())}</p>')
         parts.append(f'<p style="font-weight:600;margin:0">{escape(first)}</p>')
         parts += [f'<p style="margin:.15em 0">{escape(sentence)}</p>' for sentence in rest]
     # Without these classes Jupyter would typeset whatever stands between two dollar amounts.

@@ -25,7 +25,7 @@ from core.study.study import Study
 _MENTION = re.compile(
     r"(?P<the>[Tt]he|no) key “(?P<path>[^“”]+)”"
     r"|(?P<key>\w+) = (?P<first>\"[^\"]*\") or (?P<second>\"[^\"]*\") under \[(?P<under>\w+)\]"
-    r"|\((?P<said>\w+) = (?P<value>[^()]+)\)"
+    r"|\((?P<said>\w+) = (?P<value>\[\]|\w+|\"[^\"]*\")\)"
     r"|\[(?P<table>\w+)\] (?P<entry>\"[^\"]*\") = (?P<setting>\"\w+\")"
     r"|\((?P<names>“\w+”(?: and “\w+”)?)(?: under \[(?P<within>\w+)\])?\)"
     r"|\[\[?(?P<section>\w+)\]\]?"
@@ -36,10 +36,8 @@ _MENTION = re.compile(
 def study_from(keywords: Mapping[str, Any], data: str | None = None) -> Study:
     """`data` is the reference to a frame that came with them."""
     given = {key: value for key, value in keywords.items() if value is not None}
-    if unknown := given.keys() - (known := {*Study.model_fields, *_alone()}):
-        name = min(unknown)
-        section = f"Pass it as {_spelt(name)}." if _sections_with(name) else "See the keys of a study file."
-        raise Refusal(f"There is no keyword “{name}”.", section if _sections_with(name) else suggestion(name, known, section))
+    if unknown := given.keys() - {*Study.model_fields, *_alone()}:
+        raise _unknown(min(unknown))
     if data is not None and given.setdefault("data", data) is not data:
         raise Refusal("There are data both in a frame and in data=….", "Pass one of the two.")
     if isinstance(given.get("graph"), nx.Graph):
@@ -47,8 +45,16 @@ def study_from(keywords: Mapping[str, Any], data: str | None = None) -> Study:
     for key in given.keys() & _alone():
         section, value = _alone()[key], given.pop(key)
         if isinstance(others := given.get(section, {}), Mapping | Options):
+            if dict(others).get(key) is not None:
+                raise Refusal(f"“{key}” is given both by itself and within {section}=….", "Pass one of the two.")
             given[section] = {**dict(others), key: value}
     return Study.of(_plain(given, Study))
+
+
+def with_keywords(study: Study, keywords: Mapping[str, Any]) -> Study:
+    """Each replaces the earlier one whole."""
+    kept = {key: value for key, value in keywords_of(study).items() if _alone().get(key) not in keywords}
+    return study_from({**kept, **keywords})
 
 
 def keywords_of(study: Study) -> dict[str, Any]:
@@ -62,7 +68,10 @@ def keywords_of(study: Study) -> dict[str, Any]:
 def keywords_for(study: Study, changed: Study) -> dict[str, Any]:
     """Those that turn the first study into the second."""
     before, after = keywords_of(study), keywords_of(changed)
-    return {key: after.get(key) for key in after | before if after.get(key) != before.get(key)}
+    keys = [key for key in after | before if after.get(key) != before.get(key)]
+    # A section replaces the keywords that stand for its keys, so those are repeated.
+    keys += [key for key in after if _alone().get(key) in keys]
+    return {key: after.get(key) for key in keys}
 
 
 def reworded(message: str) -> str:
@@ -87,6 +96,11 @@ def reworded(message: str) -> str:
     return _MENTION.sub(spelt, message)
 
 
+def _unknown(name: str) -> Refusal:
+    near = suggestion(name, [*Study.model_fields, *_alone()], "The keywords are the keys of a study file.")
+    return Refusal(f"There is no keyword “{name}”.", f"Pass it as {_spelt(name)}." if _sections_with(name) else near)
+
+
 def _spelt(key: str, value: str = "…", section: str | None = None) -> str:
     if section is None and key not in _alone() and key not in Study.model_fields:
         section = next(iter(_sections_with(key)), None)
@@ -104,9 +118,11 @@ def _sections_with(key: str) -> list[str]:
     return [name for name, field in Study.model_fields.items() if key in _fields(field.annotation)]
 
 
-def _fields(annotation: Any) -> dict[str, Any]:
-    models = (it for it in _choices(annotation) if isinstance(it, type) and issubclass(it, Options))
-    return {key: field.annotation for model in models for key, field in model.model_fields.items()}
+def _fields(annotation: Any, step: object = None) -> dict[str, Any]:
+    """Of the kinds of preparation, only those of the one that `step` names."""
+    models = [it.model_fields for it in _choices(annotation) if isinstance(it, type) and issubclass(it, Options)]
+    named = [fields for fields in models if "step" not in fields or step in get_args(fields["step"].annotation)]
+    return {key: field.annotation for fields in named or models for key, field in fields.items()}
 
 
 def _choices(annotation: Any) -> Iterator[Any]:
@@ -126,7 +142,7 @@ def _plain(value: Any, annotation: Any) -> Any:
     if value is None or isinstance(value, Options):
         return value
     if isinstance(value, Mapping):
-        fields, other = _fields(annotation), held.get(dict, (str, Any))[1]
+        fields, other = _fields(annotation, value.get("step")), held.get(dict, (str, Any))[1]
         return {name_of(key): _plain(it, fields.get(key, other)) for key, it in value.items() if it is not None}
     if isinstance(value, pd.DataFrame | pd.Series) and str in choices:
         raise Refusal(f"A {type(value).__name__} was passed in place of a name.", "Put it in the frame, and name it.")

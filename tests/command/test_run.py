@@ -1,8 +1,4 @@
 import json
-import os
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +8,6 @@ from typer.testing import CliRunner
 
 from core.study.examples import EXAMPLES
 from tests.support import run
-from whyfore import ROOT
 from whyfore.cli import command
 
 STUDY = 'data = "rows.csv"\n[question]\ntreatment = "t"\noutcome = "y"\nconfounders = ["x"]\n'
@@ -92,24 +87,6 @@ def test_an_example_recovers_its_known_answer(name, tmp_path):
     (found,) = objects(whyfore("run", tmp_path / "a.toml", "--json"))
     assert found["estimate"]["low"] < example.known() < found["estimate"]["high"]
     assert abs(found["estimate"]["effect"] - example.known()) < abs(found["estimate"]["naive"] - example.known())
-
-
-def test_the_wheel_runs_outside_the_checkout(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    wheel = zipfile.ZipFile(next(tmp_path.glob("*.whl")))
-    assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"whyfore"}
-    wheel.extractall(tmp_path / "site")
-    script = "import whyfore.cli, core; assert 'site' in core.__file__, core.__file__; whyfore.cli.main()"
-    study = tmp_path / "site/whyfore/app/examples/stones.toml"
-    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-    arguments = [sys.executable, "-c", script, "run", study, "--json", "--out", "out"]
-    found = json.loads(
-        subprocess.run(arguments, cwd=tmp_path, env=environment, check=True, stdout=subprocess.PIPE).stdout
-    )
-    assert found["estimate"]["effect"] == pytest.approx(
-        (357 * (81 / 87 - 234 / 270) + 343 * (192 / 263 - 55 / 80)) / 700
-    )
-    assert (tmp_path / "out/stones/report.html").exists()
 
 
 def test_a_search_does_not_wait_for_a_graph(rows):

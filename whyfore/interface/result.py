@@ -13,10 +13,11 @@ import pandas as pd
 
 from core.base.notice import Notice
 from core.base.source import HeldTable
+from core.base.work import Work, cores
 from core.data.frames import held
 from core.data.options import WideToLong
 from core.study.analysis import Analysis
-from core.study.keywords import keywords_of, study_from
+from core.study.keywords import keywords_of, with_keywords
 from core.study.replay import as_object, replay
 from core.study.steps.stand_ins import matched
 from core.study.study import Study
@@ -140,7 +141,7 @@ class Result:
 
     def _changed(self, kind: type[Kind], section: str | None, keys: Mapping[str, Any]) -> Kind:
         with computing(self.study):
-            study = study_from({**keywords_of(self.study), **keys})
+            study = with_keywords(self.study, keys)
         return kind(self._analysis.of(study), section)
 
     @cached_property
@@ -149,6 +150,14 @@ class Result:
 
         with computing(self.study):
             return summary(self._analysis, self.warnings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A `Work` holds functions, which do not pickle."""
+        return {**vars(self), "_analysis": (self.study, self._analysis.files, self._analysis.results)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        study, files, results = state["_analysis"]
+        vars(self).update(state, _analysis=Analysis(study, files, results, Work(threads=cores())))
 
     def __repr__(self) -> str:
         from core.present.outline import as_text
@@ -215,7 +224,7 @@ class Segments(Result):
     def _by_row(self, listing: pd.DataFrame, source: object) -> pd.DataFrame:
         from core.segments.lists import SETTING
 
-        rows = listing.loc[:, ~listing.columns.str.startswith(SETTING)].set_index("row")
+        rows = listing.loc[:, ~listing.columns.str.startswith(SETTING)].set_index("row").astype({"treat": "Int64"})
         # Stacking makes rows that the frame does not have.
         if not isinstance(source, HeldTable) or any(isinstance(step, WideToLong) for step in self.study.prepare):
             return rows

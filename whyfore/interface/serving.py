@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+import whyfore
 from components.routes import first_page
 from core.base.refusal import Refusal
 from core.base.source import HeldTable
@@ -116,7 +117,8 @@ def _started(port: int | None) -> tuple["subprocess.Popen[bytes]", int]:
         raise Refusal(f"The port {port} cannot be used: {error}.", "Pass another, or none.") from None
     command = [sys.executable, "-m", "whyfore", "--no-browser", "--address", _HOST, "--port", str(free)]
     # The server finds this Whyfore, and no module in the user's folder takes the place of a library.
-    path = os.pathsep.join([*sys.path[1:], str(Path(sys.modules["whyfore"].__file__ or "").parents[1])])
+    ours = str(Path(whyfore.__file__).parents[1])
+    path = os.pathsep.join(filter(None, [ours, os.environ.get("PYTHONPATH")]))
     with TemporaryFile() as log:
         environment = {**os.environ, "PYTHONSAFEPATH": "1", "PYTHONPATH": path}
         server = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

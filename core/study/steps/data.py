@@ -61,7 +61,9 @@ def with_references(study: Study, renamed: Callable[[str], str]) -> Study:
     def read(reading: Reading) -> Reading:
         return reading.changed(catalog=new.get(reading.catalog or ""))
 
-    steps = [it.changed(file=new[it.file], reading=read(it.reading)) if isinstance(it, Join) else it for it in study.prepare]
+    steps = [
+        it.changed(file=new[it.file], reading=read(it.reading)) if isinstance(it, Join) else it for it in study.prepare
+    ]
     return study.changed(data=new.get(study.data or ""), reading=read(study.reading), prepare=steps)
 
 
