@@ -59,7 +59,11 @@ def main() -> None:
     heading("rows", "method", "the estimate alone", "`analyse`", "`whyfore run` on a CSV", "DoWhy")
     with tempfile.TemporaryDirectory() as folder:
         data, file = Path(folder, "rows.csv"), Path(folder, "study.toml")
-        for rows, methods in ((1_000, ("regression", "auto")), (100_000, ("regression", "auto")), (1_000_000, ("regression",))):
+        for rows, methods in (
+            (1_000, ("regression", "auto")),
+            (100_000, ("regression", "auto")),
+            (1_000_000, ("regression",)),
+        ):
             (frame := customers(rows)).to_csv(data, index=False)
             for method in methods:
                 study = Study.of({"data": data.name, "question": QUESTION, "estimate": {"method": method}})

@@ -76,14 +76,14 @@ def test_each_rows_effect_comes_back_on_the_users_index():
     frame = customers(800).set_axis(pd.MultiIndex.from_arrays([np.arange(800) % 7, ["x"] * 800]))
     frame.iloc[[0, 5], 3] = np.nan
     steps = [{"step": "filter", "keep": "age > 22"}]
-    found = whyfore.analyse(frame, **ASKED, prepare=steps).segments(learner="linear_dml", cost=2)
+    found = whyfore.analyse(frame, **ASKED, prepare=steps).segments(cost=2)
     frame["effect"] = found.effects.effect
     assert frame.effect.isna().tolist() == (frame.spend.isna() | (frame.age <= 22)).tolist()
     assert frame.effect.corr(frame.age) > 0.8 and found.p_value < 0.01
     assert found.effects.treat.dtype == "Int64"
     scored = found.score(pd.DataFrame({"age": [25, 55], "tier": "low"}, index=["Ann", "Bo"]))
     assert scored.treat.to_dict() == {"Ann": 0, "Bo": 1}
-    assert "For whom it works" in found.report() and len(found.figures) > 2
+    assert "For whom it works" in found.report() and {"Answer", "Qini curve"} <= found.figures.keys()
 
 
 def test_a_networkx_graph_says_what_its_text_says(result):

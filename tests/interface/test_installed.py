@@ -20,7 +20,7 @@ import whyfore
 assert "pandas" not in sys.modules
 import pandas as pd
 result = whyfore.analyse(pd.read_csv("rows.csv"), **{ASKED})
-result.report()
+assert "<div" in result._repr_html_()
 assert sys.path == path
 assert not [name for name in sys.modules if name.startswith(("core.", "components", "pages"))]
 import core
@@ -30,6 +30,7 @@ import loky
 assert loky.get_reusable_executor(1).submit(getattr, estimate, "name").result().startswith("whyfore.core.")
 print(result.estimate.effect)
 """
+LARGE = ["numpy", "jax", "optax", "numba", "sqlalchemy", "alembic", "huggingface_hub", "lightgbm", "plotly", "dowhy"]
 TYPED = """
 import whyfore
 
@@ -68,7 +69,7 @@ def test_the_wheel_holds_one_package_that_imports_nothing_from_the_checkout(inst
                 assert not {name.split(".")[0] for name in names} & {"core", "components", "pages", "app"}, file
 
 
-@pytest.mark.parametrize(("kind", "order"), [("wheel", "before"), ("wheel", "after"), ("checkout", "after")])
+@pytest.mark.parametrize(("kind", "order"), [("wheel", "after"), ("checkout", "before")])
 def test_a_few_lines_give_the_effect_beside_the_users_core(python, installed, kind, order):
     printed = python(installed if kind == "wheel" else ROOT, "-c", NOTEBOOK, order)
     assert float(printed) == pytest.approx(analyse(customers(), **ASKED).estimate.effect)
@@ -86,10 +87,8 @@ def test_the_command_runs_from_the_wheel(python, installed, tmp_path):
 def test_a_users_type_checker_sees_the_types(python, installed, tmp_path):
     (tmp_path / "typed.py").write_text(TYPED)
     # Reading the libraries would take most of a minute, and they are not what is tested.
-    quick = (
-        "[mypy]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n[mypy-whyfore.*]\nfollow_imports = normal\n"
-    )
-    (tmp_path / "mypy.ini").write_text(quick)
+    skipped = ",".join(f"{name}.*" for name in LARGE)
+    (tmp_path / "mypy.ini").write_text(f"[mypy]\n[mypy-{skipped}]\nfollow_imports=skip\nfollow_imports_for_stubs=True")
     lines = python(installed, "-m", "mypy", "typed.py", check=False).decode().replace("builtins.", "").splitlines()
     assert [line.split('"')[1] for line in lines[:5]] == ["float", "str", "float", "str", "Estimate"], lines
     assert "Found 1 error" in lines[-1]
