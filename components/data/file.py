@@ -142,7 +142,7 @@ def sheets_of(open_study: OpenStudy, reference: str) -> list[str]:
     known = st.session_state.setdefault("data-sheets", {})
     if reference not in known:
         try:
-            known[reference] = sheet_names(open_study.analysis.files.source(reference))
+            known[reference] = sheet_names(open_study.saved.files.source(reference))
         except Refusal:
             known[reference] = []
     return known[reference]

@@ -27,7 +27,9 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Values) -> Self:
-        return cls(**{it.name: math.nan if values.get(it.name) is None else values[it.name] for it in fields(cls)})
+        known: dict[str, Any] = {it.name: values.get(it.name) for it in fields(cls)}
+        known |= {name: math.nan for name, value in known.items() if value is None}
+        return cls(**known)
 
 
 @dataclass(frozen=True)
