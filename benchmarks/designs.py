@@ -13,8 +13,8 @@ from core.base.arrays import Floats
 from core.base.work import Work
 from core.data.kinds import typed
 from core.data.table import Table
+from core.designs.arrange import arrange
 from core.designs.effect import estimate_of, find
-from core.designs.layout import arrange
 from core.estimate.result import Estimate
 from core.question.question import Question
 
@@ -23,6 +23,8 @@ PANEL = {"treatment": "on", "outcome": "y", "unit": "unit", "time": "period"}
 SERIES = {"treatment": "on", "outcome": "y", "time": "period"}
 GROUPS = {"treatment": "near", "outcome": "y", "time": "year", "start": 2022}
 CUTOFF = {"treatment": "on", "outcome": "y", "running": "score", "cutoff": 0}
+LIFETIME = {**CUTOFF, "event": "ended", "horizon": 1}
+PER = {"denominator": "visits"}
 
 
 def echoing(rng: np.random.Generator, units: int, periods: int, memory: float = 0.6) -> Floats:
@@ -78,6 +80,24 @@ def scores(seed: int, rows: int = 2000, fuzzy: bool = False) -> pd.DataFrame:
     return pd.DataFrame({"score": score, "on": 1.0 * on, "y": np.sin(3 * score) + score**2 + EFFECT * on + noise})
 
 
+def per_visit(world: Callable[[int], pd.DataFrame], seed: int) -> pd.DataFrame:
+    """The world's outcome is the rate. Units differ widely in size, and the rates of small ones are noisier."""
+    frame, rng = world(seed), np.random.default_rng([seed, 1])
+    sizes = rng.lognormal(3, 1, len(frame))[frame.get("unit", frame.index).astype(int)]
+    visits = 1.0 + rng.poisson(sizes)
+    return frame.assign(visits=visits, y=visits * frame["y"] + rng.normal(0, 3 * np.sqrt(visits)))
+
+
+def lifetimes(seed: int, rows: int = 2000) -> pd.DataFrame:
+    """The risk by time 1 jumps from 30% to 50%, and the treated are lost sooner."""
+    rng = np.random.default_rng(seed)
+    score = rng.uniform(-1, 1, rows)
+    on = score >= 0
+    time = rng.exponential(-1 / np.log(0.7 - 0.2 * on - 0.1 * score))
+    lost = rng.exponential(np.where(on, 0.8, 4))
+    return pd.DataFrame({"score": score, "on": 1.0 * on, "y": np.minimum(time, lost), "ended": 1.0 * (time < lost)})
+
+
 def estimated(frame: pd.DataFrame, question: dict[str, Any], method: str) -> Estimate:
     columns = {str(name): typed(column.to_numpy()) for name, column in frame.items()}
     kinds = {name: kind for name, (_, kind) in columns.items()}
@@ -96,6 +116,12 @@ WORLDS: list[tuple[str, Callable[[int], pd.DataFrame], dict[str, Any], tuple[str
     ("two groups, 600 rows in 5 years", two_groups, {**GROUPS, "confounders": ["size"]}, ("two_groups",)),
     ("sharp cutoff, 2,000 rows", scores, CUTOFF, ("rd",)),
     ("fuzzy cutoff, 2,000 rows", partial(scores, fuzzy=True), CUTOFF, ("rd",)),
+    ("the rollout, per visit", partial(per_visit, rollout), PANEL | PER, ("did",)),
+    ("the 4 cities, per visit", partial(per_visit, cities), PANEL | PER, ("did", "synthetic_did")),
+    ("the series, per visit", partial(per_visit, one_series), SERIES | PER, ("interrupted_series",)),
+    ("the two groups, per visit", partial(per_visit, two_groups), GROUPS | PER, ("two_groups",)),
+    ("the sharp cutoff, per visit", partial(per_visit, scores), CUTOFF | PER, ("rd",)),
+    ("a risk that jumps by 0.2, 2,000 rows", lifetimes, LIFETIME, ("rd",)),
 ]
 
 
@@ -104,8 +130,9 @@ def main(draws: int = 200) -> None:
     for name, world, question, methods in WORLDS:
         for method in methods:
             found = [estimated(world(seed), question, method) for seed in range(draws)]
-            covers = np.mean([it.low <= EFFECT <= it.high for it in found])
-            error, width = np.mean([it.effect for it in found]) - EFFECT, np.median([it.high - it.low for it in found])
+            truth = 0.2 if question is LIFETIME else EFFECT
+            covers = np.mean([it.low <= truth <= it.high for it in found])
+            error, width = np.mean([it.effect for it in found]) - truth, np.median([it.high - it.low for it in found])
             print(f"| {name} | `{method}` | {covers:.1%} | {error:+.2f} | {width:.2f} |", flush=True)
     print("\n| job | CPU seconds |\n| --- | --- |")
     for name, frame, question, method in (

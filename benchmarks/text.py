@@ -20,7 +20,8 @@ from core.estimate.effect import find
 from core.estimate.sample import Sample
 from core.study.analysis import Analysis
 from core.study.file import FilesBeside
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 from core.study.study import Study
 from core.text.download import NETWORK, encoder_file
 

@@ -65,6 +65,11 @@ def show_answer(open_study: OpenStudy, answer: Answer) -> None:
         layout.go_to("checks", "Try to break it")
         if segments.obstacle(open_study.study) is None:
             layout.go_to("segments", "See for whom it works", primary=False)
+        study = open_study.study
+        can_add = study.lacks(Need.GRAPH) and study.asked.has(Need.FULL_OUTCOME) and study.scorecard is None
+        if can_add and st.button("Add more metrics", disabled=open_study.read_only):
+            open_study.edit(lambda study: study.changed(scorecard={}))
+            st.switch_page("pages/scorecard.py")
     details.overlap_population(open_study, answer)
 
 

@@ -2,40 +2,42 @@
 
 import streamlit as st
 
-from components import layout, prerequisites
+from components import layout, prerequisites, session
 from components.report import history
 from components.scorecard import form, grid
 from components.session import OpenStudy
 from components.text import plain
 from core.present.report.findings import Findings
 from core.present.scorecard import words
+from core.question.variant import Need
 from core.scorecard.result import Scorecard
 from core.study.asking.assignment import who_was_assigned
 from core.study.known import truth_in_words
 from core.study.replay import input_notices
 from core.study.steps import data
-from core.study.steps.scorecard import is_experiment, scorecard, unconfirmed_control, unsaid_direction
+from core.study.steps.scorecard import can_score, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import randomised
 
 
 def show_card(open_study: OpenStudy, card: Scorecard) -> None:
     grid.show(open_study.study, card)
-    split = card.audit[0]
-    st.caption(plain(f"{words.method(card)} {split.evidence.sentence * (split.status == 'pass')}"))
-    if split.status == "warn":
-        st.warning(plain(split.evidence.text), icon=":material/warning:")
+    sound = card.split.evidence.sentence if card.split and card.split.status == "pass" else ""
+    st.caption(plain(f"{words.method(card)} {sound}"))
+    for doubt in (result for result in card.audit if result.status == "warn"):
+        st.warning(plain(doubt.evidence.text), icon=":material/warning:")
     layout.notices([*(open_study.built(input_notices) or ()), *card.notices])
     if truth := truth_in_words(open_study.study):
         st.info(plain(truth), icon=":material/science:")
     with st.container(horizontal=True):
         layout.go_to("checks", "See the checks" if card.flaws else "Try to break it")
-        if not card.flaws:
+        if card.split and not card.flaws:
             layout.go_to("segments", "See for whom it works", primary=False)
     if answer := open_study.built(lambda analysis: Findings(analysis).answer):
         history.record(open_study, answer)
 
 
-layout.heading("Scorecard", "Did my experiment work?")
+by_design = session.opened().study.lacks(Need.GRAPH)
+layout.heading("Scorecard", "What did it change?" if by_design else "Did my experiment work?")
 open_study, profile = prerequisites.with_columns("scorecard")
 form.experiment(open_study, profile)
 if (asked := open_study.study.question) is None:
@@ -44,8 +46,10 @@ if (asked := open_study.study.question) is None:
         "Choose that metric before you look at any result. The others are then corrected for being many.",
     )
     raise layout.PageEnded
-if not is_experiment(open_study.study):
-    layout.answer(f"Was “{asked.treatment}” assigned at random?", "A scorecard is only for an experiment.")
+if not can_score(open_study.study):
+    layout.answer(
+        f"Was “{asked.treatment}” assigned at random?", "A scorecard is only for an experiment, a rollout or a cutoff."
+    )
     with st.container(horizontal=True):
         if st.button("Yes, at random", type="primary", disabled=open_study.read_only):
             open_study.edit(randomised)
@@ -78,18 +82,23 @@ with opening:
         read = words.reading(open_study.study, card)
         layout.answer(read.headline, " ".join(read.details), tone=read.tone, verdict=read.label)
 # Once the split has been in doubt, its boxes stay beside the verdict, also while a new share is being tested.
-if card and card.audit[0].status == "fail":
+if card and card.split in card.flaws:
     st.session_state["split-in-doubt"] = True
-if in_doubt := st.session_state.get("split-in-doubt"):
+if in_doubt := st.session_state.get("split-in-doubt") and not by_design:
     with remedy:
         form.split(open_study, profile)
 with st.container():
     if card:
         show_card(open_study, card)
-if (folded := st.expander("Ratios, earlier values, and which way is better", key="metrics", on_change="rerun")).open:
+title = f"Ratios{'' if by_design else ', earlier values,'} and which way is better"
+if (folded := st.expander(title, key="metrics", on_change="rerun")).open:
     with folded:
         form.metrics(open_study, profile)
-if (folded := st.expander("Control, users and the intended split", key="design", on_change="rerun")).open:
+if by_design:
+    if st.button("Drop the scorecard", type="tertiary", disabled=open_study.read_only):
+        open_study.edit(lambda study: study.changed(scorecard=None))
+        st.switch_page("pages/effect.py")
+elif (folded := st.expander("Control, users and the intended split", key="design", on_change="rerun")).open:
     with folded:
         form.design(open_study, profile)
         if not in_doubt:

@@ -23,7 +23,7 @@ def reported(open_study: OpenStudy) -> Study:
     }
     # A scorecard or a ranking that is still being set up has nothing to report.
     seen["drivers"] = study.drivers if drivers.is_marked(study) else None
-    seen["scorecard"] = study.scorecard if scorecard.is_experiment(study) else None
+    seen["scorecard"] = study.scorecard if scorecard.can_score(study) else None
     return study.changed(**seen, checks=(study.checks or {}) if study.question and study.has_data else None)
 
 

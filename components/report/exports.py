@@ -12,7 +12,8 @@ from core.present.report.document import Report
 from core.present.report.html import report_html
 from core.study.bundle import ENDING, write_bundle
 from core.study.history import Tried
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 
 
 def report_button(report: Report) -> None:

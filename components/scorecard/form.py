@@ -12,6 +12,7 @@ from core.data.cells import value_text
 from core.data.labels import find_level, label_of
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
+from core.question.variant import Need
 from core.study.asking.better import aim_of_metric, with_aim
 from core.study.items import Item, items, key_of
 from core.study.steps import scorecard_edits as edits
@@ -51,8 +52,11 @@ def experiment(open_study: OpenStudy, profile: Profile) -> None:
     arms, primary, others = st.columns([3, 3, 6])
     many = [name for name, column in profile.columns.items() if not 2 <= column.distinct <= MOST_ARMS]
     names = columns_where(profile, "binary", "category", "ordinal", "number", besides=many, keeping=[chosen["arms"]])
-    bound = open_study.bind("scorecard-arms", chosen["arms"], pick("arms"))
-    arms.selectbox("Arms, assigned at random", names, placeholder="Choose a column", **bound)
+    by_design = open_study.study.lacks(Need.GRAPH)
+    bound = open_study.bind("scorecard-arms", chosen["arms"], pick("arms"), disabled=by_design)
+    arms.selectbox(
+        "Treatment" if by_design else "Arms, assigned at random", names, placeholder="Choose a column", **bound
+    )
     names = measures(profile, besides=[chosen["arms"]], keeping=[chosen["primary"]])
     bound = open_study.bind("scorecard-primary", chosen["primary"], pick("primary"))
     primary.selectbox("Primary metric", names, placeholder="The one that decides", **bound)
@@ -75,10 +79,9 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
     study = open_study.study
     measured = [study.asked.treatment, study.asked.cluster, *(name for it in metrics_of(study) for name in it.parts)]
     earlier = [name for metric in metrics_of(study) for name in metric.baseline]
-    st.caption(
-        "A ratio divides one total by another, such as all clicks by all visits. Earlier values must come from before "
-        "the experiment; they only narrow the interval."
-    )
+    sharpens = not study.lacks(Need.GRAPH)
+    hint = " Earlier values must come from before the experiment; they only narrow the interval." * sharpens
+    st.caption(f"A ratio divides one total by another, such as all clicks by all visits.{hint}")
     named = items(metrics_of(study), "metric", lambda metric: metric.column)
     for position, (metric, item) in enumerate(zip(metrics_of(study), named, strict=True)):
 
@@ -108,11 +111,12 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
             besides=[*measured, *study.asked.later],
             keeping=metric.baseline,
         )
-        before.multiselect("Earlier values", names, placeholder="None", **bind("baseline", list(metric.baseline)))
+        if sharpens:
+            before.multiselect("Earlier values", names, placeholder="None", **bind("baseline", list(metric.baseline)))
         aim = aim_of_metric(study, metric)
         bound = open_study.bind(f"metric-{item.key}-better", aim.said, partial(with_aim, aim))
         labelled: Any = "collapsed" if position else "visible"
-        better.selectbox(
+        (better if sharpens else before).selectbox(
             "Better is", ["higher", "lower"], index=None, placeholder="Not said", label_visibility=labelled, **bound
         )
 

@@ -1,7 +1,7 @@
 """An estimate, with all that a check may need to examine it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
@@ -42,18 +42,10 @@ Rows = TypeVar("Rows", bound=Asked)
 class Answered(Generic[Rows]):
     """What every check is given, however the treatment came about."""
 
-    # Every row, also those with gaps that the method left out. `fits` is aligned with these.
+    # Every row, also those with gaps that the method left out.
     whole: Rows
     estimate: Estimate
-    # As the study names it, so perhaps "auto".
-    method: str
-    seed: int
-    options: ChecksOptions
-    fits: Callable[[], NuisanceFits]
-    table: Callable[[], Table]
-    # Only for a check that reads it.
-    graph: Graph | None = None
-    unit: str = ""
+    unit: str = field(default="", kw_only=True)
 
     @property
     def question(self) -> Question:
@@ -75,7 +67,20 @@ class Answered(Generic[Rows]):
         return self.figures.span(min(effects), max(effects))
 
 
+@dataclass(frozen=True)
 class Case(Answered[Sample]):
+    """For a sample of rows."""
+
+    # As the study names it, so perhaps "auto".
+    method: str
+    seed: int
+    options: ChecksOptions
+    # Aligned with `whole`.
+    fits: Callable[[], NuisanceFits]
+    table: Callable[[], Table]
+    # Only for a check that reads it.
+    graph: Graph | None = None
+
     @cached_property
     def problem(self) -> Problem | None:
         question = self.whole.question

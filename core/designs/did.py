@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
@@ -23,6 +22,8 @@ from core.estimate.event_study import FEW_TREATED, EventStudy
 from core.estimate.inference import from_errors
 from core.estimate.method import Finding
 from core.estimate.result import Design
+from core.numerics.groups import FixedEffects, group_sums
+from core.numerics.linear import with_intercept
 
 # With fewer units that are never treated, those not yet treated are compared with too.
 _ENOUGH_NEVER = 5
@@ -57,7 +58,7 @@ def _notices(panel: Panel, study: EventStudy) -> Iterator[Notice]:
 def event_study(panel: Panel, work: Work) -> tuple[EventStudy, Floats]:
     """The group-time effects, averaged by event time, and the treated units' outcome at each."""
     units, periods = panel.outcome.shape
-    design, sizes = np.column_stack([np.ones(units), panel.covariates]), panel.sizes[:, None]
+    design, sizes = with_intercept(panel.covariates), panel.sizes[:, None]
     seen, on, few = ~np.isnan(panel.outcome), panel.on, panel.treated_count < FEW_TREATED
     # Each unit's change is measured from the last period in which it was seen untreated.
     base = np.where(seen & ~on, np.arange(periods), -1).max(axis=1)
@@ -96,8 +97,8 @@ def event_study(panel: Panel, work: Work) -> tuple[EventStudy, Floats]:
         # The spread of n units about their own mean misses one part in n, all of it if n is 1. Placebos supply that.
         placebos = [block / np.sqrt(total) for block in placebos]
         freedom = min(freedom, panel.treated_count - 1)
-    errors = np.vstack([_by_cluster(errors, panel), *placebos]) / total
-    freedom = max(min(freedom, len(np.unique(panel.clusters)) - 2), 1)
+    errors = np.vstack([group_sums(errors, panel.clusters), *placebos]) / total
+    freedom = max(min(freedom, panel.clusters.max() - 1), 1)
     effects = [from_errors(gaps[at], errors[:, at], freedom) for at in np.flatnonzero(kept)]
     since, counts = np.arange(-periods, periods), 1.0 * np.count_nonzero(weights, axis=0)
     return EventStudy(since[kept], effects, counts[kept], total[kept]), (actual / total)[kept]
@@ -124,25 +125,21 @@ def _group_time(
     )
 
 
-def _by_cluster(errors: Floats, panel: Panel) -> Floats:
-    return pd.DataFrame(errors).groupby(panel.clusters).sum().to_numpy()
-
-
 def twfe(panel: Panel, work: Work) -> Finding:
     """One effect for all units and periods, and so no event study."""
-    study, weights, outcome = event_study(panel, work)[0], panel.weights, np.nan_to_num(panel.outcome)
-    by_cohort, treated = study.att, weights * panel.on
-    treatment, left = _within(1.0 * panel.on, weights), _within(outcome, weights)
-    loadings = weights * treatment / (weights * treatment**2).sum()
-    value = float((loadings * left).sum())
-    scores = _by_cluster((loadings * (left - value * treatment)).sum(axis=1), panel)
+    study, cells = event_study(panel, work)[0], np.nonzero(panel.weights)
+    by_cohort, weights, on, outcome = study.att, panel.weights[cells], panel.on[cells], panel.outcome[cells]
+    treatment, left = FixedEffects(cells).residuals(np.column_stack([on, outcome]), weights).T
+    loadings = weights * treatment / (weights @ treatment**2)
+    value, treated = float(loadings @ left), weights * on
+    scores = group_sums(loadings * (left - value * treatment), panel.clusters[cells[0]])
     att = from_errors(value, scores * np.sqrt(len(scores) / max(len(scores) - 1, 1)), by_cohort.freedom())
     # Errors by cluster are far too small where few are treated.
     if panel.treated_count < FEW_TREATED and by_cohort.se > att.se:
         att = replace(by_cohort, value=value)
     notices = tuple(_notices(panel, study))
     if len(panel.starts) > 1:
-        negative = int((loadings[treated > 0] < -1e-12).sum())
+        negative = int((loadings[on] < -1e-12).sum())
         against = f", and give a negative weight to {counted(negative, 'treated row')}" if negative else ""
         text = (
             f"Units start at {len(panel.starts)} different times, so fixed effects compare late starters with units "
@@ -152,14 +149,3 @@ def twfe(panel: Panel, work: Work) -> Finding:
         notices += (Notice("staggered", text),)
     design = Design(_basis(panel), panel.treated_units, float(treated.sum()))
     return Finding(att, levels(att, float(np.average(outcome, weights=treated))), notices=notices, design=design)
-
-
-def _within(values: Floats, weights: Floats) -> Floats:
-    """What unit and period effects leave over, exactly, with or without gaps."""
-    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-
-    def centred(cells: Floats) -> Floats:
-        return cells - (cells * shares).sum(axis=1, keepdims=True)
-
-    normal = np.diag(weights.sum(axis=0)) - shares.T @ weights
-    return centred(values - np.linalg.lstsq(normal, (centred(values) * weights).sum(axis=0), rcond=1e-10)[0])

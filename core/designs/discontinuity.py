@@ -21,7 +21,7 @@ from core.estimate.inference import Interval, Quantity, from_errors
 from core.estimate.method import Finding, contrast_of
 from core.estimate.result import Design
 from core.numerics.groups import group_sums
-from core.question.assignments.designs import AtCutoff
+from core.numerics.linear import gram_inverse
 
 # The window for the lines, and the wider one for their bias.
 Widths = tuple[float, float]
@@ -90,7 +90,7 @@ def _at_cutoff(distance: Floats, values: Floats, widths: Widths) -> tuple[Floats
 
 def _solver(powers: Floats, reach: Floats) -> Floats:
     weighted = powers.T * np.maximum(1 - np.abs(reach), 0)
-    return np.linalg.pinv(weighted @ powers) @ weighted
+    return gram_inverse(weighted @ powers) @ weighted
 
 
 def _widths(cutoff: Cutoff) -> Widths:
@@ -138,4 +138,4 @@ def _binned(cutoff: Cutoff, width: float) -> pd.DataFrame:
         means["mean"] /= means.pop("weight")
         sides += [means.assign(rows=bins.size(), above=above), line.assign(above=above)]
     frame = pd.concat(sides, ignore_index=True)
-    return frame.assign(running=frame["running"] + AtCutoff.read(cutoff.question).at)
+    return frame.assign(running=frame["running"] + cutoff.at)

@@ -8,16 +8,14 @@ import numpy as np
 from core.base.notice import Notice
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.layout import Layout, Panel
+from core.designs.layout import Cutoff, Layout, Members, Panel
 from core.designs.methods import DESIGNS, adjusted, resolve
-from core.estimate.compare import Compared, each_method
 from core.estimate.event_study import FEW_TREATED
 from core.estimate.inference import Interval, Quantity, fieller_interval, from_errors
+from core.estimate.kinds.table import kind_of
 from core.estimate.method import Finding
-from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate, Scales
 from core.estimate.scales import detectable
-from core.question.assignments import designs
 
 
 def find(layout: Layout, method: str, work: Work) -> Finding:
@@ -26,6 +24,10 @@ def find(layout: Layout, method: str, work: Work) -> Finding:
 
 def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
     about, (name, reason) = layout.about, resolve(layout, method)
+    naive, figures = _naive(layout), finding.reported_figures
+    if isinstance(layout, Cutoff) and (sample := layout.restated):
+        kind = kind_of(layout.question)
+        naive, figures = kind.naive(sample).interval, figures | kind.described(sample)
     return Estimate(
         method=name,
         title=DESIGNS[name].title,
@@ -34,16 +36,16 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
         population="treated" if isinstance(layout, Panel) else "all",
         arms=about.arms,
         doses=None,
-        outcome_kind="number" if about.outcome_level is None else "binary",
+        outcome_kind="binary" if about.outcome_level or layout.question.measure.is_risk else "number",
         outcome_level=about.outcome_level,
         interval=finding.interval,
-        naive=_naive(layout),
+        naive=naive,
         means=(),
         scales=_scales(layout, finding),
         against_control={},
         curve=None,
         overlap_population=None,
-        figures=finding.reported_figures,
+        figures=figures,
         details=finding.details,
         notices=(*about.notices, *finding.notices, *_notices(layout, name)),
         rows=about.rows,
@@ -59,7 +61,7 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
 def _naive(layout: Layout) -> Interval:
     """Treated rows less untreated rows."""
     if isinstance(layout, Panel):
-        rows = layout.members or layout
+        rows: Members | Panel = layout.members or layout
         on = layout.on[layout.members.group, layout.members.period] if layout.members else layout.on
         totals, weights = np.nan_to_num(rows.outcome) * rows.weights, rows.weights
     else:
@@ -102,17 +104,3 @@ def _notices(layout: Layout, name: str) -> Iterator[Notice]:
             "analysed as if treated. It assumes that chance moves both kinds alike, allowing for their earlier noise."
         )
         yield Notice("few_clusters", text, False)
-    if designs.Design.read(asked).spillover:
-        text = (
-            "You said that the treatment may reach the untreated too. The answer is then only the gap between the two"
-        )
-        yield Notice("spillover", f"{text}, not the whole effect. Filter out the untreated who are most exposed.")
-    if designs.Design.read(asked).other_changes:
-        text = "You said that something else changed at the same point. The answer is the effect of both together"
-        yield Notice("other_changes", f"{text}. Only a comparison group that also had the other change can part them.")
-
-
-def compare_designs(layout: Layout, options: CompareOptions, work: Work) -> tuple[Compared, ...]:
-    names = options.methods or [method.name for method in DESIGNS.applicable(layout) if method.name != "auto"]
-    methods = [DESIGNS.choose(name, layout) for name in names]
-    return each_method(methods, lambda method, part: method.run(layout, part).interval, work)

@@ -15,6 +15,8 @@ from core.designs.layout import Members, Panel, effective_count
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import from_errors
 from core.estimate.method import Finding
+from core.numerics.groups import demeaned, group_means, group_sums
+from core.numerics.linear import gram_inverse
 
 _FEWEST_CLUSTERS = 4
 
@@ -61,19 +63,19 @@ def _gaps(rows: Members, clusters: Ints) -> tuple[Floats, Floats]:
 
     cell, columns = 2 * rows.period + rows.group, np.column_stack([rows.outcome, rows.covariates])
     share = rows.weights / np.bincount(cell, rows.weights)[cell]
-    means = pd.DataFrame(columns * share[:, None]).groupby(cell).sum().to_numpy()
+    means = group_means(columns, cell, rows.weights)
     within, apart = columns - means[cell], means[1::2] - means[::2]
     # A column that is the same throughout each cell is left with rounding error only.
     within[:, 1:] *= within[:, 1:].std(axis=0) > 1e-9 * np.abs(rows.covariates).max(axis=0)
     weighted = within[:, 1:] * rows.weights[:, None]
-    inverse = np.linalg.pinv(weighted.T @ within[:, 1:], 1e-10, hermitian=True)
+    inverse = gram_inverse(weighted.T @ within[:, 1:])
     slopes = inverse @ (weighted.T @ within[:, 0])
     left = (within[:, 0] - within[:, 1:] @ slopes) / np.sqrt(np.where(share < 1, 1 - share, 1))
     left *= np.sqrt(len(cell) / max(len(cell) - len(slopes), 1))
     # A row alone in its cell shows no noise there, so it is measured from its whole group.
-    alone = rows.outcome - pd.Series(rows.outcome).groupby(rows.group).transform("mean").to_numpy()
+    alone = demeaned(rows.outcome, rows.group)
     own = sparse.csr_array((np.where(share < 1, left, alone) * (2 * rows.group - 1) * share, (clusters, rows.period)))
-    of_slopes = pd.DataFrame(weighted * left[:, None]).groupby(clusters).sum().to_numpy(float) @ inverse
+    of_slopes = group_sums(weighted * left[:, None], clusters) @ inverse
     shared = (own.T @ of_slopes) @ apart[:, 1:].T
     covariance = (own.T @ own).toarray() - shared - shared.T + apart[:, 1:] @ (of_slopes.T @ of_slopes) @ apart[:, 1:].T
     return apart[:, 0] - apart[:, 1:] @ slopes, covariance * len(of_slopes) / (len(of_slopes) - 1)

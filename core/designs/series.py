@@ -18,6 +18,7 @@ from core.designs.layout import Panel
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import from_errors
 from core.estimate.method import Finding
+from core.numerics.linear import fit_linear
 
 LEAST_BEFORE = 8
 # In periods: quarters, days, months and weeks of a year or a week, and hours of a day.
@@ -43,9 +44,10 @@ def interrupted_series(panel: Panel, work: Work) -> Finding:
     own = np.column_stack([after, after * (clock - clock[before]) / len(seen)])
     design, cycles = _with_seasons(np.column_stack([own, design]), clock, actual, before)
     # Each gap is this sum of the series' own values.
-    gap_of = np.eye(len(since)) - design[:, 2:] @ np.linalg.pinv(design)[2:]
+    whitening = fit_linear(design, actual).whitening
+    gap_of = np.eye(len(since)) - design[:, 2:] @ whitening[2:] @ (design @ whitening).T
     weights = panel.weights[panel.treated].sum(axis=0)[seen]
-    errors, freedom, memory = _errors(gap_of, design, actual, weights * after)
+    errors, freedom, memory = _errors(gap_of, design @ whitening, actual, weights * after)
     effects = [from_errors(gap, shocks, freedom) for gap, shocks in zip(gap_of @ actual, errors.T, strict=True)]
     study = EventStudy(since, effects, np.full(len(since), float(panel.treated.sum())), weights)
     seasons = f", after seasons of {' and '.join(f'{cycle:.0f}' for cycle in cycles)} periods" if cycles else ""
@@ -63,7 +65,7 @@ def _with_seasons(design: Floats, clock: Floats, series: Floats, before: int) ->
     count, cycles = len(series), list[float]()
 
     def cost(columns: Floats) -> float:
-        left = series - columns @ np.linalg.lstsq(columns, series)[0]
+        left = fit_linear(columns, series).residuals
         squares = float(left @ left) + 1e-18 * float(series @ series) + 1e-300
         echo = float(left[1:] @ left[:-1]) / squares
         return count * np.log(squares * (1 - echo**2)) + columns.shape[1] * np.log(count)
@@ -87,9 +89,8 @@ def _with_seasons(design: Floats, clock: Floats, series: Floats, before: int) ->
         design, cycles = best[0], [*cycles, best[1]]
 
 
-def _errors(gap_of: Floats, design: Floats, series: Floats, weights: Floats) -> tuple[Floats, float, float]:
+def _errors(gap_of: Floats, basis: Floats, series: Floats, weights: Floats) -> tuple[Floats, float, float]:
     """First-order autoregressive errors. Doubt about their memory costs degrees of freedom."""
-    basis = np.linalg.svd(design, full_matrices=False)[0][:, : np.linalg.matrix_rank(design)]
     freedom, average = len(series) - basis.shape[1], weights @ gap_of / weights.sum()
     both, fits = np.column_stack([basis, series]), []
     for memory in _MEMORIES:

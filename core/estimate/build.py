@@ -18,6 +18,7 @@ from core.estimate.kinds.table import kind_of
 from core.estimate.missing import gaps_notice, response_weights
 from core.estimate.recode import doses_of, recode_outcome
 from core.estimate.sample import Sample, kind_of_outcome
+from core.graph.graph import ordered
 from core.identify.estimand import Estimand
 from core.question.question import Question
 from core.question.variant import Need
@@ -35,12 +36,8 @@ def build_sample(
     table: Table, question: Question, estimand: Estimand, settle: Settle = as_it_is, seed: int = 0
 ) -> Sample:
     """Keeps rows with gaps in covariates; `Sample.complete` drops them."""
-    if question.treatment == question.outcome:
-        raise Refusal(f"“{question.outcome}” is both the treatment and the outcome.", "Choose two different columns.")
+    check_roles(question)
     kind = kind_of(question)
-    question.measure.check()
-    if twice := {question.treatment, question.outcome} & {*question.measure.parts, *question.measure.within}:
-        raise Refusal(f"“{min(twice)}” has two roles in the question.", "Choose a different column for each.")
     others = [name for name in estimand.variables if name not in (question.treatment, question.outcome)]
     design = [name for name in (question.cluster, question.weights) if name is not None]
     design += [*question.measure.parts, *question.measure.within]
@@ -55,12 +52,12 @@ def build_sample(
     reasons["a weight of 0"] = weights == 0
     eligible = ~np.any(list(reasons.values()), axis=0)
     reasons[f"no “{question.outcome}”"] = np.isnan(outcome)
-    kept, left_out = _kept(reasons)
+    kept, left_out = kept_rows(reasons)
     if not kept.any():
         needed = listed(dict.fromkeys([*required, question.outcome]))
         raise Refusal(f"No row has all of {needed}.", "Choose columns that are filled in for the same rows.")
     treatment, arms, lone = _without_lone_levels(treatment, arms, kept, frame, question)
-    kept, left_out = _kept({**reasons, f"a level of “{question.treatment}” that is too rare to compare": lone})
+    kept, left_out = kept_rows({**reasons, f"a level of “{question.treatment}” that is too rare to compare": lone})
 
     covariates = frame[[name for name in estimand.adjust if name not in question.measure.within]]
     set_aside = redundant_columns(covariates if kept.all() else covariates[kept])
@@ -96,6 +93,21 @@ def build_sample(
     return kind.restate(settle(used), table)
 
 
+def listed_sample(table: Table, question: Question, settle: Settle, seed: int) -> Sample:
+    """For a question whose own lists say what came before the treatment, so that it needs no graph."""
+    assigned = question.assignment
+    estimand = Estimand("backdoor", ordered(assigned.covariates), randomised=assigned.is_randomised)
+    return build_sample(table, question, estimand, settle, seed)
+
+
+def check_roles(question: Question) -> None:
+    if question.treatment == question.outcome:
+        raise Refusal(f"“{question.outcome}” is both the treatment and the outcome.", "Choose two different columns.")
+    question.measure.check()
+    if twice := {question.treatment, question.outcome} & {*question.measure.parts, *question.measure.within}:
+        raise Refusal(f"“{min(twice)}” has two roles in the question.", "Choose a different column for each.")
+
+
 def cluster_notices(sample: Sample) -> Iterator[Notice]:
     fewest = int(sample.units[:2].min())
     if sample.question.cluster and fewest < FEW_CLUSTERS:
@@ -121,7 +133,7 @@ def _weights(frame: pd.DataFrame, question: Question) -> Floats:
     return weights
 
 
-def _kept(reasons: dict[str, Flags]) -> tuple[Flags, dict[str, int]]:
+def kept_rows(reasons: dict[str, Flags]) -> tuple[Flags, dict[str, int]]:
     """The rows to keep, and how many each reason cost. A row counts under its first reason only."""
     kept = np.ones(len(next(iter(reasons.values()))), bool)
     left_out = {}

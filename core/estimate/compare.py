@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from core.base.methods import Case, Method, Run
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.estimate.effect import find, resolve
+from core.estimate.effect import resolve
 from core.estimate.inference import Interval
 from core.estimate.kinds.table import kind_of
-from core.estimate.nuisance import NuisanceFits
-from core.estimate.options import CompareOptions
 from core.estimate.sample import Sample
 
 
@@ -21,13 +19,6 @@ class Compared:
     interval: Interval | None
     # Why there is no interval.
     refusal: str = ""
-
-
-def compare_methods(
-    sample: Sample, options: CompareOptions, seed: int, fits: Callable[[], NuisanceFits], work: Work
-) -> tuple[Compared, ...]:
-    methods = [kind_of(sample.question).methods.choose(name, sample) for name in options.methods or _distinct(sample)]
-    return each_method(methods, lambda method, part: find(sample, method.name, seed, part, fits).interval, work)
 
 
 def each_method(
@@ -46,7 +37,7 @@ def each_method(
     return tuple(found)
 
 
-def _distinct(sample: Sample) -> list[str]:
+def distinct_methods(sample: Sample) -> list[str]:
     """The methods that apply, less "auto" where it would only repeat the one that it picks."""
     names = [method.name for method in kind_of(sample.question).methods.applicable(sample)]
     if "auto" in names and resolve(sample, "auto")[1] in names and sample.complete() is sample:

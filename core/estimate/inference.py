@@ -135,6 +135,11 @@ class Quantity:
         return Quantity(value, influence, self.clusters, tuple(parts), unseen, leeway, stated)
 
     @property
+    def is_by_row(self) -> bool:
+        """False for errors from units, shocks or placebos, which cannot be matched with those of another analysis."""
+        return self.stated_freedom is None
+
+    @property
     def se(self) -> float:
         return float(np.linalg.norm(self.contributions()))
 

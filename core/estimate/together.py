@@ -17,6 +17,9 @@ def together(estimates: Sequence[tuple[Quantity, Ints]], table: Table, cluster: 
         return [quantity.interval() for quantity, _ in estimates]
     index = table.frame.index
     quantities, (first, first_rows) = [quantity for quantity, _ in estimates], estimates[0]
+    if not first.is_by_row:
+        # Taking them to be independent is on the safe side however they go together (Šidák's inequality).
+        return simultaneous(quantities, spread=np.eye(len(quantities)))
     # A large category that confounds only some of them gives those clusters of their own.
     same_clusters = cluster is not None or all(quantity.clusters is first.clusters for quantity in quantities)
     if same_clusters and all(np.array_equal(rows, first_rows) for _, rows in estimates):

@@ -1,1 +1,1 @@
-"""An experiment as arms by metrics."""
+"""One treatment and many metrics."""

@@ -23,7 +23,7 @@ def cell_of(level: str, arm: str, control: Quantity, gap: Quantity, difference: 
     lift = None if rules.is_log else fieller_interval(gap, control, difference)
     verdict = _verdict(difference, lift, rules)
     margin = rules.worthwhile * control.value if rules.worthwhile and lift else 0.0
-    more = more_rows(difference, len(gap.influence), margin) if verdict == "open" else None
+    more = more_rows(difference, len(gap.influence), margin) if verdict == "open" and gap.is_by_row else None
     return Cell(level, arm, control.value + gap.value, difference, lift, verdict, more)
 
 

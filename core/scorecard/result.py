@@ -10,7 +10,7 @@ from core.estimate.inference import Interval
 from core.question.variant import level_name
 from core.scorecard.options import Better, Metric
 
-# "flat" is too small to matter either way, "open" is unsettled, and "void" is for a broken experiment.
+# "flat" is too small to matter either way, "open" is unsettled, and "void" follows a failed check.
 # "rose" and "fell" are for a metric of which nobody has said which way is good.
 Verdict = Literal["win", "loss", "rose", "fell", "flat", "open", "void"]
 MOVED: tuple[Verdict, ...] = ("rose", "fell")
@@ -60,13 +60,18 @@ class Scorecard:
     control: str
     primary: Line
     others: tuple[Line, ...]
-    # The share by which the baseline columns narrowed the primary metric's interval.
-    narrowed: float | None
-    # The test of the split, then that of the earlier values.
+    # The tests of an experiment's split and earlier values, or of what a design assumes about the primary metric.
     audit: tuple[Result, ...]
     # Metrics that could not be compared, and why.
     skipped: Mapping[str, str]
     notices: tuple[Notice, ...]
+    # The share by which the baseline columns narrowed the primary metric's interval.
+    narrowed: float | None = None
+
+    @property
+    def split(self) -> Result | None:
+        """Only an experiment has one."""
+        return next((result for result in self.audit if result.name == "split"), None)
 
     @property
     def lines(self) -> tuple[Line, ...]:

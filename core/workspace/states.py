@@ -36,7 +36,7 @@ def main_steps(study: Study) -> list[Step[Any]]:
         steps.append(discover.search)
     if drivers.is_ready(study):
         steps.append(drivers.ranking)
-    if study.scorecard is not None and scorecard.is_experiment(study):
+    if study.scorecard is not None and scorecard.can_score(study):
         steps.append(scorecard.scorecard)
     if study.question and estimand_of(study):
         steps += [estimate.estimate, checks.quick_checks, checks.checks]
@@ -57,7 +57,7 @@ def states(saved: Saved, jobs: Sequence[StepJob]) -> dict[str, State]:
     if saved.study.drivers is not None and saved.study.question is None:
         steps["checks"] = drivers.ranking
     if saved.study.lacks(Need.GRAPH):
-        steps = {page: steps[page] for page in ("data", "effect", "checks")}
+        steps = {page: step for page, step in steps.items() if page in ("data", "scorecard", "effect", "checks")}
     analysis = saved.analysis()
     found = {page: _state(analysis, saved.results, step, jobs) for page, step in steps.items()}
     if found["data"] == "done" and _lacks_columns(analysis):

@@ -20,7 +20,8 @@ from core.study.known import example_study
 from core.study.replay import as_object, replay
 from core.study.steps.data import profile
 from core.study.steps.data_edits import with_counted, with_question
-from core.study.steps.estimate import about_rows, estimate
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import about_rows
 from core.study.steps.scorecard import metrics_of, scorecard, unconfirmed_control, unsaid_direction
 from core.study.steps.scorecard_edits import with_experiment
 from core.study.steps.segments import obstacle

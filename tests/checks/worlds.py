@@ -10,7 +10,8 @@ from core.checks.case import Case
 from core.checks.options import ChecksOptions
 from core.study.steps.checks import checks
 from core.study.steps.data import table
-from core.study.steps.estimate import estimate, fits, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import fits, sample
 from tests.support import analyse
 
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from core.estimate.scores import aipw_scores, residuals
-from core.study.steps.estimate import estimate, fits, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import fits, sample
 from tests.support import analyse, run
 
 ROWS = 2000

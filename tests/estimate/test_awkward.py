@@ -6,7 +6,8 @@ from benchmarks.awkward import MISS, judge
 from benchmarks.awkward_tables import random_table, table_with
 from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
-from core.study.steps.estimate import estimate, fits
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import fits
 from tests.support import analyse, run
 
 

@@ -5,7 +5,8 @@ import statsmodels.formula.api as smf
 
 from core.base.refusal import Refusal
 from core.estimate.effect import find
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 from tests.support import analyse
 
 

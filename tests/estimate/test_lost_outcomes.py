@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.study.steps.estimate import sample
+from core.study.steps.sample import sample
 from tests.support import analyse, run
 
 QUESTION = {"treatment": "t", "outcome": "y", "confounders": [], "baseline": ["x"]}

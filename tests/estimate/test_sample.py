@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from core.base.refusal import Refusal
-from core.study.steps.estimate import sample
+from core.study.steps.sample import sample
 from tests.support import analyse
 
 

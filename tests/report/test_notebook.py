@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from core.present.report.notebook import notebook_zip, obstacle
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 from tests.support import analyse
 
 AWKWARD = "x\"'); raise SystemExit # ![x](http://127.0.0.1:9/x)"

@@ -9,7 +9,8 @@ from core.present.segments.summary import summary
 from core.segments.slices import effect_across, effect_along
 from core.segments.training import Training
 from core.segments.variation import blp_slope, consensus, p_value_of
-from core.study.steps.estimate import estimate, fits
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import fits
 from core.study.steps.segments import decision, evidence, output, own_list, portrait, responses, segments
 from tests.segments.worlds import covers, error, study_of, varied, world
 from tests.support import analyse

@@ -10,7 +10,8 @@ from core.estimate.kinds import censoring
 from core.present.estimate.kinds.table import answer_of
 from core.study.history import differences, tried
 from core.study.steps.drivers import ranking, study_of
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 from core.study.steps.segments import evidence
 from core.text.encoder import Meanings
 from tests.support import analyse, run

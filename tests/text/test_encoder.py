@@ -19,7 +19,7 @@ from core.base.work import Cancelled, Work
 from core.estimate.effect import find
 from core.study.replay import as_object, replay
 from core.study.steps.data import table
-from core.study.steps.estimate import sample
+from core.study.steps.sample import sample
 from core.text import download
 from core.text.caveats import caveats
 from core.text.encoder import MOST_TEXTS, meanings_of

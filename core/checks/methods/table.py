@@ -1,8 +1,10 @@
 """Every check, in the order in which they run: the quickest first."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from core.base.methods import MethodTable
+from core.base.refusal import Refusal
 from core.checks.methods import (
     agreement,
     balance,
@@ -25,7 +27,7 @@ from core.checks.methods import (
 from core.checks.options import ChecksOptions
 from core.checks.result import Check
 
-_ALL: tuple[Check[Any], ...] = (
+BY_GRAPH: tuple[Check[Any], ...] = (
     overlap.CHECK,
     balance.CHECK,
     leftover.CHECK,
@@ -44,20 +46,23 @@ _ALL: tuple[Check[Any], ...] = (
     rehearsal.CHECK,
     dowhy.CHECK,
 )
-CHECKS = MethodTable("check", *_ALL)
-QUICK = tuple(check.name for check in _ALL if check.quick)
+CHECKS = MethodTable("check", *BY_GRAPH)
 
 # Runs with every answer, whatever the study asks for.
 NET = leftover.CHECK
 _NEVER_FAIL = (sensitivity.CHECK, doubtful_arrows.CHECK)
 
 
-def chosen(options: ChecksOptions) -> list[Check[Any]]:
+def chosen(options: ChecksOptions, offered: Sequence[Check[Any]] = BY_GRAPH) -> list[Check[Any]]:
     """The checks that these options ask for. An unknown name is refused."""
-    names = {check.name for check in _ALL} - {"dowhy"} if options.run is None else {CHECKS[n].name for n in options.run}
-    return [check for check in _ALL if check.name in names or (options.dowhy and check.name == "dowhy")]
+    table = MethodTable("check" if offered is BY_GRAPH else "check for this design", *offered)
+    if offered is not BY_GRAPH and (options.benchmark or options.negative_outcome or options.dowhy):
+        raise Refusal(
+            "A rollout or a cutoff has checks of its own.", "Choose only which of them run ([checks] with “run” alone)."
+        )
+    names = {it.name for it in offered} - {"dowhy"} if options.run is None else {table[n].name for n in options.run}
+    return [check for check in offered if check.name in names or (options.dowhy and check.name == "dowhy")]
 
 
-def able_to_fail(options: ChecksOptions) -> list[Check[Any]]:
-    idle = (*_NEVER_FAIL, *(() if options.negative_outcome else (negative_outcome.CHECK,)))
-    return [check for check in _ALL if check not in idle]
+def can_fail(check: Check[Any], options: ChecksOptions) -> bool:
+    return check not in _NEVER_FAIL and (check is not negative_outcome.CHECK or bool(options.negative_outcome))

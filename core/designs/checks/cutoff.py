@@ -18,7 +18,6 @@ from core.designs.checks.grading import MOST_SHOWN, judged
 from core.designs.layout import Cutoff
 from core.estimate.inference import Interval, bonferroni
 from core.estimate.method import contrast_of
-from core.question.assignments.designs import AtCutoff
 
 
 def _any_of(intervals: Mapping[str, Interval]) -> tuple[float, tuple[str, ...]]:
@@ -36,7 +35,7 @@ def _effect(cutoff: Cutoff, widths: discontinuity.Widths) -> Interval:
 
 
 def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
-    cutoff, asked = case.whole, AtCutoff.read(case.question)
+    cutoff, running = case.whole, str(case.question.assignment.along)
     if math.isnan(p := discontinuity.bunching_p(cutoff)):
         return Evidence("skipped", "Too few different values lie near the cutoff.")
     edges = np.linspace(-2, 2, 41) * _widths(case)[0]
@@ -46,8 +45,8 @@ def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
         p,
         "Rows are about as common just below the cutoff as just above it.",
         "Rows pile up on one side of the cutoff.",
-        f"People may have steered “{asked.running}”, and then the two sides are not alike. Find out if they could.",
-        Histograms(str(asked.running), edges + asked.at, shares),
+        f"People may have steered “{running}”, and then the two sides are not alike. Find out if they could.",
+        Histograms(running, edges + cutoff.at, shares),
     )
 
 

@@ -18,7 +18,8 @@ from core.estimate.event_study import EventStudy
 
 def _event_study(case: Answered[Panel], work: Work) -> EventStudy:
     """Fixed effects have none of their own, and rest on the same parallel trends as the group-time effects."""
-    return (case.estimate.design and case.estimate.design.event_study) or event_study(case.whole, work)[0]
+    own = case.estimate.design.event_study if case.estimate.design else None
+    return own or event_study(case.whole, work)[0]
 
 
 def pre_trend(case: Answered[Panel], work: Work) -> Evidence:

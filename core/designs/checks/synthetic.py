@@ -26,7 +26,7 @@ def fit(case: Answered[Panel], work: Work) -> Evidence:
 
 
 def placebo_units(case: Answered[Panel], work: Work) -> Evidence:
-    effect, placebos = case.estimate.interval, case.estimate.design and case.estimate.design.placebos
+    effect, placebos = case.estimate.interval, case.estimate.design.placebos if case.estimate.design else None
     assert placebos is not None
     larger = int((np.abs(placebos) >= abs(effect.value)).sum())
     common = larger > 0.1 * len(placebos)

@@ -1,17 +1,11 @@
-"""Every check of a design, and what no check can show."""
+"""Every check of a design."""
 
 from collections.abc import Callable
-from typing import Any
 
-from core.base.methods import MethodTable
-from core.base.refusal import Refusal
 from core.checks.case import Answered
-from core.checks.options import ChecksOptions
 from core.checks.result import Check
 from core.designs.checks import cutoff, panel, synthetic
 from core.designs.layout import Cutoff, Panel
-from core.question.assignments.designs import AtCutoff
-from core.question.question import Question
 
 
 def _for(*methods: str) -> Callable[[Answered[Panel]], str | None]:
@@ -114,28 +108,3 @@ AT_CUTOFF: tuple[Check[Answered[Cutoff]], ...] = (
         scope="assumptions",
     ),
 )
-
-
-def offered(question: Question) -> tuple[Check[Any], ...]:
-    return AT_CUTOFF if isinstance(question.assignment, AtCutoff) else OVER_TIME
-
-
-def chosen(question: Question, options: ChecksOptions) -> list[Check[Any]]:
-    """The checks that these options ask for. An unknown name is refused."""
-    if options.benchmark or options.negative_outcome or options.dowhy:
-        raise Refusal(
-            "A rollout or a cutoff has checks of its own.", "Choose only which of them run ([checks] with “run” alone)."
-        )
-    table = MethodTable("check for this design", *offered(question))
-    names = None if options.run is None else {table[name].name for name in options.run}
-    return [check for check in offered(question) if names is None or check.name in names]
-
-
-def untestable(question: Question) -> str:
-    """True of every method of the design, since which one runs depends on the data."""
-    claim = (
-        question.assignment.assumption()
-        if offered(question) is AT_CUTOFF
-        else "nothing else moved the treated from that date on"
-    )
-    return f"No data can show that {claim}."

@@ -131,10 +131,14 @@ def naive(sample: Sample) -> Finding:
     return unadjusted(sample.with_outcome(_seen(sample)))
 
 
+def described(sample: Sample) -> dict[str, float]:
+    horizon, lost = Duration.read(sample.question).horizon or 0, sample.parts["lost"].to_numpy(float)
+    return {"horizon": horizon, "events": int(sample.parts["seen"].sum()), "cut_short": sample.mean(lost).value}
+
+
 def views(sample: Sample, finding: Finding, name: str, context: Context) -> Views:
     parts, horizon = sample.parts, Duration.read(sample.question).horizon or 0
-    figures: Figures = {"horizon": horizon, "events": int(parts["seen"].sum())}
-    figures["cut_short"] = sample.mean(parts["lost"].to_numpy(float)).value
+    figures: Figures = {**described(sample)}
     if not is_repeatable(name) or not finding.means:
         return Views(figures)
     repeat = on_related(name, sample, context, _seen(sample))
@@ -171,4 +175,6 @@ def _curve(risks: Sequence[Quantity], horizon: float) -> pd.DataFrame:
     return curve.assign(time=np.r_[0, curve_times(horizon)])[["time", "risk", "low", "high"]]
 
 
-KIND = Kind(Duration, adapted(lambda method: method, _RULED_OUT), restate, views, naive, seen=_seen, widened=restate)
+KIND = Kind(
+    Duration, adapted(lambda method: method, _RULED_OUT), restate, views, described, naive, seen=_seen, widened=restate
+)

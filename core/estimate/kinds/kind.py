@@ -44,6 +44,8 @@ class Kind:
     restate: Callable[[Sample, Table], Sample]
     # From the sample, the finding, the name of its method and the context.
     views: Callable[[Sample, Finding, str, Context], Views] = lambda *_: Views()
+    # Figures of the sample itself, whatever the method.
+    described: Callable[[Sample], dict[str, float]] = lambda sample: {}
     naive: Callable[[Sample], Finding] = difference.unadjusted
     # From the method that the study names to the one that runs, with the reason if it is another.
     choose: Callable[[Sample, str], tuple[str, str]] = _auto_chooses

@@ -26,17 +26,21 @@ class Readout:
 
 def reading(study: Study, card: Scorecard) -> Readout:
     if card.flaws:
-        evidence = card.flaws[0].evidence
-        action = f"Do not act on this experiment yet. {evidence.advice}"
+        evidence, it = card.flaws[0].evidence, "experiment" if card.split else "comparison"
+        action = f"Do not act on this {it} yet. {evidence.advice}"
         withheld = (evidence.advice, "Until then, no metric is called better or worse.")
-        return Readout("fail", "Do not trust this experiment", evidence.sentence, withheld, action)
+        return Readout("fail", f"Do not trust this {it}", evidence.sentence, withheld, action)
     direction = -1 if card.primary.metric.better == "lower" else 1
     best, *rest = sorted(
         card.primary.cells, key=lambda cell: (_MOST_PROMISING.index(cell.verdict), -direction * cell.difference.value)
     )
     tone, label, action = _judged(study, card, best)
     about_arms = " ".join(_other_arms(study, card, rest))
-    details = (_to_settle(study, card, best) if best.verdict == "open" else "", about_arms, _other_metrics(card))
+    details = (
+        _to_settle(study, card, best) if best.verdict == "open" and card.split else "",
+        about_arms,
+        _other_metrics(card),
+    )
     return Readout(tone, label, _headline(study, card, best), tuple(filter(None, details)), action)
 
 
@@ -137,6 +141,8 @@ def _other_metrics(card: Scorecard) -> str:
 def method(card: Scorecard) -> str:
     comparisons = sum(len(line.cells) for line in card.others)
     said = [f"Lifts are over “{card.control}”, with 95% intervals."]
+    if not card.split:
+        said.append("That is an estimate of what would have happened without it, made and checked for each metric.")
     if len(card.primary.cells) > 1:
         said.append(f"The primary metric’s are widened for its {counted(len(card.primary.cells), 'comparison')}.")
     if comparisons > 1:

@@ -43,6 +43,11 @@ class Assignment(Variant):
         """To complete "It assumes that …", unless a graph says so."""
         return None
 
+    @property
+    def untestable(self) -> str | None:
+        """To complete "No data can show that …", whichever method runs."""
+        return self.assumption()
+
     def whom(self, method: str, treated_units: Sequence[str], is_fuzzy: bool) -> str | None:
         """Whom the answer speaks for, unless that is the question's population."""
         return None

@@ -93,6 +93,10 @@ class OverTime(Design):
             return f"“{self.outcome}” would have kept to its earlier pattern, and nothing else changed on the date"
         return "the treated units, left alone, would have moved in step with those they are compared with"
 
+    @property
+    def untestable(self) -> str:
+        return "nothing else moved the treated from that date on"
+
     def whom(self, method: str, treated_units: Sequence[str], is_fuzzy: bool) -> str:
         if method == "two_groups":
             return f"among those who got it, from “{self.time}” {self.start} on"

@@ -27,6 +27,11 @@ class Measure(Variant):
         return self.columns
 
     @property
+    def per(self) -> str | None:
+        """The column by whose total the outcome's is divided, unless by the number of rows."""
+        return None
+
+    @property
     def within(self) -> tuple[str, ...]:
         """The columns within whose values it is measured."""
         return ()

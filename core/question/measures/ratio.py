@@ -22,6 +22,10 @@ class Ratio(Measure):
             cause = "The study does not say which column is the denominator."
             raise Refusal(cause, "Choose it, or name it as “denominator”.")
 
+    @property
+    def per(self) -> str | None:
+        return self.denominator
+
     def name(self, counted: Level | None = None) -> str:
         return " per ".join([self.outcome, *self.parts])
 

@@ -6,45 +6,34 @@ from typing import Any
 from core.base.methods import MethodTable
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.designs.effect import compare_designs
 from core.designs.layout import Layout
-from core.designs.methods import DESIGNS
-from core.estimate.compare import Compared, compare_methods
-from core.estimate.kinds.table import kind_of
-from core.estimate.nuisance import NuisanceFits
+from core.estimate.compare import Compared, each_method
 from core.estimate.options import CompareOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
 from core.question.question import Question
-from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.output import Output
 from core.study.step import StepInput, step
-from core.study.steps.designs import arranged
-from core.study.steps.estimate import estimate, fits, sample
+from core.study.steps.estimate import estimate
 from core.study.steps.graph_edits import with_unsure
+from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
 from core.study.study import Study
 
 
 def methods_of(study: Study) -> MethodTable[Any, Any]:
-    return _methods_for(study.asked)
-
-
-def _methods_for(question: Question) -> MethodTable[Any, Any]:
-    return kind_of(question).methods if question.has(Need.GRAPH) else DESIGNS
+    return pipeline_of(study.asked).methods(study.asked)
 
 
 def _sample_for(study: Study, method: str) -> StepInput | str:
     """A method may call for another strategy, and so for other columns. Text says why the graph rules it out."""
-    if study.lacks(Need.GRAPH):
-        return arranged.lazily(study)
     variant = study.changed_in("estimate", method=method)
     try:
         estimand_of(variant)
     except Refusal as refusal:
         return refusal.cause
-    return sample.lazily(variant)
+    return pipeline_of(study.asked).rows.lazily(variant)
 
 
 @step(
@@ -56,25 +45,24 @@ def obstacles(samples: dict[str, Callable[[], Any] | str], question: Question, w
 
     def obstacle(name: str, rows: Callable[[], Any] | str) -> str | None:
         try:
-            return rows if isinstance(rows, str) else _methods_for(question)[name].obstacle(rows())
+            return rows if isinstance(rows, str) else pipeline_of(question).methods(question)[name].obstacle(rows())
         except Refusal as refusal:
             return refusal.cause
 
     return {name: obstacle(name, rows) for name, rows in samples.items()}
 
 
-def _compared_on(study: Study) -> tuple[object, ...]:
-    rows, fitted = (arranged, None) if study.lacks(Need.GRAPH) else (sample, fits.lazily(study))
-    return rows, study.compare or CompareOptions(), study.seed, fitted
-
-
-@step("Comparing methods", _compared_on)
+@step("Comparing methods", lambda study: (*rows_and_fits(study), study.compare or CompareOptions(), study.seed))
 def comparison(
-    rows: Sample | Layout, options: CompareOptions, seed: int, fitted: Callable[[], NuisanceFits], work: Work
+    rows: Sample | Layout, fitted: Fitted, options: CompareOptions, seed: int, work: Work
 ) -> tuple[Compared, ...]:
-    if not isinstance(rows, Sample):
-        return compare_designs(rows, options, work)
-    return compare_methods(rows, options, seed, fitted, work)
+    pipeline = pipeline_of(rows.question)
+    methods = [
+        pipeline.methods(rows.question).choose(name, rows) for name in options.methods or pipeline.compared(rows)
+    ]
+    return each_method(
+        methods, lambda method, part: pipeline.find(rows, method.name, seed, part, fitted).interval, work
+    )
 
 
 @step("Adjusting for the unsure columns too", lambda study: (estimate.lazily(with_unsure(study) or study),))

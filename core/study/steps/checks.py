@@ -11,11 +11,11 @@ from core.checks.case import Case
 from core.checks.claims import Claims, untestable
 from core.checks.methods import dowhy
 from core.checks.methods.graph import CHECK as GRAPH_CHECK
-from core.checks.methods.table import CHECKS, NET, QUICK, able_to_fail, chosen
+from core.checks.methods.table import NET, can_fail, chosen
 from core.checks.options import ChecksOptions
 from core.checks.result import Check, Remedy, Result, Results
 from core.data.table import Table
-from core.designs.checks import table as of_design
+from core.designs.layout import Layout
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
@@ -23,16 +23,16 @@ from core.graph.edits import add_arrow
 from core.graph.graph import Graph
 from core.identify.estimand import Estimand
 from core.question.question import Question
-from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.assumed_graph import graph_of
 from core.study.identified import after_treatment, estimand_of
 from core.study.output import Output
 from core.study.step import StepInput, step
 from core.study.steps.data import table
-from core.study.steps.designs import design_check
-from core.study.steps.estimate import estimate, fits, sample
+from core.study.steps.estimate import estimate
 from core.study.steps.graph_edits import edited
+from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
+from core.study.steps.sample import fits, sample
 from core.study.steps.scorecard import audit_checks
 from core.study.study import Study
 
@@ -41,33 +41,36 @@ def options_of(study: Study) -> ChecksOptions:
     return study.checks or ChecksOptions()
 
 
+def _offered(question: Question) -> tuple[Check[Any], ...]:
+    return pipeline_of(question).checks
+
+
 def _inputs(study: Study) -> tuple[object, ...]:
-    (check,) = chosen(options_of(study))
+    (check,) = chosen(options_of(study), _offered(study.asked))
     graph = graph_of(study) if "graph" in check.reads else None
     metrics = study.scorecard.measured if study.scorecard else ()
-    lazy = fits.lazily(study), table.lazily(study)
-    return sample, estimate, study.estimate.method, study.seed, study.checks, *lazy, graph, study.outcome_unit, metrics
+    settings = study.estimate.method, study.seed, study.checks
+    return *rows_and_fits(study), estimate, *settings, table.lazily(study), graph, study.outcome_unit, metrics
 
 
 @step("Checking the answer", _inputs)
 def one_check(
-    rows: Sample,
+    rows: Sample | Layout,
+    fitted: Fitted,
     answer: Estimate,
     method: str,
     seed: int,
     options: ChecksOptions,
-    fitted: Callable[[], NuisanceFits],
     data: Callable[[], Table],
     graph: Graph | None,
     unit: str,
     metrics: tuple[str, ...],
     work: Work,
 ) -> Result:
-    (check,) = chosen(options)
-    # A scorecard's other metrics come after the treatment, so the arms may differ in them.
-    rows = replace(rows, question=rows.question.changed(later=(*rows.question.later, *metrics)))
+    (check,) = chosen(options, _offered(rows.question))
     _refuse_unknown_columns(options, rows.question, data)
-    return check.examine(Case(rows, answer, method, seed, options, fitted, data, graph, unit), _stretch(work, check))
+    case = pipeline_of(rows.question).case(rows, metrics, answer, method, seed, options, fitted, data, graph, unit=unit)
+    return check.examine(case, _stretch(work, check, rows.question))
 
 
 @step("Checking the answer", lambda study: (sample, estimate, fits.lazily(study), table.lazily(study)))
@@ -81,12 +84,12 @@ def suits_dowhy(
 def graph_check(
     question: Question, graph: Graph, data: Table, seed: int, estimand: Estimand | None, work: Work
 ) -> Result:
-    return GRAPH_CHECK.examine(Claims(question, graph, data, seed, estimand), _stretch(work, GRAPH_CHECK))
+    return GRAPH_CHECK.examine(Claims(question, graph, data, seed, estimand), _stretch(work, GRAPH_CHECK, question))
 
 
-def _stretch(work: Work, check: Check[Any]) -> Work:
+def _stretch(work: Work, check: Check[Any], question: Question) -> Work:
     """The check's own part of the progress bar."""
-    names = [other.name for other in CHECKS]
+    names = [other.name for other in _offered(question)]
     stretch = work.part(names.index(check.name) / len(names), (names.index(check.name) + 1) / len(names))
     stretch.report(0, f"Checking: {check.title}")
     return stretch
@@ -105,10 +108,8 @@ def _refuse_unknown_columns(options: ChecksOptions, question: Question, data: Ca
 
 def _each(study: Study, options: ChecksOptions) -> tuple[dict[str, StepInput], str]:
     """Each chosen check by title, and what none can test. Where there is no answer, only the graph is left to check."""
-    if study.lacks(Need.GRAPH):
-        return _each_of_design(study, options)
     needs, estimand = audit_checks(study), estimand_of(study)
-    for check in chosen(options):
+    for check in chosen(options, _offered(study.asked)):
         if check is GRAPH_CHECK:
             needs[check.title] = graph_check.lazily(study)
         elif estimand is not None:
@@ -121,16 +122,8 @@ def _alone(study: Study, check: Check[Any]) -> Study:
     return study.model_copy(update={"checks": ChecksOptions(run=(check.name,), **read)})
 
 
-def _each_of_design(study: Study, options: ChecksOptions) -> tuple[dict[str, StepInput], str]:
-    wanted = of_design.chosen(study.asked.checked(), options)
-    needs = {check.title: design_check.lazily(study.changed(checks={"run": [check.name]})) for check in wanted}
-    return needs, of_design.untestable(study.asked)
-
-
 def _quick(study: Study) -> ChecksOptions:
-    if not study.lacks(Need.GRAPH):
-        return ChecksOptions(run=QUICK)
-    return ChecksOptions(run=tuple(check.name for check in of_design.offered(study.asked) if check.quick))
+    return ChecksOptions(run=tuple(check.name for check in _offered(study.asked) if check.quick))
 
 
 def _left_out(study: Study) -> tuple[str, ...]:
@@ -138,7 +131,7 @@ def _left_out(study: Study) -> tuple[str, ...]:
     options = options_of(study)
     if options.run is None:
         return ()
-    offered = of_design.offered(study.asked) if study.lacks(Need.GRAPH) else able_to_fail(options)
+    offered = [check for check in _offered(study.asked) if can_fail(check, options)]
     return tuple(it.title for it in offered if not (it.quick or it.scope == "method" or it.name in options.run))
 
 
@@ -198,7 +191,7 @@ def remedied(study: Study, remedy: Remedy) -> Study:
 def output(analysis: Analysis) -> Output:
     study = analysis.study
     found = [] if study.checks is None else list(analysis.get(checks).results)
-    if not study.lacks(Need.GRAPH) and estimand_of(study) is not None:
+    if NET in _offered(study.asked) and estimand_of(study) is not None:
         net = analysis.of(_alone(study, NET)).get(one_check)
         found += [net] * (net.status != "skipped")
     values = {one.name: {"status": one.status, "text": one.evidence.text, **one.evidence.figures} for one in found}

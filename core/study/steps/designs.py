@@ -1,29 +1,29 @@
-"""From the table to the answer of a rollout, a launch or a cutoff."""
+"""From the table to the rows of a rollout, a launch or a cutoff."""
 
 from collections.abc import Callable
-from typing import Any
 
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.checks.case import Answered
-from core.checks.options import ChecksOptions
-from core.checks.result import Result
 from core.data.periods import periods_of
 from core.data.table import Table
-from core.designs.checks.table import chosen
-from core.designs.effect import estimate_of, find
-from core.designs.layout import MOST_PERIODS, Layout, arrange
-from core.designs.methods import resolve
-from core.estimate.method import Finding
+from core.designs.arrange import MOST_PERIODS, arrange
+from core.designs.layout import Layout
+from core.designs.methods import adjusted, resolve
 from core.question.question import Question
+from core.study.analysis import Analysis
 from core.study.asking.steps import about_question
+from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
 
 
-@step("Arranging the rows", lambda study: (table, study.asked.checked()), after=lambda study: (about_question,))
-def arranged(data: Table, question: Question, work: Work) -> Layout:
-    return arrange(data, question)
+@step(
+    "Arranging the rows",
+    lambda study: (table, study.asked.checked(), study.seed),
+    after=lambda study: (about_question,),
+)
+def arranged(data: Table, question: Question, seed: int, work: Work) -> Layout:
+    return arrange(data, question, seed)
 
 
 @step("Arranging the rows", lambda study: (arranged.lazily(study),))
@@ -44,17 +44,9 @@ def possible_starts(data: Table, time: str | None, work: Work) -> tuple[str, ...
         return ()
 
 
-@step("Estimating the effect", lambda study: (arranged, study.estimate.method))
-def finding(layout: Layout, method: str, work: Work) -> Finding:
-    return find(layout, method, work)
-
-
-@step("Checking the answer", lambda study: (arranged, finding, study.estimate.method, study.checks, study.outcome_unit))
-def design_check(layout: Layout, found: Finding, method: str, options: ChecksOptions, unit: str, work: Work) -> Result:
-    (check,) = chosen(layout.about.question, options)
-    case = Answered(layout, estimate_of(layout, method, found), method, 0, options, _unused, _unused, None, unit)
-    return check.examine(case, work)
-
-
-def _unused() -> Any:
-    raise NotImplementedError
+def output(analysis: Analysis) -> Output:
+    """A design stands in for the graph's verdict. What it adjusts for depends on the method that suits the data."""
+    study = analysis.study
+    study.asked.checked()
+    adjust = adjusted(analysis.get(arranged), study.estimate.method) if study.has_data else ()
+    return Output({"identify": {"status": "identified", "strategy": "design", "adjust": adjust}})

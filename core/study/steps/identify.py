@@ -91,8 +91,7 @@ def notices(study: Study) -> tuple[Notice, ...]:
 def output(analysis: Analysis) -> Output:
     study, limits = analysis.study, None
     if not study.asked.has(Need.GRAPH):
-        adjust = study.asked.checked().assignment.covariates
-        return Output({"identify": {"status": "identified", "strategy": "design", "adjust": adjust}})
+        return Output()
     check_ignored(study)
     found = identification(study)
     if study.has_data:

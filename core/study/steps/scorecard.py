@@ -1,6 +1,6 @@
-"""From an experiment's question and its other metrics to the scorecard."""
+"""From the question and its other metrics to the scorecard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +12,16 @@ from core.checks.result import Result
 from core.data.labels import find_level
 from core.data.options import Preparation
 from core.data.table import Table
+from core.designs.layout import Layout
 from core.estimate.contrast import which_control
 from core.estimate.effect import find
-from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.question.question import Question
+from core.question.variant import Need
 from core.scorecard.audit import AUDIT, audit
-from core.scorecard.card import check_roles, primary_of, score
+from core.scorecard.card import check_roles, primary_of
+from core.scorecard.design import score_design
+from core.scorecard.experiment import score_experiment
 from core.scorecard.options import Better, Metric, ScorecardOptions
 from core.scorecard.result import MOVED, Cell, Line, Scorecard, judged
 from core.study.analysis import Analysis
@@ -29,7 +32,8 @@ from core.study.logged import log_notices, logged_by
 from core.study.output import Output
 from core.study.step import StepInput, step
 from core.study.steps.data import table
-from core.study.steps.estimate import about_rows, fits, sample
+from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
+from core.study.steps.sample import about_rows
 from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
 
@@ -51,10 +55,15 @@ def is_experiment(study: Study) -> bool:
     return estimand is not None and estimand.randomised and estimand.strategy == "backdoor"
 
 
+def can_score(study: Study) -> bool:
+    return study.lacks(Need.GRAPH) or is_experiment(study)
+
+
 def _audited(study: Study) -> tuple[object, ...]:
     if not is_experiment(study):
         raise Refusal(
-            f"A scorecard is for an experiment, and the study does not say that “{study.asked.treatment}” was random.",
+            "A scorecard is for an experiment, a rollout or a cutoff, and the study does not say that "
+            f"“{study.asked.treatment}” was random.",
             "If it was, say so (confounders = []). Earlier columns then only narrow the interval (“baseline”).",
         )
     metrics = metrics_of(study)
@@ -91,24 +100,29 @@ def audit_checks(study: Study) -> dict[str, StepInput]:
 def _scored(study: Study) -> tuple[object, ...]:
     primary, *others = (metric.changed(better=aim_of_metric(study, metric).said) for metric in metrics_of(study))
     options = options_of(study).changed(better=primary.better, metrics=others)
-    return audited, table, sample, fits.lazily(study), study.estimate.method, options, texts_of(study)
+    check_roles(study.asked, (primary, *others), study.asked.later)
+    audit = () if study.lacks(Need.GRAPH) else audited
+    return audit, table, *rows_and_fits(study), study.estimate.method, options, texts_of(study)
 
 
-@step("Scoring the experiment", _scored, after=lambda study: (about_metrics, *about_rows(study)))
+@step("Scoring the metrics", _scored, after=lambda study: (about_metrics, *about_rows(study)))
 def scorecard(
     checked: tuple[Result, ...],
     data: Table,
-    rows: Sample,
-    fitted: Callable[[], NuisanceFits],
+    rows: Sample | Layout,
+    fitted: Fitted,
     method: str,
     options: ScorecardOptions,
     texts: Texts,
     work: Work,
 ) -> Scorecard:
-    finding = find(rows, method, rows.seed, work.part(0, 0.15), fitted)
-    settle = settling(data, texts, [name for metric in options.metrics for name in metric.baseline])
     logs = _logs(data, (primary_of(rows.question, options), *options.metrics), texts[0])
-    card = score(data, rows, method, finding, options, checked, settle, logs, work.part(0.15, 1))
+    if isinstance(rows, Sample):
+        finding = find(rows, method, rows.seed, work.part(0, 0.15), fitted)
+        settle = settling(data, texts, [name for metric in options.metrics for name in metric.baseline])
+        card = score_experiment(data, rows, method, finding, options, checked, settle, logs, work.part(0.15, 1))
+    else:
+        card = score_design(data, rows, method, pipeline_of(rows.question).checks, options, logs, work)
     return replace(card, notices=(*card.notices, *(notice for told in logs.values() for notice in told)))
 
 
@@ -141,11 +155,10 @@ def unsaid_direction(study: Study, card: Scorecard) -> Unsettled | None:
 
 def output(analysis: Analysis) -> Output:
     card = analysis.get(scorecard)
-    split = card.audit[0]
     values = {
         "control": card.control_level,
         "valid": not card.flaws,
-        "split": {"status": split.status, **split.evidence.figures},
+        "split": card.split and {"status": card.split.status, **card.split.evidence.figures},
         "metrics": [
             _line(line, line is card.primary, aim_of_metric(analysis.study, line.metric)) for line in card.lines
         ],

@@ -7,6 +7,7 @@ from typing import Any
 
 from core.base.refusal import Refusal
 from core.data.profile import Profile
+from core.question.variant import Need
 from core.scorecard.card import check_roles
 from core.scorecard.options import Metric
 from core.study.steps.data_edits import likely_contrast, without_section_aims
@@ -30,7 +31,7 @@ def with_experiment(study: Study, profile: Profile, arms: str, primary: str) -> 
         cluster = study.question.cluster if study.question and study.question.cluster != arms else None
         question = {"treatment": arms, "outcome": primary, "cluster": cluster, **contrast}
         study = randomised(study.changed(question=question)).changed_in("scorecard", split={}, split_unknown=False)
-    first = next((metric for metric in old if metric.column == primary), None) or _guessed(primary, profile)
+    first = next((metric for metric in old if metric.column == primary), None) or _guessed(primary, study, profile)
     # A primary metric that gives up its place stays on the card, so that nothing is lost by looking around.
     rest = [metric for metric in old if metric is not first and arms not in metric.parts]
     unit = study.outcome_unit if old and old[0].column == primary else ""
@@ -44,7 +45,7 @@ def randomised(study: Study) -> Study:
 def with_columns(study: Study, profile: Profile, columns: Sequence[str]) -> Study:
     """Makes these the other metrics. One that was there keeps its settings."""
     primary, *old = metrics_of(study)
-    kept = [[it for it in old if it.column == name] or [_guessed(name, profile)] for name in columns]
+    kept = [[it for it in old if it.column == name] or [_guessed(name, study, profile)] for name in columns]
     return _with_all(study, _sound([primary, *(metric for same in kept for metric in same)], study.asked.treatment))
 
 
@@ -82,7 +83,7 @@ def _sound(metrics: Sequence[Metric], arms: str) -> list[Metric]:
     return [it.changed(baseline=[name for name in it.baseline if name not in taken]) for it in metrics]
 
 
-def _guessed(name: str, profile: Profile) -> Metric:
+def _guessed(name: str, study: Study, profile: Profile) -> Metric:
     """“revenue before” and “pre_revenue” are earlier values of “revenue”. The page shows each guess."""
     own = set(_words(name))
     earlier = [
@@ -90,7 +91,7 @@ def _guessed(name: str, profile: Profile) -> Metric:
         for other, column in profile.columns.items()
         if column.kind in ("number", "binary", "ordinal") and own < set(_words(other)) <= own | _EARLIER
     ]
-    return Metric(column=name, baseline=tuple(earlier))
+    return Metric(column=name, baseline=() if study.lacks(Need.GRAPH) else tuple(earlier))
 
 
 def _words(name: str) -> list[str]:

@@ -37,7 +37,7 @@ from core.study.identified import after_treatment, before_treatment, estimand_of
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import read_like, table
-from core.study.steps.estimate import about_rows, fits, sample
+from core.study.steps.sample import about_rows, fits, sample
 from core.study.study import Study
 
 

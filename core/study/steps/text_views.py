@@ -17,8 +17,8 @@ from core.study.identified import estimand_of
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import halves, table
-from core.study.steps.estimate import sample
 from core.study.steps.identify import column_kinds
+from core.study.steps.sample import sample
 from core.study.study import Study
 from core.text.separating import Separating, separating_words
 

@@ -10,7 +10,8 @@ from core.estimate.kinds.hazards import AtRisk, fit_hazard
 from core.learn.encoding import encode
 from core.present.estimate.kinds.table import answer_of
 from core.present.report.notebook import obstacle
-from core.study.steps.estimate import estimate, sample
+from core.study.steps.estimate import estimate
+from core.study.steps.sample import sample
 from core.study.steps.segments import segments
 from tests.support import analyse, run
 

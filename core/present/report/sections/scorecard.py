@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.base.words import quoted
 from core.present.report.document import Block, Chart, Cover, Grid, Heading, Section, Text
 from core.present.report.findings import Findings
 from core.present.scorecard import figures, words
@@ -12,9 +13,10 @@ def on_cover(findings: Findings, usual: Cover) -> Cover:
     """The scorecard's verdict leads. The checks keep their say on how far to trust it."""
     card = findings.analysis.get(scorecard)
     read, chart = words.reading(findings.study, card), figures.lift_chart(card, [card.primary])
+    cause = "the experiment" if card.split else quoted(findings.study.asked.treatment)
     return replace(
         usual,
-        question=f"Did the experiment change “{card.primary.name}”?",
+        question=f"Did {cause} change “{card.primary.name}”?",
         answer=read.headline,
         detail=read.details[-1] if card.flaws else " ".join(read.details),
         action=usual.action if usual.status == "fail" and not card.flaws else read.action,
@@ -35,6 +37,6 @@ def section(findings: Findings) -> Section | None:
     blocks.append(Text(" ".join([words.method(card), *remarks]), "note"))
     if not card.flaws and (chart := figures.lift_chart(card, card.others) if card.others else None):
         blocks += [Heading("The other metrics"), Chart(chart)]
-    if (split := card.audit[0].evidence.table) is not None:
+    if card.split and (split := card.split.evidence.table) is not None:
         blocks.append(Grid("Sizes of the arms", split))
     return Section("The scorecard", blocks)
