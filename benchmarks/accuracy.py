@@ -13,20 +13,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from benchmarks.simulation import coin, sample_of, table_of
 from core.base.arrays import Floats
-from core.data.options import Kind
-from core.data.table import Table
-from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.inference import Interval
-from core.identify.estimand import Estimand
-from core.question.question import Question
 
 World = tuple[pd.DataFrame, float]
-
-
-def _coin(rng: Generator, log_odds: Floats) -> Floats:
-    return (rng.logistic(size=len(log_odds)) < log_odds).astype(float)
 
 
 def _frame(x: Floats, t: Floats, y: Floats) -> pd.DataFrame:
@@ -35,7 +27,7 @@ def _frame(x: Floats, t: Floats, y: Floats) -> pd.DataFrame:
 
 def straight_lines(rng: Generator, rows: int = 2000) -> World:
     x = rng.normal(size=(rows, 6))
-    t = _coin(rng, x @ [0.5, 0.4, -0.3, 0, 0, 0])
+    t = coin(rng, x @ [0.5, 0.4, -0.3, 0, 0, 0])
     return _frame(x, t, t + x @ [1, 0.5, -0.7, 0.5, 0.2, 0] + rng.normal(size=rows)), 1
 
 
@@ -45,26 +37,26 @@ def only_100_rows(rng: Generator) -> World:
 
 def many_weak_confounders(rng: Generator) -> World:
     x = rng.normal(size=(1000, 50))
-    t = _coin(rng, 0.12 * x.sum(axis=1))
+    t = coin(rng, 0.12 * x.sum(axis=1))
     return _frame(x, t, t + 0.15 * x.sum(axis=1) + rng.normal(size=1000)), 1
 
 
 def curves_and_steps(rng: Generator, rows: int = 2000) -> World:
     x = rng.normal(size=(rows, 6))
     shape = np.abs(x[:, 0]) + (x[:, 1] > 0.5) + np.tanh(x[:, 2] * x[:, 3])
-    t = _coin(rng, 0.8 * shape - 1)
+    t = coin(rng, 0.8 * shape - 1)
     return _frame(x, t, t * (1 + x[:, 1]) + 1.5 * shape + rng.normal(size=rows)), 1
 
 
 def rare_treatment(rng: Generator) -> World:
     x = rng.uniform(-1.5, 1.5, (4000, 4))
-    t = _coin(rng, 0.7 * x[:, 0] - 3.6)
+    t = coin(rng, 0.7 * x[:, 0] - 3.6)
     return _frame(x, t, t + 2 * x[:, 0] + x[:, 1] ** 2 + (1 + t) * rng.normal(size=4000)), 1
 
 
 def yes_no_outcome(rng: Generator) -> World:
     x = rng.uniform(size=(2000, 4))
-    t = _coin(rng, 2 * x[:, 0] - 1)
+    t = coin(rng, 2 * x[:, 0] - 1)
     return _frame(x, t, 1.0 * (rng.random(2000) < 0.02 + 0.3 * x[:, 0] * x[:, 1] + 0.05 * t)), 0.05
 
 
@@ -72,22 +64,22 @@ def thirty_clusters(rng: Generator) -> World:
     group = np.repeat(np.arange(30), rng.integers(10, 60, 30))
     shared = rng.normal(size=30)
     x = np.column_stack([shared[group], rng.normal(size=(len(group), 3))])
-    t = _coin(rng, 0.5 * shared)[group]
+    t = coin(rng, 0.5 * shared)[group]
     y = t + x[:, :2].sum(axis=1) + 0.7 * rng.normal(size=30)[group] + rng.normal(size=len(group))
     return _frame(x, t, y).assign(group=group), 1
 
 
 def category_of_200_levels(rng: Generator) -> World:
     shop, appeal, x = rng.integers(200, size=4000), rng.normal(size=200), rng.normal(size=(4000, 2))
-    t = _coin(rng, 0.7 * appeal[shop] + 0.3 * x[:, 0])
+    t = coin(rng, 0.7 * appeal[shop] + 0.3 * x[:, 0])
     return _frame(x, t, t + appeal[shop] + x[:, 0] + rng.normal(size=4000)).assign(x_shop=[f"s{at}" for at in shop]), 1
 
 
 def lost_outcomes(rng: Generator) -> World:
     x = rng.normal(size=(2000, 3))
-    t = _coin(rng, 0.5 * x[:, 0])
+    t = coin(rng, 0.5 * x[:, 0])
     y = t * (1 + x[:, 1]) + x[:, 0] + rng.normal(size=2000)
-    return _frame(x, t, np.where(_coin(rng, 0.8 * x[:, 1] + t - 1.5), np.nan, y)), 1
+    return _frame(x, t, np.where(coin(rng, 0.8 * x[:, 1] + t - 1.5), np.nan, y)), 1
 
 
 def dose(rng: Generator) -> World:
@@ -113,15 +105,8 @@ WORLDS: list[Callable[[Generator], World]] = [
 
 def answer(frame: pd.DataFrame, method: str, **question: Any) -> Interval:
     """The effect of t on y, adjusted for the columns whose names begin with x."""
-    kinds: dict[str, Kind] = {
-        name: "binary" if column.nunique() == 2 else "number" if pd.api.types.is_numeric_dtype(column) else "category"
-        for name, column in frame.items()
-    }
-    types = {"number": float, "binary": pd.CategoricalDtype(ordered=True), "category": "category"}
-    table = Table(frame.astype({name: types[kind] for name, kind in kinds.items()}), kinds)
-    asked = Question(treatment="t", outcome="y", cluster="group" if "group" in frame else None, **question)
-    estimand = Estimand("backdoor", tuple(name for name in frame if name.startswith("x")))
-    return find(build_sample(table, asked, estimand), method).interval
+    question |= {"confounders": list(frame.filter(regex="^x")), "cluster": "group" if "group" in frame else None}
+    return find(sample_of(table_of(frame), question={"treatment": "t", "outcome": "y", **question}), method).interval
 
 
 def scored(answers: list[Interval], truths: Floats, units: Floats | float = 1.0) -> str:
@@ -140,6 +125,7 @@ def simulated(world: Callable[[Generator], World], repeats: int) -> str:
 
 def acic(folder: Path) -> str:
     covariates = pd.read_csv(folder / "covariates.csv.gz")
+    covariates = covariates.apply(lambda it: 1 * (it == it.max()) if it.nunique() == 2 else it)
     truths = pd.read_csv(folder / "settings.csv", index_col="setting").satt.sort_index().to_numpy()
     settings = pd.read_csv(folder / "outcomes.csv.gz").groupby("setting")
     frames = [covariates.assign(t=rows.z.to_numpy(), y=rows.y.to_numpy()) for _, rows in settings]

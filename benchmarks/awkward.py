@@ -1,19 +1,15 @@
 """Hunts for confident wrong answers: python -m benchmarks.awkward [--draws N] [--seed N] [--traits A B --rows N]."""
 
 import argparse
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.awkward_tables import TRAITS, AwkwardTable, random_table, table_with
+from benchmarks.simulation import analyse
 from core.base.refusal import Refusal
-from core.study.analysis import Analysis
-from core.study.file import FilesBeside
 from core.study.steps.estimate import estimate
-from core.study.study import Study
 
 # In standard errors, as the interval's own half on that side implies them. Chance gives one in 2,000.
 MISS = 3.5
@@ -31,13 +27,10 @@ class Verdict:
 
 def judge(table: AwkwardTable) -> Verdict:
     """The default's answer, from a CSV file."""
-    with tempfile.TemporaryDirectory() as folder:
-        table.frame.to_csv(Path(folder, "data.csv"), index=False)
-        study = Study.of({"data": "data.csv", "question": table.question})
-        try:
-            found = Analysis(study, FilesBeside(Path(folder))).get(estimate)
-        except Refusal as refusal:
-            return Verdict(table.traits, len(table.frame), refusal=refusal.cause)
+    try:
+        found = analyse(table.frame, question=table.question).get(estimate)
+    except Refusal as refusal:
+        return Verdict(table.traits, len(table.frame), refusal=refusal.cause)
     error = found.effect - table.truth
     reach = found.effect - found.low if error > 0 else found.high - found.effect
     return Verdict(table.traits, len(table.frame), error, 1.96 * error / reach)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from benchmarks.simulation import coin
 from core.base.arrays import Floats
 
 FIRST_DAY = pd.Timestamp("2024-01-01")
@@ -24,10 +25,6 @@ class AwkwardTable:
     truth: float
     question: dict[str, Any] = field(default_factory=dict)
     traits: tuple[str, ...] = ()
-
-
-def _coin(rng: Generator, log_odds: Floats) -> Floats:
-    return (rng.logistic(size=len(log_odds)) < log_odds).astype(int)
 
 
 def _days(rng: Generator, rows: int, span: int) -> pd.DatetimeIndex:
@@ -107,7 +104,7 @@ def cells(rng: Generator, rows: int) -> Confounder:
 
 
 def average(rng: Generator, push: Floats) -> AwkwardTable:
-    t = _coin(rng, push)
+    t = coin(rng, push)
     return AwkwardTable(pd.DataFrame({"t": t, "y": t * (1 + 0.5 * push) + 2 * push + rng.normal(size=len(t))}), 1)
 
 
@@ -117,7 +114,7 @@ def on_the_treated(rng: Generator, push: Floats) -> AwkwardTable:
 
 
 def yes_or_no(rng: Generator, push: Floats) -> AwkwardTable:
-    t, chance = _coin(rng, push), lambda t: 1 / (1 + np.exp(1 - 1.3 * push - 0.5 * t))
+    t, chance = coin(rng, push), lambda t: 1 / (1 + np.exp(1 - 1.3 * push - 0.5 * t))
     frame = pd.DataFrame({"t": t, "y": (rng.random(len(t)) < chance(t)).astype(int)})
     return AwkwardTable(frame, float(np.mean(chance(1) - chance(0))))
 
@@ -135,13 +132,13 @@ def dose(rng: Generator, push: Floats) -> AwkwardTable:
 
 
 def ratio(rng: Generator, push: Floats) -> AwkwardTable:
-    t, visits = _coin(rng, push), 1 + rng.poisson(6, len(push))
+    t, visits = coin(rng, push), 1 + rng.poisson(6, len(push))
     clicks = rng.binomial(visits, 0.3 + 0.2 * np.tanh(push) + 0.05 * t)
     return AwkwardTable(pd.DataFrame({"t": t, "y": clicks, "visits": visits}), 0.05, {"denominator": "visits"})
 
 
 def duration(rng: Generator, push: Floats) -> AwkwardTable:
-    t, rate = _coin(rng, push), lambda t: np.exp(0.8 * push - 0.5 * t) / 150
+    t, rate = coin(rng, push), lambda t: np.exp(0.8 * push - 0.5 * t) / 150
     event, end = rng.exponential(1 / rate(t)), rng.uniform(30, 400, len(t))
     frame = pd.DataFrame({"t": t, "y": np.minimum(event, end), "event": (event <= end).astype(int)})
     truth = np.mean(np.exp(-90 * rate(0)) - np.exp(-90 * rate(1)))
@@ -155,8 +152,8 @@ def elasticity(rng: Generator, push: Floats) -> AwkwardTable:
 
 
 def instrument(rng: Generator, push: Floats) -> AwkwardTable:
-    z, hidden = _coin(rng, push), rng.normal(size=len(push))
-    t = _coin(rng, 3 * z + hidden - 1.5)
+    z, hidden = coin(rng, push), rng.normal(size=len(push))
+    t = coin(rng, 3 * z + hidden - 1.5)
     frame = pd.DataFrame({"z": z, "t": t, "y": t + 2 * push + hidden + rng.normal(size=len(t))})
     return AwkwardTable(frame, 1, {"instruments": ["z"]})
 
@@ -180,12 +177,12 @@ def blanks_by_treatment(rng: Generator, table: AwkwardTable) -> AwkwardTable:
 
 def blanks_by_outcome(rng: Generator, table: AwkwardTable) -> AwkwardTable:
     log_odds = 2 * table.frame.y.rank(pct=True).to_numpy() - 2
-    return _blanked(table, lambda: _coin(rng, log_odds) == 1, table.question["confounders"][:1])
+    return _blanked(table, lambda: coin(rng, log_odds) == 1, table.question["confounders"][:1])
 
 
 def blanks_by_own_value(rng: Generator, table: AwkwardTable) -> AwkwardTable:
     name = table.question["confounders"][0]
-    return _blanked(table, lambda: _coin(rng, 3 * table.frame[name].rank(pct=True).to_numpy() - 2.5) == 1, [name])
+    return _blanked(table, lambda: coin(rng, 3 * table.frame[name].rank(pct=True).to_numpy() - 2.5) == 1, [name])
 
 
 def one_huge_value(rng: Generator, table: AwkwardTable) -> AwkwardTable:

@@ -5,23 +5,20 @@
 
 import argparse
 import logging
-import tempfile
 import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from core.base.work import Work, cores
-from core.study.analysis import Analysis
-from core.study.file import FilesBeside
+from benchmarks.simulation import analyse, coin
+from benchmarks.timing import row
+from core.base.work import cores
 from core.study.replay import as_object, replay
-from core.study.study import Study
 
 Random = np.random.Generator
 Made = tuple[pd.DataFrame, dict[str, Any]]
@@ -37,10 +34,6 @@ ARROWS = (
     *("age -> income", "region -> income", "income -> t", "region -> t", "age -> member", "member -> t"),
     *("income -> y", "age -> y", "t -> y", "t -> calls", "y -> calls", "income -> before"),
 )
-
-
-def coin(random: Random, log_odds: np.ndarray) -> np.ndarray:
-    return (random.logistic(size=len(log_odds)) < log_odds).astype(int)
 
 
 def shop(random: Random, rows: int = 1500, **how: Any) -> pd.DataFrame:
@@ -121,13 +114,8 @@ BROKEN: dict[tuple[str, str], Callable[[Random], Made]] = {
 
 def answered(frame: pd.DataFrame, study: dict[str, Any]) -> tuple[dict[str, Any], float]:
     """The checks' output, and the seconds from the file to it."""
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(Path(folder, "rows.csv"), index=False)
-        start = time.perf_counter()
-        analysis = Analysis(
-            Study.of({"data": "rows.csv", **study}), FilesBeside(Path(folder)), work=Work(threads=cores())
-        )
-        return as_object(replay(analysis))["checks"], time.perf_counter() - start
+    analysis, start = analyse(frame, cores(), **study), time.perf_counter()
+    return as_object(replay(analysis))["checks"], time.perf_counter() - start
 
 
 def alarms(repeats: int) -> None:
@@ -143,10 +131,7 @@ def alarms(repeats: int) -> None:
         culprits = Counter(name for names in runs for name in names)
         print(f"| sound: {title} | {sum(map(bool, runs))} | {', '.join(culprits)} |", flush=True)
     for (check, title), make in BROKEN.items():
-        print(
-            f"| broken: {title} | {sum(len(failed(make(random), check)) for _ in range(repeats))} | {check} |",
-            flush=True,
-        )
+        row(f"broken: {title}", sum(len(failed(make(random), check)) for _ in range(repeats)), check)
 
 
 def customers(rows: int) -> pd.DataFrame:
@@ -181,9 +166,7 @@ def race(sizes: list[int]) -> None:
             study["checks"] = {"run": ["placebo", "random_cause", "subset"]}
             ours = float(np.median([answered(customers(rows), study)[1] for _ in range(5)]))
             theirs = by_dowhy(customers(rows), method)
-            print(
-                f"| {method} and 300 refits | {rows:,} | {ours:.3f} | {theirs:.1f} | {theirs / ours:.0f} |", flush=True
-            )
+            row(f"{method} and 300 refits", f"{rows:,}", f"{ours:.3f}", f"{theirs:.1f}", f"{theirs / ours:.0f}")
     seconds = answered(customers(5000), {"question": question, "checks": {}})[1]
     print(f"| auto and every check | 5,000 | {seconds:.1f} | | |")
 

@@ -10,18 +10,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from benchmarks.discover import Edges, mistakes, random_world
+from benchmarks.discover import Edges, mistakes, random_world, search
+from benchmarks.segments import cate_data
 from benchmarks.timing import heading, row, seconds
 from core.base.arrays import Floats
 from core.base.work import Work, cores
-from core.data.table import Table
-from core.discover.discover import discover
-from core.discover.options import DiscoverOptions
-from core.estimate.build import build_sample
-from core.estimate.nuisance import fit_nuisances
-from core.identify.estimand import Estimand
-from core.question.question import Question
-from core.segments.cate_data import EffectModifiers, gather
 from core.segments.effects import find_segments
 from core.segments.learners.table import Choice
 
@@ -59,20 +52,10 @@ WORLDS: dict[str, Callable[[np.random.Generator], World]] = {
 }
 
 
-def search(method: str, frame: pd.DataFrame, seed: int = 0) -> Edges:
-    table, options = Table(frame, dict.fromkeys(frame, "number")), DiscoverOptions(method=method, resamples=0)
-    found = discover(table, options, (), (), seed, Work(threads=cores()))
-    return [(edge.a, edge.mark, edge.b) for edge in found.edges]
-
-
 def effects(frame: pd.DataFrame, *choices: Choice) -> list[Floats]:
-    """Of `z` on `y`, from the table, so the time includes the fits behind the average effect."""
-    names, work = tuple(frame.filter(regex="^x")), Work(threads=cores())
-    typed = frame[[*names, "y"]].astype(float).assign(z=pd.Categorical(frame["z"], ordered=True))
-    table = Table(typed, {name: "binary" if name == "z" else "number" for name in typed})
-    sample = build_sample(table, Question(treatment="z", outcome="y"), Estimand("backdoor", names))
-    evidence = gather(table, sample, EffectModifiers(names, True), lambda: fit_nuisances(sample, 0, work), 0, work)
-    return [find_segments(evidence, choice, 0, work).effects.values[:, 0] for choice in choices]
+    frame = frame.filter(regex="^x|^[yz]$").rename(columns={"z": "t"})
+    data = cate_data(frame, **dict.fromkeys(frame.filter(regex="^x"), "number"))
+    return [find_segments(data, choice, 0, Work(threads=cores())).effects.values[:, 0] for choice in choices]
 
 
 def graphs() -> None:

@@ -8,10 +8,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from benchmarks.simulation import table_of
 from benchmarks.timing import seconds
 from core.base.work import Work, cores
-from core.data.options import Kind
-from core.data.table import Table
 from core.discover.discover import discover
 from core.discover.found import MarkedEdge, edges_of
 from core.discover.options import DiscoverOptions
@@ -62,10 +61,9 @@ def mistakes(found: Iterable[Sequence[str]], truth: nx.DiGraph) -> int:
     return len(ours - right) + len({edge.pair for edge in right} - {edge.pair for edge in ours})
 
 
-def ours(frame: pd.DataFrame, resamples: int | None = 0) -> Edges:
-    kinds: dict[str, Kind] = {name: "number" if frame[name].dtype == float else "category" for name in frame}
-    table = Table(frame.astype({name: "category" for name in frame if kinds[name] != "number"}), kinds)
-    found = discover(table, DiscoverOptions(resamples=resamples), (), (), 0, Work(threads=cores()))
+def search(method: str, frame: pd.DataFrame, seed: int = 0) -> Edges:
+    options = DiscoverOptions(method=method, resamples=0)
+    found = discover(table_of(frame), options, (), (), seed, Work(threads=cores()))
     return [(edge.a, edge.mark, edge.b) for edge in found.edges]
 
 
@@ -86,8 +84,8 @@ def speed(rng: np.random.Generator) -> None:
     theirs("BOSS", random_world(rng, "normal", 4, 2, 100)[0])
     print("| job | Whyfore | causal-learn's BOSS |\n| --- | --- | --- |")
     frames = [random_world(rng, "normal", 50, 4, 1000)[0] for _ in range(5)]
-    searches = ours, partial(theirs, "BOSS")
-    times = [np.median([seconds(partial(search, frame)) for frame in frames]) for search in searches]
+    searches = partial(search, "auto"), partial(theirs, "BOSS")
+    times = [np.median([seconds(partial(one, frame)) for frame in frames]) for one in searches]
     print("| one search, 50 numbers by 1,000 rows | {:.3f} s | {:.2f} s |".format(*times))
 
 
@@ -95,7 +93,7 @@ def accuracy(rng: np.random.Generator) -> None:
     print("| mean mistakes | true edges | Whyfore | BOSS | PC |\n| --- | --- | --- | --- | --- |")
     for kind in KINDS:
         worlds = [random_world(rng, kind, 20, 3, 1000) for _ in range(20)]
-        methods = (ours, partial(theirs, "BOSS"), partial(theirs, "PC"))
+        methods = (partial(search, "auto"), partial(theirs, "BOSS"), partial(theirs, "PC"))
         means = [np.mean([mistakes(method(frame), truth) for frame, truth in worlds]) for method in methods]
         size = np.mean([truth.number_of_edges() for _, truth in worlds])
         print(f"| {kind} | {size:.0f} | {' | '.join(f'{mean:.1f}' for mean in means)} |", flush=True)

@@ -1,20 +1,18 @@
 """The drivers' coverage, false leads and speed: python -m benchmarks.drivers [--repeats N] [--rows N]."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.scorecard import analysis_of, speed
+from benchmarks.simulation import analyse
 from benchmarks.timing import heading, row
-from core.base.work import Work, cores
+from core.base.work import cores
 from core.drivers.result import Driver
 from core.study.analysis import Analysis
-from core.study.file import FilesBeside
 from core.study.steps.drivers import ranking
-from core.study.study import Study
 
 BACKGROUND = ["age", "size", "tenure"]
 TIERS = [["call", "plan"], ["seats"], ["emails", "badge"]]
@@ -79,7 +77,7 @@ def accuracy(repeats: int, rows: int) -> None:
     print(f"\nA driver without an effect was called a lead in {np.mean(false):.1%} of them.\n")
 
 
-def twenty(folder: Path) -> Analysis:
+def twenty() -> Analysis:
     """Ten numbers, eight yes/no columns and two categories, in four steps, on 100,000 rows."""
     random = np.random.default_rng(0)
     copies = [customers(random, 100_000, 1) for _ in range(4)]
@@ -87,14 +85,9 @@ def twenty(folder: Path) -> Analysis:
     frame["usage"] = sum(copy["usage"] for copy in copies)
     for at in (2, 3):
         frame[f"plan {at}"] = frame[f"plan {at}"].cat.codes + random.normal(size=len(frame))
-    frame.round(3).to_csv(folder / "rows.csv", index=False)
     tiers = [[f"{name} {at}" for tier in TIERS for name in tier] for at in range(4)]
-    options = {
-        "outcome": "usage",
-        "background": [f"{name} {at}" for name in BACKGROUND for at in (0, 1)],
-        "tiers": tiers,
-    }
-    return Analysis(Study.of({"data": "rows.csv", "drivers": options}), FilesBeside(folder), work=Work(threads=cores()))
+    background = [f"{name} {at}" for name in BACKGROUND for at in (0, 1)]
+    return analyse(frame.round(3), cores(), drivers={"outcome": "usage", "background": background, "tiers": tiers})
 
 
 if __name__ == "__main__":
@@ -104,4 +97,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if arguments.repeats:
         accuracy(arguments.repeats, arguments.rows)
-    speed("20 drivers on 100,000 rows", twenty, ranking)
+    speed("20 drivers on 100,000 rows", twenty(), ranking)

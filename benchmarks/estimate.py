@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import answer, curves_and_steps, straight_lines
-from benchmarks.timing import seconds
+from benchmarks.timing import row, seconds
 
 
 def linear_dml(frame: pd.DataFrame) -> None:
@@ -34,9 +34,7 @@ def race() -> None:
     for world, rows in ((straight_lines, 5_000), (curves_and_steps, 5_000), (straight_lines, 20_000)):
         frame = widened(world(rng, rows)[0], 10)
         ours, theirs = seconds(partial(auto, frame)), seconds(partial(linear_dml, frame))
-        print(
-            f"| {world.__name__.replace('_', ' ')} | {rows:,} | {ours:.2f} s | {theirs:.1f} s | {theirs / ours:.0f} |"
-        )
+        row(world.__name__.replace("_", " "), f"{rows:,}", f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}")
 
 
 if __name__ == "__main__":

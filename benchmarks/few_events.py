@@ -10,14 +10,11 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import expit
 
+from benchmarks.simulation import sample_of, table_of
 from benchmarks.timing import heading, row
 from core.base.arrays import Floats
-from core.data.table import Table
-from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.result import Estimate
-from core.identify.estimand import Estimand
-from core.question.question import Question
 
 
 @dataclass(frozen=True)
@@ -115,13 +112,8 @@ WORLDS = {
 
 
 def answer(world: World) -> Estimate:
-    frame = pd.DataFrame(world.columns)
-    binary = [name for name in ("t", "ended") if name in frame and frame[name].nunique() <= 2]
-    frame = frame.astype(dict.fromkeys(binary, pd.CategoricalDtype([0, 1], ordered=True)))
-    table = Table(frame, {name: "binary" if name in binary else "number" for name in frame})
-    estimand = Estimand("backdoor", ("x",)) if "x" in frame else Estimand("backdoor", randomised=True)
-    sample = build_sample(table, Question(treatment="t", outcome="y", **world.question), estimand)
-    return estimate_effect(sample, brief=True)
+    question = {"treatment": "t", "outcome": "y", "confounders": ["x"] * ("x" in world.columns), **world.question}
+    return estimate_effect(sample_of(table_of(pd.DataFrame(world.columns), y="number"), question=question), brief=True)
 
 
 def scored(make: Callable[[Generator], World], repeats: int) -> list[str]:

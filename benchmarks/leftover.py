@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.checks import SOUND, answered, coin
+from benchmarks.checks import SOUND, Made, Random, answered
+from benchmarks.simulation import coin
 
-Random = np.random.Generator
-Made = tuple[pd.DataFrame, dict[str, Any]]
 ROWS = 2000
 
 

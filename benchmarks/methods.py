@@ -18,8 +18,8 @@ from econml.dml import LinearDML
 from econml.dr import LinearDRLearner
 from threadpoolctl import threadpool_limits
 
+from benchmarks.simulation import table_of
 from benchmarks.timing import cpu_seconds
-from core.data.table import Table
 from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.methods.parts.boosted import BoostedClassifier, BoostedRegressor
@@ -53,7 +53,7 @@ def simulated(rows: int) -> pd.DataFrame:
 
 
 def ours(name: str, frame: pd.DataFrame) -> Callable[[], object]:
-    table = Table(frame.astype({"t": "category"}), {name: "binary" if name == "t" else "number" for name in frame})
+    table = table_of(frame)
     return lambda: find(build_sample(table, Question(treatment="t", outcome="y"), ESTIMANDS[name]), name).interval
 
 

@@ -12,26 +12,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.outcome_worlds import WORLDS, World
+from benchmarks.simulation import sample_of, table_of
 from benchmarks.timing import cpu_seconds, heading, row
-from core.data.options import Kind
-from core.data.table import Table
-from core.estimate.build import build_sample
 from core.estimate.effect import estimate_effect
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
-from core.study.identified import estimand_of
-from core.study.study import Study
 
 
 def estimated(frame: pd.DataFrame, question: dict[str, Any], method: str = "auto") -> Estimate:
     """As a study would, without going through a file."""
-    flags = [name for name, column in frame.items() if column.isin((0, 1)).all()]
-    kinds: dict[str, Kind] = {name: "binary" if name in flags else "number" for name in frame}
-    table = Table(frame.astype(float).astype(dict.fromkeys(flags, pd.CategoricalDtype([0, 1], True))), kinds)
-    study = Study.of({"question": question, "estimate": {"method": method}})
-    estimand = estimand_of(study)
-    assert estimand
-    return estimate_effect(build_sample(table, study.asked, estimand), method)
+    return estimate_effect(sample_of(table_of(frame), question=question, estimate={"method": method}), method)
 
 
 def coverage(name: str, world: World, repeats: int) -> None:

@@ -1,19 +1,15 @@
 """The scorecard's false wins, coverage, planning and speed: python -m benchmarks.scorecard [--repeats N]."""
 
 import argparse
-import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
-from benchmarks.timing import heading, row, seconds
+from benchmarks.simulation import analyse
+from benchmarks.timing import heading, row, wall_and_cpu
 from core.base.work import Work, cores
 from core.data.table import Table
 from core.scorecard.result import Scorecard
@@ -119,7 +115,7 @@ def single(repeats: int) -> None:
         row(metric["column"], f"{np.mean([not it or it.low <= 0.1 <= it.high for it in lifts]):.1%}")
 
 
-def million(folder: Path) -> Analysis:
+def million() -> Analysis:
     """Ten metrics, of which eight have earlier values and one is a ratio."""
     random = np.random.default_rng(0)
     frame = experiment(random, 1_000_000, (1, 1, 1), 1, 0.01).drop(columns="user")
@@ -127,20 +123,13 @@ def million(folder: Path) -> Analysis:
     for name in extra:
         frame[f"{name} before"] = random.lognormal(2, 0.5, len(frame))
         frame[name] = frame[f"{name} before"] * random.lognormal(0, 0.5, len(frame))
-    pyarrow.csv.write_csv(pa.Table.from_pandas(frame.round(2)), folder / "rows.csv")
     metrics = [*METRICS, *({"column": name, "baseline": [f"{name} before"]} for name in extra)]
     question = {**QUESTION, "outcome": "orders", "baseline": ["orders before"]}
-    study = Study.of({"data": "rows.csv", "question": question, "scorecard": {"metrics": metrics}})
-    return Analysis(study, FilesBeside(folder), work=Work(threads=cores()))
+    return analyse(frame.round(2), cores(), question=question, scorecard={"metrics": metrics})
 
 
-def speed(title: str, prepare: Callable[[Path], Analysis], answer: Step[Any]) -> None:
-    heading(title, "seconds", "CPU seconds")
-    with tempfile.TemporaryDirectory() as folder:
-        analysis = prepare(Path(folder))
-        for step in (table, answer):
-            start = time.process_time()
-            row(step.doing, f"{seconds(partial(analysis.get, step)):.1f}", f"{time.process_time() - start:.1f}")
+def speed(title: str, analysis: Analysis, answer: Step[Any]) -> None:
+    wall_and_cpu(title, {step.doing: partial(analysis.get, step) for step in (table, answer)})
 
 
 if __name__ == "__main__":
@@ -150,4 +139,4 @@ if __name__ == "__main__":
         for part in (accuracy, single):
             part(repeats)
             print()
-    speed("three arms, ten metrics, a million rows", million, scorecard)
+    speed("three arms, ten metrics, a million rows", million(), scorecard)

@@ -3,18 +3,16 @@
 import argparse
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.simulation import sample_of, table_of
 from benchmarks.timing import seconds
 from core.base.arrays import Floats
 from core.base.work import Work, cores
-from core.data.table import Table
-from core.estimate.build import build_sample
 from core.estimate.nuisance import fit_nuisances
-from core.identify.estimand import Estimand
-from core.question.question import Question
 from core.segments.cate_data import CateData, EffectModifiers, gather
 from core.segments.decision import Stakes, decide
 from core.segments.effects import Segments, find_segments
@@ -38,15 +36,18 @@ def world(shape: Shape, rows: int, seed: int) -> tuple[pd.DataFrame, Floats]:
     treated = rng.logistic(size=rows) < 0.6 * x[:, 0] + 0.5 * np.sin(x[:, 1])
     usual = x[:, 0] + np.sin(x[:, 1]) + 0.5 * x[:, 2] ** 2
     outcome = usual + treated * shape(x) + rng.normal(size=rows)
-    return pd.DataFrame(x, columns=NAMES).assign(t=pd.Categorical(1 * treated, ordered=True), y=outcome), shape(x)
+    return pd.DataFrame(x, columns=NAMES).assign(t=1 * treated, y=outcome), shape(x)
+
+
+def cate_data(frame: pd.DataFrame, **kinds: Any) -> CateData:
+    """Of `t` on `y`, by the columns that begin with x. From the table, so a time includes the nuisance fits."""
+    table, names, work = table_of(frame, **kinds), tuple(frame.filter(regex="^x")), Work(threads=cores())
+    sample = sample_of(table, question={"treatment": "t", "outcome": "y", "confounders": names})
+    return gather(table, sample, EffectModifiers(names, True), lambda: fit_nuisances(sample, 0, work), 0, work)
 
 
 def ours(frame: pd.DataFrame) -> tuple[CateData, Segments]:
-    """From the table, so the time includes the fits behind the average effect."""
-    table, work = Table(frame, {name: "binary" if name == "t" else "number" for name in frame}), Work(threads=cores())
-    sample = build_sample(table, Question(treatment="t", outcome="y"), Estimand("backdoor", NAMES))
-    evidence = gather(table, sample, EffectModifiers(NAMES, True), lambda: fit_nuisances(sample, 0, work), 0, work)
-    return evidence, find_segments(evidence, Choice("auto"), 0, work)
+    return (data := cate_data(frame)), find_segments(data, Choice("auto"), 0, Work(threads=cores()))
 
 
 def forest(frame: pd.DataFrame, *, boosted: bool) -> Floats:

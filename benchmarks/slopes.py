@@ -9,16 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from benchmarks.simulation import coin, sample_of, table_of
 from benchmarks.timing import heading, row
 from core.base.arrays import Floats
-from core.data.options import Kind
-from core.data.table import Table
-from core.estimate.build import build_sample
 from core.estimate.effect import find
 from core.estimate.inference import Interval
 from core.estimate.sample import Sample
-from core.study.identified import estimand_of
-from core.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -41,26 +37,10 @@ class World:
         return {"treatment": "t", "outcome": "y", "confounders": confounders, **self.keys}
 
     def sample(self) -> Sample:
-        frame, study = self.frame, Study.of({"question": self.question, "graph": self.graph})
-        kinds = {str(name): _kind(column) for name, column in frame.items()}
-        types = {"binary": pd.CategoricalDtype([0, 1], True), "category": "category", "number": float}
-        table = Table(frame.astype({name: types[kind] for name, kind in kinds.items() if kind in types}), kinds)
-        estimand = estimand_of(study)
-        assert estimand
-        return build_sample(table, study.asked, estimand)
+        return sample_of(table_of(self.frame), question=self.question, graph=self.graph)
 
     def answer(self, method: str = "auto") -> Interval:
         return find(self.sample(), method).interval
-
-
-def _kind(column: pd.Series) -> Kind:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return "date"
-    return "category" if pd.api.types.is_string_dtype(column) else "binary" if column.isin((0, 1)).all() else "number"
-
-
-def _coin(rng: Generator, log_odds: Floats) -> Floats:
-    return 1.0 * (rng.logistic(size=len(log_odds)) < log_odds)
 
 
 def dose_one_slope(rng: Generator) -> World:
@@ -114,8 +94,8 @@ def dose_two_compared(rng: Generator) -> World:
 def instrument_curved(rng: Generator) -> World:
     """The effect is 2 where the instrument is a toss-up and 0 elsewhere, so the compliers' average is 1."""
     x, (w, hidden, noise) = rng.uniform(-1, 1, 1500), rng.normal(size=(3, 1500))
-    z = _coin(rng, 2.2 * x**2)
-    t = _coin(rng, 3 * z + hidden - 1.5)
+    z = coin(rng, 2.2 * x**2)
+    t = coin(rng, 3 * z + hidden - 1.5)
     y = 2 * (np.abs(x) < 0.5) * t + 4 * x**2 + x * w + hidden + noise
     return World({"x": x, "w": w, "z": z, "t": t, "y": y}, 1, {"instruments": ["z"]})
 
@@ -133,8 +113,8 @@ def instrument_weak(rng: Generator) -> World:
 
 def instrument_several(rng: Generator) -> World:
     x, free, hidden, noise = rng.normal(size=(4, 1000))
-    z, other = np.cos(2 * x) + free, _coin(rng, np.abs(x) - 1)
-    t = _coin(rng, z + 2 * other + hidden - 1)
+    z, other = np.cos(2 * x) + free, coin(rng, np.abs(x) - 1)
+    t = coin(rng, z + 2 * other + hidden - 1)
     y = t + np.cos(2 * x) + np.abs(x) + hidden + noise
     return World({"x": x, "z": z, "other": other, "t": t, "y": y}, 1, {"instruments": ["z", "other"]})
 
@@ -142,14 +122,14 @@ def instrument_several(rng: Generator) -> World:
 def instrument_beside_a_code(rng: Generator) -> World:
     place, (hidden, noise) = rng.integers(80, size=1500), rng.normal(size=(2, 1500))
     wealth = rng.normal(size=80)[place]
-    z = _coin(rng, 0.7 * wealth)
-    t = _coin(rng, 3 * z + hidden - 1.5)
+    z = coin(rng, 0.7 * wealth)
+    t = coin(rng, 3 * z + hidden - 1.5)
     return World({"area": 1000 + place, "z": z, "t": t, "y": t + wealth + hidden + noise}, 1, {"instruments": ["z"]})
 
 
 def _front_door(rng: Generator, push: Floats, **covariates: Any) -> World:
     hidden, step, noise = rng.normal(size=(3, len(push)))
-    t = _coin(rng, push + hidden)
+    t = coin(rng, push + hidden)
     m = t + push + step
     arrows = "  ".join(f"{name} -> {end}" for name in covariates for end in "tmy")
     graph = f"dag {{ t -> m -> y  t <-> y  {arrows} }}"

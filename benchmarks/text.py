@@ -5,24 +5,20 @@
 """
 
 import sys
-import tempfile
-import time
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.reviews import EFFECT, confounded, reviews
-from benchmarks.timing import heading, row, seconds
+from benchmarks.simulation import analyse
+from benchmarks.timing import heading, row, wall_and_cpu
 from core.base.work import Work, cores
 from core.estimate.effect import find
 from core.estimate.sample import Sample
-from core.study.analysis import Analysis
-from core.study.file import FilesBeside
 from core.study.steps.estimate import estimate
 from core.study.steps.sample import sample
-from core.study.study import Study
 from core.text.download import NETWORK, encoder_file
 
 # The methods were settled on seeds below 20, and without the third trait.
@@ -36,21 +32,17 @@ TRAITS = {
 QUESTION = {"treatment": "voucher", "outcome": "spend", "confounders": ["review", "visits"]}
 
 
-def timed(pool: pd.DataFrame, folder: Path) -> Sample:
-    confounded(pool["review"], pool["upset"], SEED).to_csv(folder / "reviews.csv", index=False)
-    study = Study.of({"data": "reviews.csv", "question": QUESTION, "text": {"encode": ["review"]}})
-    analysis = Analysis(study, FilesBeside(folder), work=Work(threads=cores()))
-    other = analysis.of(study.changed_in("question", outcome="visits", confounders=["review"]))
+def timed(pool: pd.DataFrame) -> Sample:
+    frame = confounded(pool["review"], pool["upset"], SEED)
+    analysis = analyse(frame, cores(), question=QUESTION, text={"encode": ["review"]})
+    other = analysis.of(analysis.study.changed_in("question", outcome="visits", confounders=["review"]))
     encoder_file(NETWORK, Work())
-    heading(f"{TEXTS:,} texts of about 20 words", "seconds", "CPU seconds")
-    tasks = {
+    tasks: dict[str, Callable[[], object]] = {
         "read and encode": lambda: analysis.get(sample),
         "then estimate": lambda: analysis.get(estimate),
         "then another question": lambda: other.get(estimate),
     }
-    for label, task in tasks.items():
-        start = time.process_time()
-        row(label, f"{seconds(task):.1f}", f"{time.process_time() - start:.1f}")
+    wall_and_cpu(f"{TEXTS:,} texts of about 20 words", tasks)
     return analysis.get(sample)
 
 
@@ -71,8 +63,7 @@ def scored(studies: list[Sample], naive: float) -> tuple[str, str, str]:
 
 def main(count: int) -> None:
     pool = reviews(TEXTS, SEED)
-    with tempfile.TemporaryDirectory() as folder:
-        whole = timed(pool, Path(folder))
+    whole = timed(pool)
     if not count:
         return
     print()

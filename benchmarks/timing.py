@@ -32,6 +32,13 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
+def wall_and_cpu(title: str, tasks: dict[str, Callable[[], object]]) -> None:
+    heading(title, "seconds", "CPU seconds")
+    for label, task in tasks.items():
+        start = time.process_time()
+        row(label, f"{seconds(task):.1f}", f"{time.process_time() - start:.1f}")
+
+
 class PeakMemory:
     """The most that a process and its children hold at once, while the block runs."""
 

@@ -1,6 +1,9 @@
 """`Work.map` on a cluster. This process works through the tasks, and other workers join in if they last.
 
 So quick tasks never leave the process, and whatever a worker fails to answer is simply done here.
+
+Dask's own `map`, with the function scattered once, cost more CPU on the resamples of `benchmarks.compute`, counting all
+processes: 5.6 s against 0.2 s for 1,000 of 100 rows, and 15 s against 6.6 s for 1,000 of 100,000 rows.
 """
 
 import io

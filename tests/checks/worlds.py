@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.checks import coin
+from benchmarks.simulation import coin
 from core.checks.case import Case
 from core.checks.options import ChecksOptions
 from core.study.steps.checks import checks

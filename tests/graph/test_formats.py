@@ -83,6 +83,16 @@ def test_a_matrix_can_be_read_the_other_way():
     assert import_graph("a,b\n0,1\n0,0", transposed=True).graph == read("b -> a")
 
 
+def test_gml_is_read_as_dowhy_and_editors_write_it():
+    nodes = 'node[ id "y" label "y" note "one\ntwo"]node[ id "t" label "âge"]'
+    for start, remarks in (("graph[directed 1", 0), ('\ufeff# 5" wide\ngraph[', 1)):
+        found = import_graph(start + nodes + 2 * 'edge[ source "t" target "y"]' + "]")
+        assert (list(found.graph.arrows), len(found.remarks)) == ([("âge", "y")], remarks)
+    for text in ("graph [ node [ id 0 ] edge [ source 0 target 7 ] ]", "graph [ node 1 ]", "graph [" + "a [" * 9000):
+        with pytest.raises(Refusal, match="cannot be read as GML"):
+            import_graph(text)
+
+
 def test_networkx_reads_our_gml():
     graph = Graph.of(edges=[Edge(name, "y") for name in AWKWARD])
     assert set(nx.parse_gml(gml.write(graph)).edges()) == set(graph.arrows)
@@ -101,7 +111,6 @@ def test_networkx_reads_our_gml():
         ("a → b", 1, 3),
         ("dag " + "{" * 9_000, 1, 57),
         ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a ==> b", 5, 6),
-        ("graph [ node [ id 0 ]\n edge [ source 0 target 7 ] ]", 2, 2),
         ("a,b\n0,1\n0,x", 3, 2),
     ],
     ids=lambda value: str(value)[:20],

@@ -1,27 +1,21 @@
-"""GML, as networkx and DoWhy write it: `label` is the variable, and edges refer to `id`."""
+"""GML, as networkx and DoWhy write it: `label` is the variable, and edges refer to `id`.
 
-import html
+networkx parses it, as it does for DoWhy, whose own text has no space in `directed 1node[`.
+"""
+
 import re
-from dataclasses import dataclass, field
 
+import networkx as nx
+
+from core.base.refusal import Refusal
 from core.graph.formats.dagitty import edge_between, operator_of
 from core.graph.formats.hidden_causes import STANDS_FOR, spelt_out
-from core.graph.formats.tokens import fault
 from core.graph.graph import Edge, Graph, Node
 
-_TOKEN = re.compile(r'#[^\n]*|"[^"]*"|[\[\]"]|[^\s\ufeff\[\]"]+')
 _FLAGS = ("latent", "adjusted", "selected", "exposure", "outcome", "apart")
 _EXAMPLE = (
     'Write it like this: graph [ node [ id 0 label "age" ] node [ id 1 label "pay" ] edge [ source 0 target 1 ] ].'
 )
-
-
-@dataclass
-class _Block:
-    key: str
-    offset: int
-    values: dict[str, str] = field(default_factory=dict)
-    blocks: list["_Block"] = field(default_factory=list)
 
 
 def recognises(text: str) -> bool:
@@ -29,24 +23,23 @@ def recognises(text: str) -> bool:
 
 
 def is_directed(text: str) -> bool:
-    return bool(re.search(r"\bdirected\s+1\b", text))
+    return bool(re.search(r"\bdirected\s+1(?!\d)", text))
 
 
 def read(text: str) -> Graph:
-    blocks = [block for graph in _parsed(text).blocks for block in graph.blocks]
-    nodes: dict[str, Node] = {}
-    for block in (block for block in blocks if block.key == "node"):
-        values = block.values
-        name, key = values.get("label") or values.get("id"), values.get("id")
-        if not name or "\0" in name or key is None or key in nodes:
-            raise fault(text, block.offset, "a node has no id of its own", _EXAMPLE)
-        flags = {flag: values.get(flag) == "1" for flag in _FLAGS}
-        flags["latent"] |= values.get("observed") == "no"
-        extras = ((STANDS_FOR, values[STANDS_FOR]),) if STANDS_FOR in values else ()
-        nodes[key] = Node(
-            name, group=values.get("group", ""), position=None, note=values.get("note", ""), extras=extras, **flags
-        )
-    return Graph.of(nodes.values(), [_edge(text, block, nodes) for block in blocks if block.key == "edge"])
+    # Unaided, networkx loses the order of an undirected edge, and refuses a repeated edge or a line break in quotes.
+    plain = re.sub(r'#[^\n]*|\ufeff|("[^"]*")', lambda found: _coded(found[1] or "", "[^ -~]"), text)
+    plain = re.sub(r"graph\s*\[", r"\g<0> directed 1 multigraph 1 ", plain, count=1)
+    try:
+        parsed = nx.parse_gml(plain, label=None)
+    # Where a block or a value has the wrong shape, it raises whatever Python does.
+    except (nx.NetworkXError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise Refusal(f"The graph cannot be read as GML: {str(error)[:200]}.", _EXAMPLE) from None
+    nodes = {key: _node(key, _texts(values)) for key, values in parsed.nodes(data=True)}
+    edges = [
+        _edge(nodes[tail].name, nodes[head].name, _texts(values)) for tail, head, values in parsed.edges(data=True)
+    ]
+    return Graph.of(nodes.values(), edges)
 
 
 def write(graph: Graph) -> str:
@@ -69,38 +62,28 @@ def write(graph: Graph) -> str:
 
 
 def _pairs(**texts: str) -> str:
-    def coded(text: str) -> str:
-        return re.sub(r'[^ -~]|["&]', lambda match: f"&#{ord(match[0])};", text)
-
-    return "".join(f' {key} "{coded(text)}"' for key, text in texts.items() if text)
+    return "".join(f' {key} "{_coded(text)}"' for key, text in texts.items() if text)
 
 
-def _edge(text: str, block: _Block, nodes: dict[str, Node]) -> Edge:
-    values = block.values
-    source, target, operator = values.get("source"), values.get("target"), operator_of(values.get("mark", "->"))
-    if source not in nodes or target not in nodes or operator is None:
-        raise fault(text, block.offset, "an edge does not join the ids of two nodes by a known mark", _EXAMPLE)
-    key = edge_between(nodes[source].name, operator, nodes[target].name).key
+def _coded(text: str, characters: str = '[^ -~]|["&]') -> str:
+    return re.sub(characters, lambda match: f"&#{ord(match[0])};", text)
+
+
+def _texts(values: dict[str, object]) -> dict[str, str]:
+    return {key: re.sub("[\0\ud800-\udfff]", "\ufffd", str(value)) for key, value in values.items()}
+
+
+def _node(key: object, values: dict[str, str]) -> Node:
+    if not (name := values.get("label") or _texts({"id": key})["id"]):
+        raise Refusal("The graph has a node without a name.", _EXAMPLE)
+    flags = {flag: values.get(flag) == "1" for flag in _FLAGS}
+    flags["latent"] |= values.get("observed") == "no"
+    extras = ((STANDS_FOR, values[STANDS_FOR]),) if STANDS_FOR in values else ()
+    return Node(name, group=values.get("group", ""), position=None, note=values.get("note", ""), extras=extras, **flags)
+
+
+def _edge(tail: str, head: str, values: dict[str, str]) -> Edge:
+    if (operator := operator_of(values.get("mark", "->"))) is None:
+        raise Refusal(f"The edge between “{tail}” and “{head}” has an unknown mark.", _EXAMPLE)
+    key = edge_between(tail, operator, head).key
     return Edge(*key, values.get("doubtful") == "1", values.get("note", ""), values.get("origin", ""))
-
-
-def _parsed(text: str) -> _Block:
-    open_blocks = [_Block("", 0)]
-    words = (match for match in _TOKEN.finditer(text) if not match[0].startswith("#"))
-    for key in words:
-        if key[0] == "]" and len(open_blocks) > 1:
-            open_blocks.pop()
-            continue
-        value = next(words, None)
-        if not key[0].isidentifier() or value is None or value[0] in ("]", '"'):
-            raise fault(text, key.start(), "a key and its value should come here", _EXAMPLE)
-        if value[0] == "[":
-            open_blocks[-1].blocks.append(block := _Block(key[0], key.start()))
-            open_blocks.append(block)
-        else:
-            open_blocks[-1].values[key[0]] = re.sub(
-                r"&#?\w{1,8};", lambda code: html.unescape(code[0]), value[0].strip('"')
-            )
-    if len(open_blocks) > 1:
-        raise fault(text, open_blocks[-1].offset, "a bracket is never closed", _EXAMPLE)
-    return open_blocks[0]

@@ -1,4 +1,4 @@
-"""Every feature at every size, through the command or the pages: `python -m benchmarks.features command|pages`."""
+"""Every feature at every size, through the command or the pages: `python -m tests.speed.features command|pages`."""
 
 import argparse
 import json

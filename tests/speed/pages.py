@@ -1,4 +1,4 @@
-"""Starting up, and the quick moves, in a real browser: `python -m benchmarks.pages`."""
+"""Starting up, and the quick moves, in a real browser: `python -m tests.speed.pages`."""
 
 import statistics
 import sys

@@ -1,4 +1,4 @@
-"""A team on one server: `python -m benchmarks.load [--seconds 40] [--clients 30] [--studies 200]`.
+"""A team on one server: `python -m tests.speed.load [--seconds 40] [--clients 30] [--studies 200]`.
 
 Each client is a user with a shared study of their own, who acts every ten seconds while another user's job keeps a
 worker busy. An action ends when its page is drawn, perhaps with the progress bar of a job of its own.
