@@ -93,3 +93,7 @@ def dose_needs_everyone(sample: Sample) -> str | None:
             f"“{sample.question.treatment}” is a number, so there is no {sample.population} group; ask about all rows."
         )
     return None
+
+
+adjusts_arms = first_of(needs_adjustment, needs_arms, needs_no_text)
+adjusts_arms_or_dose = first_of(needs_adjustment, dose_needs_everyone)

@@ -2,14 +2,11 @@ import pandas as pd
 import pytest
 
 from core.base.refusal import Refusal
+from tests.support import said
 
 HEADER = "shop,spend,visits\n"
 ROWS = "a,1.5,3\nb,2.5,4\nc,4,5\nd,8.25,7\ne,3,1\n"
 CLEAN = HEADER + ROWS
-
-
-def said(table):
-    return " ".join(remark.text for remark in table.remarks)
 
 
 @pytest.mark.parametrize(

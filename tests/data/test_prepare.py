@@ -7,7 +7,7 @@ import pytest
 from core.base.refusal import Refusal
 from core.study.file import parse_study, study_text
 from core.study.steps import data
-from tests.support import analyse, run
+from tests.support import analyse, codes, run, said, values
 
 ORDERS = pd.read_csv(
     io.StringIO(
@@ -31,14 +31,6 @@ def analysis_of(*steps, second=SHOPS, **study):
 
 def prepared(*steps, **study):
     return analysis_of(*steps, **study).get(data.table)
-
-
-def values(table, name):
-    return [None if pd.isna(value) else value for value in table.use([name])[name]]
-
-
-def said(table):
-    return " ".join(remark.text for remark in table.remarks)
 
 
 JOIN = {"step": "join", "file": "shops.csv", "key": "town", "file_key": "Town"}
@@ -187,10 +179,6 @@ def trial():
 def answer(*steps, frame=None, **question):
     question = {"treatment": "t", "outcome": "y", "confounders": [], "later": ["clicks"], **question}
     return run(trial() if frame is None else frame, prepare=steps, question=question, estimate={"method": "difference"})
-
-
-def codes(result):
-    return [warning["code"] for warning in result["warnings"]]
 
 
 def test_preparations_replay_in_a_run():

@@ -3,10 +3,7 @@ import pandas as pd
 import pytest
 
 from core.base.refusal import Refusal
-
-
-def values(table):
-    return [None if pd.isna(value) else value for value in table.use(["x"])["x"]]
+from tests.support import values
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,7 @@ import pytest
 from pytest import approx
 
 from benchmarks.designs import CUTOFF, EFFECT, PANEL, SERIES, cities, estimated, long, one_series, rollout, scores
-from tests.support import run
-
-
-def codes(found):
-    return [warning["code"] for warning in found["warnings"]]
+from tests.support import codes, run
 
 
 def with_first(frame):

@@ -5,20 +5,14 @@ import pytest
 from core.estimate.scores import aipw_scores, residuals
 from core.study.steps.estimate import estimate
 from core.study.steps.sample import fits, sample
-from tests.support import analyse, run
+from tests.support import analyse, codes, run, t_on_y
 
 ROWS = 2000
 QUESTION = {"treatment": "t", "outcome": "y", "confounders": ["x"]}
 
 
-def answer(frame, method="auto", columns=None, **question):
-    return analyse(frame, question=QUESTION | question, estimate={"method": method}, columns=columns or {}).get(
-        estimate
-    )
-
-
-def codes(found):
-    return [notice.code for notice in found.notices]
+def answer(*given, **question):
+    return t_on_y(*given, **question).get(estimate)
 
 
 def world(chooses=lambda x: x, responds=lambda x, t: 2 * t + x, rows=ROWS, seed=0):

@@ -8,7 +8,7 @@ from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
 from core.study.steps.estimate import estimate
 from core.study.steps.sample import fits
-from tests.support import analyse, run
+from tests.support import analyse, codes, run, t_on_y
 
 
 def table(traits, rows=1200, seed=0):
@@ -16,12 +16,7 @@ def table(traits, rows=1200, seed=0):
 
 
 def answer(frame, *confounders, method="auto", **question):
-    question = {"treatment": "t", "outcome": "y", "confounders": confounders, **question}
-    return analyse(frame, question=question, estimate={"method": method}).get(estimate)
-
-
-def codes(found):
-    return {notice.code for notice in found.notices}
+    return t_on_y(frame, method, confounders=confounders, **question).get(estimate)
 
 
 def confounded(push, rng, **columns):
@@ -151,7 +146,7 @@ def test_blanks_of_a_whole_group_are_asked_about():
 def test_copied_rows_do_not_narrow_the_interval(confounders):
     frame = table("average line", 400).frame
     once, copied = answer(frame, *confounders), answer(frame.loc[frame.index.repeat(4)], *confounders)
-    assert "copies" in codes(copied) - codes(once)
+    assert "copies" in codes(copied) and "copies" not in codes(once)
     assert copied.se == pytest.approx(once.se, rel=0.15)
 
 

@@ -7,16 +7,11 @@ from core.base.refusal import Refusal
 from core.estimate.effect import find
 from core.study.steps.estimate import estimate
 from core.study.steps.sample import sample
-from tests.support import analyse
-
-
-def asked(frame, method, **question):
-    question = {"treatment": "t", "outcome": "y", "confounders": ["x"], **question}
-    return analyse(frame, question=question, estimate={"method": method})
+from tests.support import t_on_y
 
 
 def answer(frame, method, **question):
-    return asked(frame, method, **question).get(estimate)
+    return t_on_y(frame, method, **question).get(estimate)
 
 
 def two_strata():
@@ -74,7 +69,7 @@ def test_ipw_is_the_difference_of_means_weighted_by_a_plain_logistic_fit():
 @pytest.mark.parametrize("population", ["all", "treated", "overlap"])
 def test_errors_agree_with_the_jackknife(method, population):
     frame = confounded(200).assign(g=np.arange(200) // 2)
-    rows = asked(frame, method, population=population, weights="w", cluster="g").get(sample)
+    rows = t_on_y(frame, method, population=population, weights="w", cluster="g").get(sample)
     without = np.array([find(rows.take(rows.clusters != g), method).effect.value for g in range(100)])
     assert find(rows, method).interval.se == pytest.approx(np.sqrt(99 * without.var()), rel=0.08)
 

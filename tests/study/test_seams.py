@@ -14,7 +14,7 @@ from core.study.steps.estimate import estimate
 from core.study.steps.sample import sample
 from core.study.steps.segments import evidence
 from core.text.encoder import Meanings
-from tests.support import analyse, run
+from tests.support import analyse, codes, run
 
 WORDS = np.array(
     ["the", "parcel", "came", "on", "time", "and", "was", "well", "packed", "but", "late", "broken", "cheap"]
@@ -52,10 +52,6 @@ def encoder(monkeypatch):
 
     monkeypatch.setattr("core.study.steps.data.meanings_of", meanings_of)
     return read
-
-
-def codes(found):
-    return [warning["code"] for warning in found["warnings"]]
 
 
 @pytest.mark.parametrize("gaps", [0, 8])

@@ -3,15 +3,7 @@
 from dataclasses import replace
 
 from core.estimate.inference import Quantity, mean
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    dose_needs_everyone,
-    first_of,
-    needs_adjustment,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms_or_dose, contrast_of
 from core.estimate.methods.parts.dose_effect import dose_effect
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.population import balancing_weights, membership
@@ -53,7 +45,7 @@ METHOD = Estimator(
     "Doubly robust (AIPW)",
     "Learns both who gets treated and what drives the outcome, and stays on target if either is learnt well.",
     run,
-    first_of(needs_adjustment, dose_needs_everyone),
+    adjusts_arms_or_dose,
     reference="Chernozhukov and others (2018), Double/debiased machine learning.",
     traits=(Trait.FLEXIBLE, Trait.REPEATABLE, Trait.KEEPS_GAPS),
 )

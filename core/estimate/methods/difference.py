@@ -4,15 +4,7 @@ from core.base.notice import Notice
 from core.base.words import listed
 from core.estimate.dose import straight_line
 from core.estimate.least_squares import least_squares
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    dose_needs_everyone,
-    first_of,
-    needs_adjustment,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms_or_dose, contrast_of
 from core.estimate.sample import Sample
 from core.estimate.traits import Trait
 from core.numerics.linear import with_intercept
@@ -41,7 +33,7 @@ METHOD = Estimator(
     "Difference in means",
     "For a randomised experiment: compares the groups as they are, adjusting for nothing.",
     run,
-    first_of(needs_adjustment, dose_needs_everyone),
+    adjusts_arms_or_dose,
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 2.",
     traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

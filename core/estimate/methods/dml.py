@@ -8,15 +8,7 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.work import Work
 from core.estimate.dose import knots_for
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    dose_needs_everyone,
-    first_of,
-    needs_adjustment,
-    needs_no_text,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms_or_dose, first_of, needs_no_text
 from core.estimate.methods import aipw
 from core.estimate.methods.parts.dose_effect import partially_linear
 from core.estimate.nuisance import NuisanceFits
@@ -101,7 +93,7 @@ METHOD = Estimator(
     "Double machine learning",
     "A second opinion from EconML: relates what the other columns leave unexplained in treatment and outcome.",
     run,
-    first_of(needs_adjustment, dose_needs_everyone, needs_no_text, _needs_rows),
+    first_of(adjusts_arms_or_dose, needs_no_text, _needs_rows),
     reference="Chernozhukov and others (2018), Double/debiased machine learning.",
     traits=(Trait.FLEXIBLE,),
 )

@@ -6,16 +6,7 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.estimate.inference import Quantity
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    first_of,
-    needs_adjustment,
-    needs_arms,
-    needs_no_text,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms, contrast_of
 from core.estimate.population import OWN_ARM, balancing_weights, tilt
 from core.estimate.sample import Sample
 from core.estimate.traits import Trait
@@ -57,7 +48,7 @@ METHOD = Estimator(
     "Inverse probability weighting",
     "When you understand who gets treated better than what drives the outcome: reweights the groups to look alike.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text),
+    adjusts_arms,
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 12.",
     traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

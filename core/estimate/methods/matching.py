@@ -1,6 +1,6 @@
 """Exact matching where that is possible, and otherwise by Mahalanobis distance (Abadie and Imbens, 2011)."""
 
-from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_arms, needs_no_text
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms
 from core.estimate.methods.parts.matches import match
 from core.estimate.sample import Sample
 from core.numerics.linear import fit_linear
@@ -17,6 +17,6 @@ METHOD = Estimator(
     "Matching",
     "The easiest to explain: compares each row with its twins in the other group, or else the five most like it.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text),
+    adjusts_arms,
     reference="Abadie and Imbens (2011), Bias-corrected matching estimators for average treatment effects.",
 )

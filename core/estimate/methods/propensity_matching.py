@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.estimate.method import Context, Estimator, Finding, first_of, needs_adjustment, needs_arms, needs_no_text
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms
 from core.estimate.methods.parts.matches import match
 from core.estimate.sample import Sample
 from core.numerics.glm import fit_logistic
@@ -22,6 +22,6 @@ METHOD = Estimator(
     "Propensity matching",
     "When readers expect it: compares each row with rows of the other group that had the same chance of treatment.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text),
+    adjusts_arms,
     reference="Abadie and Imbens (2011), Bias-corrected matching estimators for average treatment effects.",
 )

@@ -5,16 +5,7 @@ import pandas as pd
 
 from core.base.arrays import Floats, Ints
 from core.base.numbers import percent
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    first_of,
-    needs_adjustment,
-    needs_arms,
-    needs_no_text,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms, contrast_of
 from core.estimate.methods.parts.balance import unmatched_notices
 from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify, units_within
 from core.estimate.population import membership, tilt
@@ -69,7 +60,7 @@ METHOD = Estimator(
     "Propensity strata",
     "For a table you can check when columns are many: compares the groups within bands of the chance of treatment.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text),
+    adjusts_arms,
     reference="Rosenbaum and Rubin (1984), Reducing bias in observational studies using subclassification.",
     traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM),
 )

@@ -5,16 +5,7 @@ from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.estimate.inference import Quantity
 from core.estimate.least_squares import centred_on, least_squares
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    first_of,
-    needs_adjustment,
-    needs_arms,
-    needs_no_text,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms, contrast_of
 from core.estimate.population import membership
 from core.estimate.sample import Sample
 from core.estimate.traits import Trait
@@ -51,7 +42,7 @@ METHOD = Estimator(
     "Standardisation",
     "Like regression, but the effect may differ between rows: fits each group apart, then averages the predictions.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text),
+    adjusts_arms,
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 13.",
     traits=(Trait.LINEAR, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

@@ -12,16 +12,7 @@ from core.base.numbers import number, percent
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.data.labels import label_of
-from core.estimate.method import (
-    Context,
-    Estimator,
-    Finding,
-    contrast_of,
-    first_of,
-    needs_adjustment,
-    needs_arms,
-    needs_no_text,
-)
+from core.estimate.method import Context, Estimator, Finding, adjusts_arms, contrast_of, first_of
 from core.estimate.methods.parts.strata import equal_bins, strata_table, stratify
 from core.estimate.population import OWN_ARM, membership
 from core.estimate.sample import CONTROL, TREATED, Sample
@@ -164,7 +155,7 @@ METHOD = Estimator(
     "Stratification",
     "For a few columns with a few levels: compares the groups within each combination, in a table you can check.",
     run,
-    first_of(needs_adjustment, needs_arms, needs_no_text, lambda sample: _too_thin(_strata(sample))),
+    first_of(adjusts_arms, lambda sample: _too_thin(_strata(sample))),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 4.",
     traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

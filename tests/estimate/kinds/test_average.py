@@ -5,13 +5,9 @@ from pytest import approx
 
 from benchmarks.outcome_worlds import WORLDS
 from benchmarks.outcomes import estimated
-from tests.support import run
+from tests.support import codes, run
 
 RANDOMISED, CONFOUNDED = WORLDS["revenue, randomised"], WORLDS["revenue, confounded"]
-
-
-def codes(result):
-    return [warning["code"] for warning in result["warnings"]]
 
 
 @pytest.mark.parametrize(("cap", "rows"), [(0.001, 5), (0.01, 50)])

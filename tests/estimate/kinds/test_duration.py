@@ -13,14 +13,10 @@ from core.present.report.notebook import obstacle
 from core.study.steps.estimate import estimate
 from core.study.steps.sample import sample
 from core.study.steps.segments import segments
-from tests.support import analyse, run
+from tests.support import analyse, codes, run
 
 RANDOMISED, MONTHLY = WORLDS["duration, randomised"], WORLDS["duration, in whole months"]
 CURVED, COMPETING = WORLDS["duration, confounded, curved"], WORLDS["duration, confounded, competing event"]
-
-
-def codes(result):
-    return [warning["code"] for warning in result["warnings"]]
 
 
 @pytest.mark.parametrize(("whole_days", "within"), [(True, 1e-7), (False, 1e-3)])

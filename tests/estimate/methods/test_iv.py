@@ -10,12 +10,9 @@ from core.base.refusal import Refusal
 from core.estimate.effect import estimate_effect, find
 from core.identify.estimand import Estimand
 from tests.estimate.methods.worlds import INSTRUMENTED, instrumented, sample_of
+from tests.support import codes
 
 THREE = Estimand("instrument", ("x",), ("z", "z1", "z2"))
-
-
-def codes(finding):
-    return [notice.code for notice in finding.notices]
 
 
 @pytest.mark.parametrize("estimand", [INSTRUMENTED, THREE])

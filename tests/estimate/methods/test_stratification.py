@@ -11,6 +11,7 @@ from core.estimate.effect import estimate_effect, find
 from core.estimate.methods.parts.strata import equal_bins
 from core.identify.estimand import Estimand
 from tests.estimate.methods.worlds import ADJUSTED, confounded, sample_of, truth
+from tests.support import codes
 
 BY_G = Estimand("backdoor", ("g",))
 
@@ -20,10 +21,6 @@ def kidney_stones():
     cells = [("small", 1, 81, 87), ("small", 0, 234, 270), ("large", 1, 192, 263), ("large", 0, 55, 80)]
     rows = [(size, t, float(at < cured)) for size, t, cured, count in cells for at in range(count)]
     return pd.DataFrame(rows, columns=["g", "t", "y"])
-
-
-def codes(result):
-    return [notice.code for notice in result.notices]
 
 
 @pytest.mark.parametrize(
