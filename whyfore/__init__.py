@@ -14,6 +14,7 @@ from whyfore import layout
 
 __all__ = [
     "App",
+    "Caution",
     "Checks",
     "Discovery",
     "Estimate",
@@ -35,7 +36,7 @@ ROOT = _package / layout.WEB if (_package / layout.WEB).is_dir() else _package.p
 
 if TYPE_CHECKING:
     from whyfore.interface.analysing import analyse
-    from whyfore.interface.refusals import Refusal, Unsettled
+    from whyfore.interface.refusals import Caution, Refusal, Unsettled
     from whyfore.interface.result import Checks, Discovery, Result, Segments
     from whyfore.interface.serving import App, app
     from whyfore.interface.values import Estimate, Identification

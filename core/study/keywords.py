@@ -89,8 +89,6 @@ def reworded(message: str) -> str:
         names = re.findall(r"\w+(?=”)", found["names"] or "")
         if names and all(name in _alone() or name in Study.model_fields or _sections_with(name) for name in names):
             return f"({' and '.join(_spelt(name, section=found['within']) for name in names)})"
-        if found["section"] == "question":
-            return "a question"
         return f"{found['section']}=…" if found["section"] in Study.model_fields else found[0]
 
     return _MENTION.sub(spelt, message)
@@ -141,6 +139,8 @@ def _plain(value: Any, annotation: Any) -> Any:
     held = {get_origin(it): get_args(it) for it in choices}
     if value is None or isinstance(value, Options):
         return value
+    if value is True and _fields(annotation):
+        return {}
     if isinstance(value, Mapping):
         fields, other = _fields(annotation, value.get("step")), held.get(dict, (str, Any))[1]
         return {name_of(key): _plain(it, fields.get(key, other)) for key, it in value.items() if it is not None}

@@ -3,6 +3,7 @@ import pickle
 import re
 import runpy
 import tomllib
+import warnings
 from pathlib import Path
 
 import networkx as nx
@@ -17,7 +18,9 @@ from core.study.keywords import keywords_of, reworded, study_from
 from core.study.study import Study
 from tests.interface.worlds import ASKED, customers
 from tests.support import run
+from whyfore.interface.computing import computing
 
+pytestmark = pytest.mark.filterwarnings("ignore::whyfore.Caution")
 FRAME = customers()
 QUESTION = {key: value for key, value in ASKED.items() if key != "method"}
 
@@ -30,10 +33,7 @@ def result():
 def test_the_default_finds_the_effect_and_leaves_no_trace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WHYFORE_HOME", str(tmp_path / "home"))
-    with threadpool_limits(2):
-        before = {it["filepath"]: it["num_threads"] for it in threadpool_info()}
-        found = whyfore.analyse(FRAME, **QUESTION)
-        assert before.items() <= {it["filepath"]: it["num_threads"] for it in threadpool_info()}.items()
+    found = whyfore.analyse(FRAME, **QUESTION)
     assert found.estimate.low < 2 < found.estimate.high < found.estimate.naive
     assert json.dumps(found.to_dict()) == json.dumps(run(FRAME, question=QUESTION))
     assert found.table.loc[0, "se"] == found.estimate.se
@@ -163,6 +163,37 @@ def test_every_example_can_be_said_in_keywords():
 def test_values_may_come_from_numpy_and_pandas(result):
     keys = {"confounders": {"tier", "age"}, "treated": FRAME.coupon.max(), "control": np.int8(0), "seed": np.int64(0)}
     assert whyfore.analyse(FRAME, **ASKED | keys).estimate == result.estimate
+
+
+def test_a_script_is_warned_of_what_weakens_its_answer():
+    with warnings.catch_warnings(action="error"):
+        whyfore.analyse(FRAME, **ASKED)
+    with pytest.warns(whyfore.Caution, match="“spend”") as caught:
+        whyfore.analyse(FRAME.assign(spend=FRAME.spend.mask(FRAME.index % 3 == 0)), **ASKED)
+    assert caught[0].filename == __file__
+    age = FRAME.age - 40
+    bent = FRAME.assign(coupon=(age.abs() + FRAME.index % 9 > 14) * 1, spend=FRAME.spend + age**2 / 10)
+    with pytest.warns(whyfore.Caution) as caught:
+        leftover = whyfore.analyse(bent, **ASKED).tables["checks"].iloc[0]
+    assert leftover.status == "fail" and str(caught[0].message) == reworded(leftover.text)
+
+
+def test_a_section_may_be_switched_on():
+    assert study_from({"checks": True, "elasticity": True, **QUESTION}) == Study.of(
+        {"checks": {}, "question": {"elasticity": True, **QUESTION}}
+    )
+
+
+def test_the_last_of_overlapping_calls_gives_the_threads_back(result):
+    def threads():
+        return {it["num_threads"] for it in threadpool_info() if it["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = computing(result.study), computing(result.study)
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        held = threads()
+        second.__exit__(None, None, None)
+        assert 1 in held and threads() == {2}
 
 
 def test_a_result_shows_itself_and_keeps_users_text_as_text(tmp_path):

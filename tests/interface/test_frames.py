@@ -13,6 +13,7 @@ from core.data.read import read_table
 from tests.interface.worlds import ASKED, customers, rollout
 from tests.support import run
 
+pytestmark = pytest.mark.filterwarnings("ignore::whyfore.Caution")
 FRAME = customers()
 QUESTION = {key: value for key, value in ASKED.items() if key != "method"}
 GAPS = np.arange(len(FRAME)) % 40 == 0
@@ -90,11 +91,12 @@ def test_columns_go_by_their_own_labels(labels):
     assert found.estimate.effect == pytest.approx(whyfore.analyse(FRAME, **ASKED).estimate.effect)
 
 
-def test_different_columns_of_one_name_are_refused_only_if_used():
-    twice = pd.concat([FRAME, FRAME.age.rename("x"), FRAME.spend.rename("x")], axis=1)
+@pytest.mark.parametrize("second", ["x", "x "])
+def test_different_columns_of_one_name_are_refused_only_if_used(second):
+    twice = pd.concat([FRAME, FRAME.age.rename("x"), FRAME.spend.rename(second)], axis=1)
     assert whyfore.analyse(twice, **ASKED).rows == len(FRAME)
     with pytest.raises(whyfore.Refusal, match="both called “x”"):
-        whyfore.analyse(twice, **ASKED | {"confounders": ["x"]})
+        whyfore.analyse(twice, **ASKED | {"confounders": [second]})
 
 
 def test_a_panel_may_be_indexed_by_unit_and_period():

@@ -15,7 +15,7 @@ from core.study.analysis import Analysis
 from core.study.file import FilesBeside
 from core.study.keywords import study_from
 from whyfore.interface.refusals import in_keywords
-from whyfore.interface.result import Result
+from whyfore.interface.result import Result, cautioned
 
 FRAME = "data frame"
 
@@ -50,7 +50,7 @@ def analyse(
         Refusal: The input cannot be used. The message gives the cause and the remedy.
     """
     keys |= {"treatment": treatment, "outcome": outcome, "confounders": confounders, "graph": graph, "method": method}
-    return Result(analysis_of(frame, keys))
+    return cautioned(Result(analysis_of(frame, keys)))
 
 
 def analysis_of(frame: pd.DataFrame | None, keys: dict[str, Any]) -> Analysis:

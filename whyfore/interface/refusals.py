@@ -1,4 +1,4 @@
-"""Refusals and open questions, worded for somebody who passes keywords."""
+"""Refusals, open questions and warnings, worded for somebody who passes keywords."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +9,11 @@ from core.base.refusal import Refusal
 from core.study.keywords import keywords_for, reworded
 from core.study.study import Study
 
-__all__ = ["Refusal", "Unsettled", "in_keywords"]
+__all__ = ["Caution", "Refusal", "Unsettled", "in_keywords"]
+
+
+class Caution(UserWarning):
+    """Something that weakens an answer, and that a script which reads only the figures would never see."""
 
 
 class Unsettled(Refusal):

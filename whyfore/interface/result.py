@@ -17,11 +17,12 @@ from core.base.work import Work, cores
 from core.data.frames import held
 from core.data.options import WideToLong
 from core.study.analysis import Analysis
-from core.study.keywords import keywords_of, with_keywords
+from core.study.keywords import keywords_of, reworded, with_keywords
 from core.study.replay import as_object, replay
 from core.study.steps.stand_ins import matched
 from core.study.study import Study
 from whyfore.interface.computing import computing
+from whyfore.interface.refusals import Caution
 from whyfore.interface.values import Estimate, Identification, tables_of
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class Result:
 
     def changed(self, **keys: Any) -> "Result":
         """The result with other keywords of `analyse`. Each replaces the earlier one whole, and None takes it away."""
-        return self._changed(Result, None, keys)
+        return cautioned(self._changed(Result, None, keys))
 
     def checks(self, **keys: Any) -> "Checks":
         """Attempts to break the answer."""
@@ -149,7 +150,9 @@ class Result:
         from core.present.summary import summary
 
         with computing(self.study):
-            return summary(self._analysis, self.warnings)
+            sections = summary(self._analysis, self.warnings)
+        # The answer first, and then what it rests on.
+        return dict(sorted(sections.items(), key=lambda section: {"Graph": 1, "Data": 2}.get(section[0], 0)))
 
     def __getstate__(self) -> dict[str, Any]:
         """A `Work` holds functions, which do not pickle."""
@@ -168,6 +171,14 @@ class Result:
         from core.present.outline import as_html
 
         return as_html(self.study.title, self._sentences)
+
+
+def cautioned(result: Result) -> Result:
+    """Warns whoever called the caller of each failed check and serious notice."""
+    failed = [check["text"] for check in result.to_dict().get("checks", {}).values() if check["status"] == "fail"]
+    for text in [*failed, *(notice.text for notice in result.warnings if notice.serious)]:
+        warnings.warn(reworded(text), Caution, stacklevel=3)
+    return result
 
 
 class Report(str):
@@ -218,7 +229,7 @@ class Segments(Result):
         with computing(self.study):
             found = scored(self._analysis, source := held("new rows", frame))
         for notice in found.notices:
-            warnings.warn(notice.text, stacklevel=2)
+            warnings.warn(notice.text, Caution, stacklevel=2)
         return self._by_row(found.frame, source)
 
     def _by_row(self, listing: pd.DataFrame, source: object) -> pd.DataFrame:

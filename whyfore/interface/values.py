@@ -57,7 +57,9 @@ class Identification:
 def tables_of(output: Values) -> dict[str, pd.DataFrame]:
     """Each list of records, under its path in the output, and each section's main table under the section's name."""
     main = {name: rows(output[name]) for name, rows in _MAIN.items() if name in output}
-    return {name: pd.DataFrame(rows) for name, rows in (dict(_records(output)) | main).items()}
+    # The estimand's formula is a tree.
+    others = dict(_records({name: values for name, values in output.items() if name != "identify"}))
+    return {name: pd.DataFrame(rows) for name, rows in (others | main).items()}
 
 
 def _records(values: Values, path: str = "") -> Iterator[tuple[str, list[Values]]]:

@@ -93,4 +93,10 @@ def matched(analysis: Analysis) -> Analysis:
     """For the command line: the analysis with `with_names_matched` applied."""
     if analysis.study.data is None:
         return analysis
-    return analysis.of(with_names_matched(analysis.study, analysis.of(unprepared(analysis.study)).get(table).kinds))
+    data = analysis.of(unprepared(analysis.study)).get(table)
+    study = with_names_matched(analysis.study, data.kinds)
+    # Only the analyst's own renaming may choose between “age” and “age ”.
+    for step in study.prepare:
+        if isinstance(step, Rename) and step not in analysis.study.prepare and f"{step.column} (2)" in data.kinds:
+            data.use([step.column])
+    return analysis.of(study)
