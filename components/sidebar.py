@@ -52,7 +52,7 @@ def _question(open_study: OpenStudy) -> None:
     study = open_study.study
     asked = f"Effect of “{study.question.treatment}” on “{study.measured}”" if study.question else "No question yet"
     if study.question is None and study.drivers and study.drivers.outcome:
-        asked = f"What drives “{study.called(study.drivers.outcome)}”?"
+        asked = f"What drives “{study.drivers.measure.name(study.counted(study.drivers.outcome))}”?"
     st.html(f'<p class="wf-question">{escape(study.title or "Untitled study")}<small>{escape(asked)}</small></p>')
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
+from components.drivers import measure
 from components.scorecard.form import columns_where, measures
 from components.session import OpenStudy
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
-from core.study.asking.better import aim_for, with_aim
+from core.study.asking.better import aim_of_measure, with_aim
 from core.study.steps.drivers import options_of, with_outcome, with_tier
 from core.study.study import Study
 
@@ -30,7 +31,8 @@ def show(open_study: OpenStudy, profile: Profile) -> None:
         placeholder="Choose a column",
         **open_study.bind("drivers-outcome", options.outcome, with_outcome),
     )
-    taken = [options.outcome, options.weights, *options.changeable]
+    measure.ask(open_study, options, profile.columns)
+    taken = [*options.measured, options.weights, *options.changeable]
     fixed.multiselect(
         "Background: fixed beforehand, and not yours to change",
         columns_where(profile, *_KINDS, "date", besides=taken, keeping=options.background),
@@ -51,7 +53,7 @@ def show(open_study: OpenStudy, profile: Profile) -> None:
     bound = bind("weights", options.weights)
     weights.selectbox("Sampling weights", names, index=None, placeholder="Every row counts once", **bound)
     if options.outcome:
-        aim = aim_for(open_study.study, options.outcome)
+        aim = aim_of_measure(open_study.study, options.measure)
         bound = open_study.bind("drivers-better", aim.said, partial(with_aim, aim))
         better.selectbox("Better is", ["higher", "lower"], index=None, placeholder="Not said", **bound)
 
@@ -59,7 +61,7 @@ def show(open_study: OpenStudy, profile: Profile) -> None:
 def _tiers(open_study: OpenStudy, profile: Profile) -> None:
     options = options_of(open_study.study)
     wide = [name for name, it in profile.columns.items() if it.kind != "number" and it.distinct > MOST_ARMS]
-    taken = [options.outcome, options.weights, options.cluster, *options.background, *wide]
+    taken = [*options.measured, options.weights, options.cluster, *options.background, *wide]
 
     def change(position: int) -> Callable[[Study, list[str]], Study]:
         return lambda study, names: with_tier(study, position, names)

@@ -209,9 +209,11 @@ def _begun(table: Table, design: OverTime) -> Flags:
 def _two_groups(about: Rows, members: Members, periods: np.ndarray, start: int) -> Panel:
     asked = OverTime.read(about.question)
     cell, count = members.group * len(periods) + members.period, 2 * len(periods)
-    weights, totals = (np.bincount(cell, members.weights * by, count).reshape(2, -1) for by in (1, members.outcome))
+    weights, totals = (
+        1.0 * np.bincount(cell, members.weights * by, count).reshape(2, -1) for by in (1, members.outcome)
+    )
     outcome = totals / np.where(weights > 0, weights, np.nan)
-    shared = ~np.isnan(outcome).any(axis=0)
+    shared = np.isnan(outcome).sum(axis=0) == 0
     if not shared[:start].any() or not shared[start:].any():
         side = "from the start on" if shared[:start].any() else "before the start"
         raise Refusal(

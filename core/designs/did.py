@@ -84,7 +84,8 @@ def event_study(panel: Panel, work: Work) -> tuple[EventStudy, Floats]:
         if few:
             blocks = placebo_errors(gaps, own, residuals, usable, panel.clusters[cohort], start)
         else:
-            blocks = [condensed(residuals, usable) * np.sqrt((own**3).sum(axis=0))]
+            typical = residuals * np.sqrt(sizes[others] / sizes[others].mean())
+            blocks = [condensed(typical, usable) * np.sqrt((own**3).sum(axis=0))]
         placebos += [np.pad(block, ((0, 0), (window.start, start))) for block in blocks]
     kept = weights.any(axis=0)
     if not kept[periods:].any():

@@ -74,8 +74,8 @@ def moved(cutoff: Cutoff, side: Flags) -> Cutoff:
     """One side alone, with a pretended cutoff in its middle."""
     distance = cutoff.distance[side] - np.median(cutoff.distance[side])
     clusters = None if cutoff.clusters is None else cutoff.clusters[side]
-    rows = {"treatment": 1.0 * (distance >= 0), "outcome": cutoff.outcome[side], "weights": cutoff.weights[side]}
-    return replace(cutoff, distance=distance, above=distance >= 0, clusters=clusters, **rows)
+    above, own = distance >= 0, replace(cutoff, outcome=cutoff.outcome[side], weights=cutoff.weights[side])
+    return replace(own, distance=distance, above=above, treatment=1.0 * above, clusters=clusters)
 
 
 def _at_cutoff(distance: Floats, values: Floats, widths: Widths) -> tuple[Floats, Floats]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.layout import Cutoff, Layout, Members, Panel
+from core.designs.layout import Cutoff, Layout, Panel
 from core.designs.methods import DESIGNS, adjusted, resolve
 from core.estimate.event_study import FEW_TREATED
 from core.estimate.inference import Interval, Quantity, fieller_interval, from_errors
@@ -60,14 +61,15 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
 
 def _naive(layout: Layout) -> Interval:
     """Treated rows less untreated rows."""
+    totals: Floats
     if isinstance(layout, Panel):
-        rows: Members | Panel = layout.members or layout
+        rows = layout.members or layout
         on = layout.on[layout.members.group, layout.members.period] if layout.members else layout.on
-        totals, weights = np.nan_to_num(rows.outcome) * rows.weights, rows.weights
+        totals, weights = rows.weights * np.nan_to_num(rows.outcome), rows.weights
     else:
         on, totals, weights = layout.treatment == 1, layout.outcome, layout.weights
 
-    def level(own: np.ndarray) -> Quantity:
+    def level(own: Flags) -> Quantity:
         value = totals[own].sum() / weights[own].sum()
         return from_errors(value, (own * (totals - value * weights)).ravel() / weights[own].sum(), math.inf)
 

@@ -40,11 +40,11 @@ def two_groups(panel: Panel, work: Work) -> Finding:
     sizes, directions = np.linalg.eigh(covariance)
     # With few rows in one corner of the comparison, their noise is poorly known.
     corners = pd.Series(rows.weights).groupby([2 * (since[period] >= 0) + group, clusters]).mean().groupby(level=0)
-    freedom = max(min(effective_count(corner.to_numpy()) for _, corner in corners) - 1, 1)
+    freedom = max(min(float(effective_count(corner.to_numpy())) for _, corner in corners) - 1, 1)
     errors = directions * np.sqrt(sizes.clip(0))
     pairs = zip(gaps - before @ gaps, errors - before @ errors, strict=True)
     effects = [from_errors(*pair, freedom) for pair in pairs]
-    study = EventStudy(since, effects, np.bincount(period, group), weights, origin=float(since @ before))
+    study = EventStudy(since, effects, group_sums(group, period), weights, origin=float(since @ before))
     basis = "how the rows differ" if members.clusters is None else "how the clusters differ"
     text = (
         "With only two groups, anything else that moved just one of them passes for the effect, and the interval "

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, Unsettled
 from core.data.table import Table
 from core.drivers.options import DriversOptions
 from core.question.assignments.assignment import confounder_keys
@@ -27,30 +28,27 @@ def checked_outcome(options: DriversOptions) -> str:
     if not 0 < len(options.changeable) <= MOST_DRIVERS:
         cause = f"{len(options.changeable)} columns are marked as ones that could be changed."
         raise Refusal(cause, f"List from 1 to {MOST_DRIVERS}, earliest first (“tiers”).")
-    roles = Counter([options.outcome, *options.changeable, *options.background, *filter(None, [options.weights])])
+    roles = Counter([*options.measured, *options.changeable, *options.background, *filter(None, [options.weights])])
     if twice := [name for name, count in roles.items() if count > 1]:
         raise Refusal(f"“{twice[0]}” is listed twice ([drivers]).", "Give it one role and one place in time.")
+    options.question(options.changeable[0]).checked().measure.check()
     return options.outcome
+
+
+def about_all(asked: Unsettled) -> Unsettled:
+    """What is asked about one driver's question is answered for them all."""
+    replies = [Reply(reply.label, {"drivers": reply.keys["question"]}) for reply in asked.replies]
+    return Unsettled(asked.seen, asked.question, replies)
 
 
 def question_about(name: str, options: DriversOptions, table: Table) -> Question:
     """Adjusts for the background, for earlier drivers and for those of the same time. Never for a later one."""
     place = next(at for at, tier in enumerate(options.tiers) if name in tier)
     known = [other for tier in (options.background, *options.tiers[: place + 1]) for other in tier if other != name]
-    frame = table.use([name, checked_outcome(options)]).dropna()
+    frame = table.use([name, *options.measured]).dropna()
     control, treated = _change(frame[name], table.kinds[name])
-    asked = Question(
-        treatment=name,
-        outcome=checked_outcome(options),
-        control=control,
-        treated=treated,
-        later=tuple(other for tier in options.tiers[place + 1 :] for other in tier),
-        cluster=options.cluster,
-        weights=options.weights,
-        blanks=options.blanks,
-        copies=options.copies,
-    )
-    return asked.changed(**confounder_keys(known))
+    later = [other for tier in options.tiers[place + 1 :] for other in tier]
+    return options.question(name).changed(control=control, treated=treated, later=later, **confounder_keys(known))
 
 
 def common_levels(column: pd.Series) -> list[Any]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from core.base.arrays import Ints
 from core.base.notice import Notice
+from core.base.numbers import exact
 from core.base.refusal import Refusal
-from core.base.unsettled import Reply, Unsettled
+from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.checks.case import Case
 from core.checks.methods import overlap, sensitivity
@@ -18,21 +19,20 @@ from core.checks.options import ChecksOptions
 from core.data.labels import label_of
 from core.data.table import Table
 from core.drivers.options import DriversOptions
-from core.drivers.plan import checked_outcome, common_levels, question_about
+from core.drivers.plan import about_all, checked_outcome, common_levels, question_about
 from core.drivers.result import Driver, Ranking, Standing
-from core.estimate.build import Settle, as_it_is, build_sample
+from core.estimate.build import Settle, as_it_is, listed_sample
 from core.estimate.effect import estimate_effect, find
 from core.estimate.inference import Quantity
+from core.estimate.kinds.duration import default_horizon
 from core.estimate.method import Finding
 from core.estimate.methods.difference import unadjusted
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
-from core.estimate.recode import recode_outcome
+from core.estimate.recode import as_amounts, recode_outcome
 from core.estimate.sample import TREATED, Sample
 from core.estimate.together import together
-from core.graph.graph import ordered
-from core.identify.estimand import Estimand
 from core.question.question import Question
-from core.question.variant import Level
+from core.question.variant import Level, Need
 
 # Every driver needs models of its own. Learning them from more rows than this costs much and changes little.
 LEARN_ROWS = 10_000
@@ -49,16 +49,25 @@ class _Examined:
 
 def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: Settle = as_it_is) -> Ranking:
     outcome, names = checked_outcome(options), options.changeable
-    frame = table.use([outcome, *names, *options.background, *filter(None, [options.cluster, options.weights])])
+    frame = table.use(
+        [*options.measured, *names, *options.background, *filter(None, [options.cluster, options.weights])]
+    )
     values, level = recode_outcome(frame[outcome], table.kinds[outcome])
+    is_plain, notices = options.question(names[0]).has(Need.PLAIN_MEAN), []
+    if options.event and options.horizon is None:
+        # Risks by different times could not be ranked.
+        options = options.changed(horizon=default_horizon([as_amounts(frame[outcome].dropna(), "the time followed")]))
+        text = (
+            f"No horizon was given, so it is {exact(options.horizon or 0)}, which at least a fifth of the rows reach."
+        )
+        notices.append(Notice("horizon", text, False))
     learn_rows = LEARN_ROWS if len(frame) > LEARN_ROWS else None
 
     def examine(name: str) -> _Examined | Refusal:
         try:
             return _examined(table, question_about(name, options, table), seed, learn_rows, settle)
         except Unsettled as asked:
-            replies = [Reply(reply.label, {"drivers": reply.keys["question"]}) for reply in asked.replies]
-            raise Unsettled(asked.seen, asked.question, replies) from None
+            raise about_all(asked) from None
         except Refusal as refusal:
             return refusal
 
@@ -72,7 +81,7 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
     drivers = [replace(one.driver, effect=intervals[start]) for one, start in zip(examined, starts, strict=False)]
     drivers = [replace(driver, checks=()) if driver.standing == "unclear" else driver for driver in drivers]
     drivers.sort(key=lambda driver: (get_args(Standing).index(driver.standing), -abs(driver.effect.value)))
-    notices = [notice for one in examined for notice in one.notices]
+    notices += [notice for one in examined for notice in one.notices]
     notices += [Notice("driver", f"“{name}” is left out of the ranking. {why}") for name, why in refused.items()]
     if not options.background:
         text = (
@@ -81,9 +90,9 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
         )
         notices.append(Notice("no_background", text))
     return Ranking(
-        outcome=outcome,
-        level=level,
-        is_binary=bool(np.isin(values[~np.isnan(values)], (0, 1)).all()),
+        measure=options.measure,
+        level=level if is_plain else None,
+        is_binary=options.measure.is_risk or (is_plain and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())),
         drivers=tuple(drivers),
         comparisons=len(intervals),
         skipped={name: refusal.cause for name, refusal in refused.items()},
@@ -93,10 +102,8 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
 
 
 def _examined(table: Table, question: Question, seed: int, learn_rows: int | None, settle: Settle) -> _Examined:
-    estimand = Estimand("backdoor", ordered(question.assignment.confounders))
-
     def asking(level: Level | None) -> tuple[Sample, Callable[[], NuisanceFits]]:
-        sample = build_sample(table, question.changed(treated=level), estimand, settle)
+        sample = listed_sample(table, question.changed(treated=level), settle, seed)
         return sample, cache(lambda: fit_nuisances(sample, seed, None, learn_rows))
 
     sample, fits = asking(question.treated)

@@ -7,8 +7,8 @@ from typing import Literal
 from core.base.notice import Notice
 from core.checks.result import Result
 from core.estimate.inference import Interval
+from core.question.measures.measure import Measure
 from core.question.question import Question
-from core.question.variant import level_name
 
 # "doubtful" failed a check, so its figure says little either way.
 Standing = Literal["lead", "doubtful", "unclear"]
@@ -41,7 +41,7 @@ class Driver:
 
 @dataclass(frozen=True)
 class Ranking:
-    outcome: str
+    measure: Measure
     # Of an outcome's two values, the one that is counted.
     level: str | None
     is_binary: bool
@@ -56,7 +56,7 @@ class Ranking:
 
     @property
     def measured(self) -> str:
-        return level_name(self.outcome, self.level)
+        return self.measure.name(self.level)
 
     @property
     def leads(self) -> list[Driver]:

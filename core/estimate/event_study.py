@@ -55,7 +55,7 @@ class EventStudy:
         se = np.array([effect.se for effect in self.effects])
         # A period that only a few of the treated reach is too rough to be judged alone.
         tested = (self.since < 0) & (se > 1e-9 * se.max()) & (self.counts >= min(FEW_TREATED, self.counts.max()))
-        leads = bonferroni([self.effects[at].interval().p_value for at in np.flatnonzero(tested)])
+        leads = bonferroni([self.effects[at].interval().p_value for at in np.flatnonzero(tested).tolist()])
         return min(bonferroni([drift.p_value, min(leads, default=1)]))
 
     def table(self) -> pd.DataFrame:
@@ -71,5 +71,5 @@ class EventStudy:
         )
 
     def _combined(self, multipliers: Floats) -> Quantity:
-        first, *rest = (self.effects[at] * multipliers[at] for at in np.flatnonzero(multipliers))
+        first, *rest = (self.effects[at] * multipliers[at] for at in np.flatnonzero(multipliers).tolist())
         return sum(rest, first)

@@ -11,6 +11,7 @@ from core.base.numbers import exact
 from core.base.options import Options
 from core.base.refusal import Refusal
 from core.base.words import capitalised, quoted
+from core.drivers.options import DriversOptions
 from core.present.data.steps import described
 from core.question.question import Question
 from core.study.study import Study
@@ -29,7 +30,12 @@ LABELS = {
     "better": "Which way is good",
     "unconfirmed": "Choices to confirm",
     "app.marking": "Rank the drivers",
-    **{f"question.{key}": field.title for key, field in Question.model_fields.items() if field.title},
+    **{
+        f"{part}.{key}": it.title
+        for part in ("question", "drivers")
+        for key, it in Question.model_fields.items()
+        if it.title and (part == "question" or key in DriversOptions.model_fields)
+    },
     "identify.adjust": "Adjust for",
     "estimate.learn_rows": "Rows to learn from",
     "text.encode": "Adjust for the meaning of a text",
@@ -52,8 +58,6 @@ LABELS = {
     "scorecard.split": "Intended share",
     "scorecard.split_unknown": "Uneven on purpose",
     "scorecard.worthwhile": "Smallest lift worth having",
-    "drivers.blanks": "What blanks mean",
-    "drivers.copies": "Whether equal rows are copies",
     "drivers.tiers": "What could be changed",
     "discover.compare": "Compare with",
     "discover.around_question": "Only those around the treatment and the outcome",

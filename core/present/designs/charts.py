@@ -8,7 +8,6 @@ from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit
 from core.present.units import Scale, level_scale
-from core.question.assignments.designs import AtCutoff
 
 _HOVER = "%{x}: %{y:,.4~r}<extra></extra>"
 _MOST_DONORS = 10
@@ -125,12 +124,12 @@ def _donors(donors: pd.DataFrame) -> go.Figure:
 
 
 def _bins(answer: Answer, bins: pd.DataFrame) -> go.Figure:
-    asked, factor = AtCutoff.read(answer.study.asked), answer.scale.factor
-    chart = theme.figure(x=str(asked.running), y=_outcome_axis(answer))
+    asked, factor = answer.study.asked.assignment, answer.scale.factor
+    chart = theme.figure(x=str(asked.along), y=_outcome_axis(answer))
     for above, side in bins.groupby("above"):
         colour = theme.TREATMENT if above else theme.OUTCOME
         dots = {"mode": "markers", "marker": {"color": theme.faded(colour, 0.6), "size": 8}, "hovertemplate": _HOVER}
         chart.add_scatter(x=side["running"], y=side["mean"] * factor, **dots)
         line = {"mode": "lines", "line": {"color": colour, "width": 3}, "hoverinfo": "skip"}
         chart.add_scatter(x=side["running"], y=side["line"] * factor, **line)
-    return _marked(chart, asked.cutoff, "cutoff").update_xaxes(showgrid=False)
+    return _marked(chart, bins.dropna(subset="line")["running"].iloc[0], "cutoff").update_xaxes(showgrid=False)

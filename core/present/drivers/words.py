@@ -6,7 +6,7 @@ from core.data.labels import label_of
 from core.drivers.result import Driver, Ranking, Standing
 from core.present.units import Scale
 from core.study.analysis import Analysis
-from core.study.asking.better import aim_for
+from core.study.asking.better import aim_of_measure
 from core.study.steps.drivers import ranking, unit_of
 from core.study.study import Study
 
@@ -21,6 +21,10 @@ NOTABLE = 0.1
 
 def scale_of(study: Study, found: Ranking) -> Scale:
     return Scale(100, POINTS) if found.is_binary else Scale(1, unit_of(study))
+
+
+def outcome_of(study: Study, found: Ranking) -> str:
+    return found.measure.phrase(unit_of(study)) or f"“{found.measured}”"
 
 
 def ends(driver: Driver) -> tuple[str, str]:
@@ -40,19 +44,19 @@ def headline(study: Study, found: Ranking) -> str:
     if not found.leads:
         if found.drivers[0].standing == "doubtful":
             return f"There is no clear lead, and these data cannot judge “{found.drivers[0].name}” fairly."
-        return f"No column that you could change moves “{found.measured}” by more than chance explains."
+        return f"No column that you could change moves {outcome_of(study, found)} by more than chance explains."
     top, scale = found.leads[0], scale_of(study, found)
     control, treated = ends(top)
     size = top.effect.times(1 if top.effect.value > 0 else -1)
     return (
         f"“{top.name}” leads: going from {control} to {treated} seems to "
-        f"{'raise' if top.effect.value > 0 else 'lower'} “{found.measured}” by {scale.value(size)} "
+        f"{'raise' if top.effect.value > 0 else 'lower'} {outcome_of(study, found)} by {scale.value(size)} "
         f"({Scale(scale.factor).span(size.low, size.high)}).{_which_way(study, found)}"
     )
 
 
 def _which_way(study: Study, found: Ranking) -> str:
-    if (better := aim_for(study, found.outcome).said) is None:
+    if (better := aim_of_measure(study, found.measure).said) is None:
         return ""
     is_good = (found.leads[0].effect.value > 0) == (better == "higher")
     return f" That is {'good' if is_good else 'bad'}, as {better} is better."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from core.base.unsettled import Reply, Unsettled
 from core.question.hints import says
+from core.question.measures.measure import Measure
 from core.scorecard.options import Better, Metric
 from core.study.study import Study
 
@@ -68,9 +69,13 @@ def aim_of_question(study: Study) -> Aim:
     in_section = study.scorecard.better if study.scorecard else None
     if more is not None:
         in_section = "higher" if more else "lower"
-    if asked.measure.is_risk:
-        return Aim(asked.measured, study.better.get(asked.measured, in_section), "lower")
-    return aim_for(study, asked.outcome, in_section)
+    return aim_of_measure(study, asked.measure, in_section)
+
+
+def aim_of_measure(study: Study, measure: Measure, in_section: Better | None = None) -> Aim:
+    if measure.is_risk:
+        return Aim(measure.name(), study.better.get(measure.name(), in_section), "lower")
+    return aim_for(study, measure.outcome, in_section)
 
 
 def with_aim(aim: Aim, study: Study, way: Better | None) -> Study:

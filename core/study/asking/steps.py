@@ -5,9 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.data.table import Table
 from core.drivers.options import DriversOptions
+from core.drivers.plan import about_all
 from core.graph.graph import Graph
 from core.question.measures.measure import Measure
 from core.study.asking.codes import ask_about_codes, code_reads
@@ -69,12 +71,19 @@ def about_metrics(codes: Reads, outcomes: Reads, work: Work) -> bool:
 
 def _driver_reads(study: Study) -> Reads:
     options = study.drivers or DriversOptions()
-    return column_reads(study, [options.outcome], [*options.changeable, *options.background, options.weights])
+    others = [*options.measured[1:], *options.changeable, *options.background, options.weights]
+    return *column_reads(study, [options.outcome], others), table, options.measure if options.outcome else None
 
 
 @step(DOING, _driver_reads)
-def about_drivers(codes: Reads, outcomes: Reads, work: Work) -> bool:
-    return ask_about_columns(codes, outcomes)
+def about_drivers(codes: Reads, outcomes: Reads, data: Table, measure: Measure | None, work: Work) -> bool:
+    ask_about_columns(codes, outcomes)
+    try:
+        if measure:
+            measure.ask(data)
+    except Unsettled as asked:
+        raise about_all(asked) from None
+    return True
 
 
 def _model_reads(study: Study) -> Reads:

@@ -83,12 +83,14 @@ def drawn(
 def _uses(study: Study) -> Uses:
     """No more than the steps may ask about, so that other tables outlast a change of question."""
     asked = study.question
-    uses = Uses(duration=study.asked.outcome if study.prepare and study.lacks(Need.FULL_OUTCOME) else None)
+    waits = study.drivers.outcome if study.drivers and study.drivers.event else None
+    waits = study.asked.outcome if study.lacks(Need.FULL_OUTCOME) else waits
+    uses = Uses(duration=waits if study.prepare else None)
     if not any(isinstance(step, OneRowEach) and step.numbers == "sum" for step in study.prepare):
         return uses
     measured = [asked.outcome, *asked.measure.parts] if asked else []
     measured += study.scorecard.measured if study.scorecard else ()
-    measured += [study.drivers.outcome] if study.drivers and study.drivers.outcome else []
+    measured += study.drivers.measured if study.drivers else ()
     return replace(uses, describing=tuple(sorted(names_asked_about(study))), measured=tuple(measured))
 
 

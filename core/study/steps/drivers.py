@@ -110,7 +110,7 @@ def _not_randomised(question: Question) -> str:
 def output(analysis: Analysis) -> Output:
     found = analysis.get(ranking)
     values = {
-        "outcome": found.outcome,
+        "outcome": found.measure.outcome,
         "counted": found.level,
         "comparisons": found.comparisons,
         "ranking": [_values(driver) for driver in found.drivers],

@@ -70,7 +70,6 @@ def test_a_denominator_with_two_values_is_read_as_those_values():
         ("visits = 2 * clicks", {}, "the same in every row"),
         ("t = t", {"denominator": "clicks"}, "two roles"),
         ("t = t", {"event": "member"}, "no method does both"),
-        ("t = t", {"unit": "store", "time": "size"}, "no method does both"),
     ],
 )
 def test_what_has_no_ratio_is_refused(change, keys, cause):
