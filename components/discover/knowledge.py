@@ -44,10 +44,10 @@ def _tiers(open_study: OpenStudy, columns: Sequence[str]) -> None:
             list(dict.fromkeys([*columns, *tier])),
             placeholder="Choose columns",
             wrap=True,
-            **open_study.bind(f"tier-{at}", list(tier), partial(with_tier, place=at)),
+            **open_study.bind(f"tier-{at}", list(tier), partial(with_tier, shown=tier)),
         )
     if len(tiers) == 1 and (rest := [name for name in columns if name not in tiers[0]]):
-        st.button("All the others came later", disabled=open_study.read_only, **edits(open_study, with_tier, rest, 1))
+        st.button("All the others came later", disabled=open_study.read_only, **edits(open_study, with_tier, rest))
     st.caption("Nothing can cause a column of an earlier step. A column that you leave out may come at any time.")
 
 

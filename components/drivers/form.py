@@ -1,6 +1,5 @@
 """What is to be explained, what could be changed, and in which order."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,6 @@ from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
 from core.study.asking.better import aim_of_measure, with_aim
 from core.study.steps.drivers import options_of, with_outcome, with_tier
-from core.study.study import Study
 
 _KINDS = ("number", "binary", "ordinal", "category")
 
@@ -63,14 +61,11 @@ def _tiers(open_study: OpenStudy, profile: Profile) -> None:
     wide = [name for name, it in profile.columns.items() if it.kind != "number" and it.distinct > MOST_ARMS]
     taken = [*options.measured, options.weights, options.cluster, *options.background, *wide]
 
-    def change(position: int) -> Callable[[Study, list[str]], Study]:
-        return lambda study, names: with_tier(study, position, names)
-
     # The empty box at the end begins the next step in time.
     for position, tier in enumerate([*options.tiers, ()]):
         st.multiselect(
             f"Step {position + 1} in time",
             columns_where(profile, *_KINDS, besides=taken, keeping=tier),
             placeholder="Anything that came later" if position else "Such as a discount, a call or a setting",
-            **open_study.bind(f"drivers-tier-{position}", list(tier), change(position)),
+            **open_study.bind(f"drivers-tier-{position}", list(tier), partial(with_tier, shown=tier)),
         )

@@ -9,6 +9,7 @@ from components.start.opening import branch
 from components.text import plain
 from core.drivers.result import Ranking
 from core.present.drivers import figures, words
+from core.study.items import key_of
 from core.study.known import truth_in_words
 from core.study.steps import data
 from core.study.steps.drivers import is_marked, ranking, study_of
@@ -23,7 +24,9 @@ def show(open_study: OpenStudy, found: Ranking) -> None:
         st.markdown("**Make one a study:**", width="content")
         for position, driver in enumerate(found.drivers):
             leading = position == 0 and driver.standing == "lead"
-            if st.button(plain(driver.name), key=f"study-{position}", type="primary" if leading else "secondary"):
+            if st.button(
+                plain(driver.name), key=f"study-{key_of(driver.name)}", type="primary" if leading else "secondary"
+            ):
                 branch(open_study, study_of(study, found, driver).changed_in("app", lead_of=open_study.saved.id))
     st.caption(plain(f"These are leads, not findings. {words.ASSUMED}"))
     layout.notices([*(open_study.built(lambda analysis: data.output(analysis).notices) or ()), *found.notices])

@@ -78,7 +78,7 @@ def test_drivers_go_from_a_file_to_a_ranking_and_in_one_click_to_a_study(app):
     app.go("checks")
     expect(app.main).to_contain_text("Sensitivity to hidden causes")
     app.go("drivers")
-    app.main.locator(".st-key-study-0 button").click()
+    app.main.get_by_role("button", name="call", exact=True).click()
     expect(answer).to_contain_text(f"raises “usage” by {effect}")
     app.settle()
     assert app.study_id != origin and app.study.question.confounders == ("age",)

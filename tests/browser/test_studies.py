@@ -66,7 +66,7 @@ def test_half_marked_drivers_outlast_a_reload_and_a_lead_leads_back_to_its_ranki
     reload(app)
     app.click("Rank the drivers")
     ranking, chart = app.page.url, app.main.locator(".st-key-drivers")
-    app.main.locator(".st-key-study-0 button").click()
+    app.main.get_by_role("button", name="call", exact=True).click()
     expect(app.main.locator(".wf-heading")).to_contain_text("Effect")
     app.settle()
     lead = app.page.url

@@ -136,7 +136,7 @@ def test_knowledge_is_taken_from_the_drawing_and_a_column_has_one_tier():
     study = analyse(graph="a -> b -> c  c -> d [doubtful]").study
     assert edits.drawn_arrows(study, "abcd") == [("a", "b"), ("b", "c")]
     assert set(edits.against_drawn_order(study, "abcd")) == {("b", "a"), ("c", "a"), ("c", "b")}
-    moved = edits.with_tier(edits.with_tier(study, ["a", "b"], 0), ["b", "c"], 1)
+    moved = edits.with_tier(edits.with_tier(study, ["a", "b"]), ["b", "c"])
     assert moved.discover.tiers == (("a",), ("b", "c"))
 
 

@@ -161,7 +161,7 @@ def test_it_reports_progress_and_can_be_cancelled_between_drivers(analysis):
 
 
 def test_the_pages_edits_give_a_column_one_place(analysis):
-    assert with_tier(analysis.study, 3, ["seats"]).drivers.tiers == (("call", "plan"), ("badge",), ("seats",))
+    assert with_tier(analysis.study, ["seats"]).drivers.tiers == (("call", "plan"), ("badge",), ("seats",))
     assert with_outcome(analysis.study, "badge").drivers.tiers == (("call", "plan"), ("seats",))
 
 

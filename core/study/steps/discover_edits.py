@@ -18,6 +18,7 @@ from core.study.assumed_graph import canvas_of, graph_of
 from core.study.steps.discover import no_effect_from, options_of
 from core.study.steps.graph_edits import redrawn
 from core.study.study import Study
+from core.study.tiers import with_choice
 
 DRAWN_MARKS: dict[str, drawn.Mark] = {"->": "->", "--": "--", "<->": "<->", "o->": "@->", "o-o": "@-@"}
 _OWN_DIRECTION = "a search of the data, directed by you"
@@ -36,11 +37,8 @@ def stating(study: Study, key: str, arrows: Iterable[Arrow]) -> Study:
     return knowing(study, **{key: tuple(dict.fromkeys([*getattr(options_of(study), key), *arrows]))})
 
 
-def with_tier(study: Study, names: Sequence[str], place: int) -> Study:
-    """Sets one tier, or adds a last one. A column that was in another tier moves."""
-    tiers = [[name for name in tier if name not in names] for tier in options_of(study).tiers if tier]
-    tiers[place : place + 1] = [list(names)]
-    return knowing(study, tiers=[tier for tier in tiers if tier])
+def with_tier(study: Study, chosen: Sequence[str], shown: Sequence[str] = ()) -> Study:
+    return knowing(study, tiers=with_choice(options_of(study).tiers, shown, chosen))
 
 
 def with_knowledge(study: Study, knowledge: Knowledge) -> Study:

@@ -19,6 +19,7 @@ from core.study.step import step
 from core.study.steps.data import table
 from core.study.steps.text import Texts, apart_from, settling, texts_of
 from core.study.study import Study
+from core.study.tiers import with_choice
 
 _OF_THE_DATA = (
     "data",
@@ -50,17 +51,12 @@ def is_marked(study: Study) -> bool:
 def with_outcome(study: Study, name: str) -> Study:
     """The column gives up any other role."""
     background = [other for other in options_of(study).background if other != name]
-    return _with_tiers(study, _without(study, [name])).changed_in("drivers", outcome=name, background=background)
+    tiers = [[it for it in tier if it != name] for tier in options_of(study).tiers]
+    return _with_tiers(study, tiers).changed_in("drivers", outcome=name, background=background)
 
 
-def with_tier(study: Study, position: int, names: Sequence[str]) -> Study:
-    """Sets one step in time, or adds the next. A column that was in another step moves."""
-    tiers = _without(study, names)
-    return _with_tiers(study, [*tiers[:position], names, *tiers[position + 1 :]])
-
-
-def _without(study: Study, names: Sequence[str]) -> list[Sequence[str]]:
-    return [[name for name in tier if name not in names] for tier in options_of(study).tiers]
+def with_tier(study: Study, chosen: Sequence[str], shown: Sequence[str] = ()) -> Study:
+    return _with_tiers(study, with_choice(options_of(study).tiers, shown, chosen))
 
 
 def _with_tiers(study: Study, tiers: Sequence[Sequence[str]]) -> Study:
