@@ -1,6 +1,7 @@
 """Making a backup, which takes an earlier one's place only if that loses nothing."""
 
 import json
+import shutil
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -70,9 +71,11 @@ def _add(store: Store, study_id: str, archive: ZipFile, written: Written) -> Non
         rows = StudyRows.locked(connection, study_id)
     files, held = store.storage.files(study_id), set()
     for digest in files.digests():
-        if (content := files.original(digest)) is not None:
-            archive.writestr(f"{study_id}/files/{digest}", content)
-            held.add(digest)
+        with files.original(digest) as stream:
+            if stream:
+                with archive.open(f"{study_id}/files/{digest}", "w", force_zip64=True) as member:
+                    shutil.copyfileobj(stream, member)
+                held.add(digest)
     # It may have been deleted just now.
     if rows and store.holds(study_id):
         archive.writestr(f"{study_id}/rows.json", json.dumps(rows.tables))

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import sqlalchemy as sa
@@ -93,12 +93,13 @@ class BackupFile:
     def rows(self, study_id: str) -> StudyRows:
         return StudyRows(json.loads(self._archive.read(f"{study_id}/rows.json")))
 
-    def content(self, study_id: str, digest: str) -> bytes | None:
-        """None if it is damaged."""
-        with suppress(*DAMAGE):
-            if digest_of(content := self._archive.read(f"{study_id}/files/{digest}")) == digest:
-                return content
-        return None
+    def upload(self, study_id: str, digest: str) -> IO[bytes]:
+        return self._archive.open(f"{study_id}/files/{digest}")
+
+    def is_whole(self, study_id: str, digest: str) -> bool:
+        with suppress(*DAMAGE), self.upload(study_id, digest) as stream:
+            return digest_of(stream) == digest
+        return False
 
 
 @contextmanager

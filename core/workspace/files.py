@@ -2,9 +2,15 @@
 
 import hashlib
 import re
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 from core.base.disk import write_whole
 from core.base.refusal import Unavailable
@@ -19,8 +25,16 @@ _REFERENCE = re.compile(rf"(?P<digest>{_DIGEST.pattern})/(?P<name>.+)", re.DOTAL
 _NOT_IN_NAMES = re.compile(r"[/\\\x00-\x1f]|^\.+$")
 
 
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def digest_of(stream: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while piece := stream.read(1 << 20):
+        digest.update(piece)
+    return digest.hexdigest()[:32]
+
+
+def _copy(stream: IO[bytes], path: Path) -> None:
+    with path.open("wb") as file:
+        shutil.copyfileobj(stream, file)
 
 
 def digest_in(reference: str) -> str | None:
@@ -40,15 +54,19 @@ class StoredFiles:
     folder: Path
 
     def add(self, name: str, content: bytes) -> str:
-        digest = digest_of(content)
+        digest = digest_of(BytesIO(content))
+        self.put(name, digest, BytesIO(content))
+        # The name becomes a file's name when the study is exported, so it must not be a path.
+        return f"{digest}/{_NOT_IN_NAMES.sub('_', name)}"
+
+    def put(self, name: str, digest: str, stream: IO[bytes]) -> None:
+        """The caller vouches for the digest."""
         try:
-            self._keep(digest, content)
+            self._keep(digest, stream)
         except OSError as error:
             raise Unavailable(
                 f"“{name}” could not be saved: {error.strerror}.", "Free some disk space and try again."
             ) from None
-        # The name becomes a file's name when the study is exported, so it must not be a path.
-        return f"{digest}/{_NOT_IN_NAMES.sub('_', name)}"
 
     def add_example(self, example: Example) -> Study:
         """The example's study on a copy of its data, which no upgrade can change."""
@@ -74,22 +92,29 @@ class StoredFiles:
         """In bytes, by digest."""
         return {path.name: path.stat().st_size for path in self.folder.glob("files/*") if _DIGEST.fullmatch(path.name)}
 
-    def original(self, digest: str) -> bytes | None:
-        """What is stored, never a copy of it. None if that is missing or damaged."""
-        try:
-            content = self._read(digest)
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise Unavailable(f"{error.filename} could not be read: {error.strerror}.", "Check who owns it.") from None
-        return content if digest_of(content) == digest else None
+    @contextmanager
+    def original(self, digest: str) -> Iterator[IO[bytes] | None]:
+        """What is stored, never a cached copy of it. None if that is missing or damaged."""
+        with ExitStack() as stack:
+            try:
+                stream = stack.enter_context(self._opened(digest))
+                is_whole = digest_of(stream) == digest
+                stream.seek(0)
+            except FileNotFoundError:
+                is_whole = False
+            except OSError as error:
+                cause = f"{error.filename} could not be read: {error.strerror}."
+                raise Unavailable(cause, "Check who owns it.") from None
+            yield stream if is_whole else None
 
-    def _read(self, digest: str) -> bytes:
-        return self._path(digest).read_bytes()
+    @contextmanager
+    def _opened(self, digest: str) -> Iterator[IO[bytes]]:
+        with self._path(digest).open("rb") as stream:
+            yield stream
 
-    def _keep(self, digest: str, content: bytes) -> None:
+    def _keep(self, digest: str, stream: IO[bytes]) -> None:
         self._path(digest).parent.mkdir(parents=True, exist_ok=True)
-        write_whole(self._path(digest), lambda draft: draft.write_bytes(content), durable=True)
+        write_whole(self._path(digest), partial(_copy, stream), durable=True)
 
     def _at_hand(self, digest: str) -> bool:
         return self._path(digest).is_file()
@@ -111,12 +136,16 @@ class SharedFiles(StoredFiles):
     def sizes(self) -> dict[str, int]:
         return {name: size for name, size in self.remote.listing(self._shelf).items() if _DIGEST.fullmatch(name)}
 
-    def _read(self, digest: str) -> bytes:
-        return self.remote.read(f"{self._shelf}/{digest}")
+    @contextmanager
+    def _opened(self, digest: str) -> Iterator[IO[bytes]]:
+        with TemporaryDirectory() as folder:
+            self.remote.get(f"{self._shelf}/{digest}", path := Path(folder) / digest)
+            with path.open("rb") as stream:
+                yield stream
 
-    def _keep(self, digest: str, content: bytes) -> None:
+    def _keep(self, digest: str, stream: IO[bytes]) -> None:
         # No copy yet: the study may still be in the making, and a sweep would take it for a deleted one.
-        self.remote.put(content, f"{self._shelf}/{digest}")
+        self.remote.put(stream, f"{self._shelf}/{digest}")
 
     def _at_hand(self, digest: str) -> bool:
         def checked(draft: Path) -> None:

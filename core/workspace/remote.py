@@ -1,12 +1,13 @@
 """The place that replicas and workers share: any location that fsspec knows."""
 
 import logging
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from core.base.disk import ABANDONED_AFTER, DRAFT, draft_name
 from core.base.refusal import Unavailable
@@ -21,7 +22,7 @@ class Remote:
     # Signs results. It is never stored here.
     key: bytes = field(repr=False)
 
-    def put(self, content: Path | bytes, name: str) -> None:
+    def put(self, content: Path | IO[bytes], name: str) -> None:
         with self._at(name, may_be_absent=False) as (system, target):
             folder = target.rpartition("/")[0]
             system.makedirs(folder, exist_ok=True)
@@ -30,16 +31,13 @@ class Remote:
             if isinstance(content, Path):
                 system.put_file(str(content), draft)
             else:
-                system.pipe_file(draft, content)
+                with system.open(draft, "wb") as file:
+                    shutil.copyfileobj(content, file)
             system.mv(draft, target)
 
     def get(self, name: str, path: Path) -> None:
         with self._at(name) as (system, target):
             system.get_file(target, str(path))
-
-    def read(self, name: str) -> bytes:
-        with self._at(name) as (system, target):
-            return system.cat_file(target)
 
     def listing(self, folder: str) -> dict[str, int]:
         """The size of each file below the folder, by its name from there."""

@@ -49,10 +49,15 @@ def restore_backup(store: Store, file: Path, owner: str | None = None) -> Restor
 def _take_files(store: Store, backup: BackupFile, study_id: str, restored: Restored) -> set[str]:
     """Gives the digests of the study's files that are now whole."""
     files = store.storage.files(study_id)
-    held = {digest for digest in files.digests() if files.original(digest) is not None}
+    held = set()
+    for digest in files.digests():
+        with files.original(digest) as stream:
+            if stream:
+                held.add(digest)
     for digest in set(backup.digests[study_id]) - held:
-        if (content := backup.content(study_id, digest)) is not None:
-            files.add("file", content)
+        if backup.is_whole(study_id, digest):
+            with backup.upload(study_id, digest) as stream:
+                files.put("file", digest, stream)
             held.add(digest)
             restored.files += 1
     return held
@@ -92,6 +97,13 @@ def _catch_up(connection: sa.Connection, rows: StudyRows, here: StudyRows, study
         missing += [(revisions, row) for row in rows.tables[revisions.name] if row["number"] not in numbers]
         shown = {name: rows.study[name] for name in ("position", "edited")}
         connection.execute(studies.update().where(studies.c.id == study_id), shown)
+    # Pinning is no edit, so a lost pin need not leave the study behind.
+    pin = rows.study["pinned"]
+    takes_pin = pin not in (None, here.study["pinned"]) and (
+        is_ahead or (here.study["pinned"] is None and not here.is_ahead_of(rows))
+    )
+    if takes_pin:
+        connection.execute(studies.update().where(studies.c.id == study_id), {"pinned": pin})
     for table, row in missing:
         connection.execute(table.insert(), {**row, "study": study_id})
-    return is_ahead or bool(missing)
+    return is_ahead or takes_pin or bool(missing)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import tracemalloc
 from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
@@ -160,6 +161,38 @@ def test_a_database_that_was_set_back_catches_up(laptop, tmp_path):
     assert [laptop.store.load("ann", it.id).study.title for it in (behind, rewritten)] == ["Later", "Latest"]
     assert laptop.store.undo("ann", behind.id).study == behind.study
     assert laptop.whyfore("backup").exit_code == 0
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_pin_is_caught_up_too(laptop, tmp_path, edited):
+    saved = laptop.add("One")
+    earlier = shutil.copy(laptop.settings["home"] / "studies.sqlite", tmp_path)
+    if edited:
+        saved = laptop.store.edit("ann", saved.id, lambda study: study.changed(title="Later"))
+    laptop.store.pin("ann", saved.id, saved.study)
+    laptop.whyfore("backup")
+    shutil.copy(earlier, laptop.settings["home"])
+    assert "Brought 1 study up to date" in laptop.whyfore("restore").output
+    assert laptop.store.load("ann", saved.id).pinned == saved.study
+
+    laptop.store.pin("ann", saved.id, newer := saved.study.changed(seed=9))
+    laptop.whyfore("restore")
+    assert laptop.store.load("ann", saved.id).pinned == newer
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_an_upload_is_never_held_in_memory(tmp_path, shared):
+    site = Site(tmp_path, **({"storage_url": str(tmp_path / "shared")} if shared else {}))
+    size = 30_000_000
+    saved = site.store.create("ann", lambda files: Study(data=files.add("big.csv", bytes(size))))
+    tracemalloc.start()
+    try:
+        assert site.whyfore("backup").exit_code == 0
+        site.store.delete("ann", saved.id)
+        assert "Restored 1 study and 1 file" in site.whyfore("restore").output
+        assert tracemalloc.get_traced_memory()[1] < size / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_lost_rows_come_back_but_an_ended_share_does_not(tmp_path):

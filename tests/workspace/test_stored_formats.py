@@ -10,9 +10,11 @@ import pytest
 from core.study.bundle import read_bundle
 from core.study.replay import as_object, replay
 from core.workspace.people import LOCAL_OWNER
+from core.workspace.schema import deletions
 from core.workspace.store import Store
 
-FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FORMATS = sorted(FIXTURES.glob("format-*"))
 
 
 def holds(now, then):
@@ -41,6 +43,21 @@ def test_a_stored_study_opens_with_its_pin_and_its_undo(folder, tmp_path):
     assert_whole(folder, saved, store.history(LOCAL_OWNER, saved.id))
     assert saved.pinned == saved.study
     assert store.undo(LOCAL_OWNER, saved.id).study.estimate.method == "standardisation"
+
+
+def test_a_teams_database_at_revision_3_opens(tmp_path):
+    """The first format's study, which was then given to Ann, shared, and edited by Ed. Another study was deleted."""
+    shutil.copytree(FORMATS[0] / "home", tmp_path, dirs_exist_ok=True)
+    shutil.copy(FIXTURES / "database-3.sqlite", tmp_path / "studies.sqlite")
+    store = Store(tmp_path)
+    (saved,) = store.recent("ann", 5)
+    assert (saved.study.title, saved.author) == ("Renamed by Ed", "ed")
+    assert store.members("ann", saved.id) == {"ed": "editor", "vi": "viewer"}
+    before = store.undo("ed", saved.id)
+    assert before.study == saved.pinned
+    assert_whole(FORMATS[0], before, store.history("vi", saved.id))
+    with store.database.reading() as connection:
+        assert len(connection.execute(deletions.select()).all()) == 1
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
