@@ -1,5 +1,6 @@
 """A job as the analyst sees it: its progress and Cancel, or why it stopped."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,7 +15,8 @@ from core.workspace.jobs import StepJob
 from core.workspace.turns import Job
 from core.workspace.worker import Errand
 
-_POLL = 0.3
+# Each look has the browser redraw the page, which takes a good part of a core from the job. So long jobs get fewer.
+_POLL, _LONG_JOB, _LONG_POLL = 0.3, 3, 1.0
 # A job that ends this soon is shown at once, without a flash of its progress bar.
 PATIENCE = 0.4
 
@@ -67,12 +69,16 @@ def _show(
             st.markdown(f"{plain(job.doing)}: cancelled.", width="stretch")
             st.button("Run again", key=key, on_click=again)
     else:
-        _watch(job, draw, key, may_cancel)
+        every = _poll_of(job)
+        st.fragment(_watch, run_every=every)(job, draw, key, may_cancel, every)
 
 
-@st.fragment(run_every=_POLL)
-def _watch(job: Job, draw: Callable[[Any], None] | None, key: str, may_cancel: bool) -> None:
-    if not job.running:
+def _poll_of(job: Job) -> float:
+    return _POLL if time.monotonic() - job.asked_at < _LONG_JOB else _LONG_POLL
+
+
+def _watch(job: Job, draw: Callable[[Any], None] | None, key: str, may_cancel: bool, every: float) -> None:
+    if not job.running or _poll_of(job) != every:
         st.rerun()
     done, doing = job.progress()
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):

@@ -36,6 +36,7 @@ class Job:
     # While every place is busy, how many waiting jobs would start before this one.
     ahead: int | None = None
     ended: threading.Event = field(default_factory=threading.Event)
+    asked_at: float = field(default_factory=time.monotonic)
 
     @property
     def running(self) -> bool:

@@ -10,8 +10,8 @@ _FLAGS = [
     # A new tab joins the process of an earlier one, which has compiled Streamlit and Plotly already.
     "--process-per-site",
     "--disable-site-isolation-trials",
-    # No page lives long enough for optimised code, or an emulated GPU, to pay.
-    "--js-flags=--no-opt --no-maglev --min-semi-space-size=64",
+    # No page lives long enough for the best compiler, or an emulated GPU, to pay.
+    "--js-flags=--no-turbofan --no-flush-bytecode --min-semi-space-size=64",
     "--disable-gpu",
     # The mock provider's page links a style sheet on another site.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
