@@ -94,7 +94,8 @@ def _member(saved: Saved, member: str, role: Role) -> None:
 
 def _invite(saved: Saved) -> None:
     def share() -> None:
-        names = colleagues(settings(), st.session_state["invited"], store().owners())
+        in_sight = [saved.owner, *store().members(visitor(), saved.id)]
+        names = colleagues(settings(), st.session_state["invited"], store().owners(), in_sight)
         # A list copied from a mail often has its reader in it.
         for name in [name for name in names if name != saved.owner] or names:
             store().share(visitor(), saved.id, name, st.session_state["invited-role"])

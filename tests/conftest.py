@@ -27,6 +27,16 @@ def postgres():
     server.remove()
 
 
+@pytest.fixture(scope="session")
+def proxied(tmp_path_factory):
+    """A server that takes the user's name from the header X-User. Its studies outlast a test."""
+    from tests.browser.driver import Server
+
+    with Server(tmp_path_factory.mktemp("home"), user_header="X-User", trusted_proxies="127.0.0.1") as server:
+        yield server
+    assert "Traceback" not in server.log.read_text()
+
+
 @pytest.fixture
 def database_url(postgres):
     return postgres.new_database()

@@ -122,7 +122,8 @@ def _using(home: Path) -> Iterator[None]:
 
 
 def _new_owner(typed: str, store: "Store") -> str:
-    names = [typed] if _is_anonymous(typed) else colleagues(read_settings(), typed, store.owners())
+    owners = store.owners()
+    names = [typed] if _is_anonymous(typed) else colleagues(read_settings(), typed, owners, in_sight=owners)
     if len(names) != 1:
         raise Refusal(f"A study has one owner, and “{typed}” names {len(names)}.", "Name one, who can then share it.")
     return names[0]

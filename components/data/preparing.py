@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from components import layout
+from components import layout, widgets
 from components.data import file, forms
 from components.data.form import Form, Keys
 from components.session import OpenStudy
@@ -38,8 +38,13 @@ def steps(open_study: OpenStudy, profile: Profile | None) -> None:
                         _step(open_study, profile, position, item)
                 if item.key == refused:
                     layout.refusal(refusal)
-    if any(item.key == st.session_state.get(_EDITING) for item in listed):
-        return
+        if any(item.key == st.session_state.get(_EDITING) for item in listed):
+            return
+        if _EDITING in st.session_state:
+            st.warning("The step that you were editing has been changed or removed, so its form was closed unsaved.")
+            st.button(
+                "Dismiss", key="data-closed", type="tertiary", on_click=st.session_state.pop, args=(_EDITING, None)
+            )
     if profile:
         st.session_state["data-form-profile"] = profile
     if profile or (st.session_state.get(_form_key()) and "data-form-profile" in st.session_state):
@@ -109,8 +114,10 @@ def _editing(open_study: OpenStudy, position: int, item: Item) -> None:
     def replaced(study: Study, new: Preparation) -> Study:
         return step_edits.with_step_replaced(study, item.position_in(study.prepare), new, profile.columns)
 
-    if _saved(open_study, type(step), values, replaced):
-        del st.session_state[_EDITING]
+    with widgets.uninterrupted():
+        if accepted := _saved(open_study, type(step), values, replaced):
+            del st.session_state[_EDITING]
+    if accepted:
         st.rerun()
 
 

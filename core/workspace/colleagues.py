@@ -9,8 +9,10 @@ from core.base.refusal import Refusal
 from core.workspace.people import admitted, allowed_domains, domain_of, user_name
 from core.workspace.settings import Settings, variable
 
-# What mail programs put before an address in angle brackets: a quoted name, Outlook's “Lee, Ann”, or another address.
-_DISPLAY_NAME = re.compile(r'"[^"]*"\s*<|(?<![^,;\n])[^,;<>@"\n]*,[^,;<>@"\n]*<|(?<![^\s,;])[^\s,;<>]+\s*<')
+# What mail programs put before an address in angle brackets may itself be an address.
+_DISPLAY_NAME = re.compile(r"(?<![^\s,;])[^\s,;<>]+[ \t]*<")
+# Outlook’s “Lee, Ann <…>”, or else one person's name before another's address.
+_TWO_PARTS = re.compile(r'(?<![^,;\n])(?P<first>[^,;<>@"\n]*),(?P<rest>[^,;<>@"\n]*<(?P<mailbox>[^@>]*))')
 _BETWEEN_WORDS = re.compile(r'[\s<>()\[\]":]')
 _ADDRESS = re.compile(r"[^@]+@[\w-]+(\.[\w-]+)*")
 # One wrong, missing or swapped letter in a domain of eight or more, but not .org for .com.
@@ -20,20 +22,37 @@ _LIKENESS = 0.85
 def names_in(typed: str) -> list[str]:
     """In order, each once. A proxy's users may have names that are no addresses."""
     names: list[str] = []
-    for item in re.split(r"[,;\n]", _DISPLAY_NAME.sub("<", typed)):
+    unquoted = re.sub(r'"[^"]*"\s*<', "<", typed)
+    for item in re.split(r"[,;\n]", _DISPLAY_NAME.sub("<", _TWO_PARTS.sub(_without_surname, unquoted))):
         names += [word.strip("'.") for word in _BETWEEN_WORDS.split(item) if "@" in word] or [item]
     return list(dict.fromkeys(user_name(name) for name in names if name.strip()))
 
 
-def colleagues(settings: Settings, typed: str, owners: Collection[str]) -> list[str]:
-    """Refuses them all if one could never sign in. Without lists, the domains of studies' `owners` show a slip."""
+def _without_surname(parts: re.Match[str]) -> str:
+    first = parts["first"].strip()
+    if not first or first.islower():
+        return parts[0]
+    stands_alone = ";" in parts.string and not parts.string[: parts.start()].endswith(",")
+    if stands_alone or first.split()[-1].lower() in parts["mailbox"].lower():
+        return parts["rest"]
+    raise Refusal(
+        f"“{first}” could be a surname, or somebody else.",
+        "Put a semicolon after each person, or give addresses alone.",
+    )
+
+
+def colleagues(settings: Settings, typed: str, owners: Collection[str], in_sight: Collection[str]) -> list[str]:
+    """Refuses them all if one could never sign in.
+
+    Without lists, a slip is a domain at which there are no `owners`, and that is nearly one of the people `in_sight`.
+    """
     names, has_lists = names_in(typed), settings.allowed_users or settings.allowed_domains
     for name in names:
         _check_address(name, must_be_one=bool(settings.oidc_issuer))
         if has_lists and name not in settings.allowed_users:
             _check_domain(name, allowed_domains(settings), f"it must be added to {variable('allowed_domains')}")
-        elif not has_lists:
-            _check_domain(name, set(map(domain_of, owners)), "they must first make a study here")
+        elif not has_lists and domain_of(name) not in map(domain_of, owners):
+            _check_domain(name, set(map(domain_of, in_sight)), "they must first make a study here")
         admitted(settings, name)
     return names
 

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from core.data.options import Derive, Filter
 from core.study.study import Study
 from core.workspace.store import Store
-from tests.browser.driver import Server
 from tests.browser.editors import Editor, edit_at_random, slow_down
 
 EDITS, SEED = int(os.environ.get("EDITS", 24)), int(os.environ.get("SEED", 1))
@@ -18,26 +17,19 @@ QUICK = {"question": QUESTION, "estimate": {"method": "regression"}, "checks": {
 STEPS = tuple(Filter(step="filter", keep=f"age > {age}") for age in (20, 21, 22))
 
 
-@pytest.fixture(scope="module")
-def team(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("team"), user_header="X-User", trusted_proxies="127.0.0.1") as server:
-        yield server
-    assert "Traceback" not in server.log.read_text()
-
-
 @pytest.fixture
-def editors(new_browser, team):
+def editors(new_browser, proxied):
     """Opens a page of a new study of Ann's, for her and then for those with whom she shares it."""
 
     def editors(page, *others, **study):
-        store = Store(team.home)
+        store = Store(proxied.home)
         saved = store.create("ann", lambda files: Study.of({"data": files.add("a.csv", CSV), **study}))
         for name in others:
             store.share("ann", saved.id, name, "editor")
         return [opened(name, f"{page}?study={saved.id}", at) for at, name in enumerate(("ann", *others))]
 
     def opened(name, path, number):
-        app = new_browser(team)
+        app = new_browser(proxied)
         app.page.set_extra_http_headers({"X-User": name})
         # Drawing the report's charts anew for each edit would take most of the time.
         app.page.route("**/report-charts.js", lambda route: route.fulfill(body=""))
@@ -57,12 +49,12 @@ def open_prepare(editor):
         editor.app.page.get_by_role("tab", name="Prepare").click()
 
 
-def test_two_people_editing_at_random_lose_nothing_and_add_nothing(editors, team):
+def test_two_people_editing_at_random_lose_nothing_and_add_nothing(editors, proxied):
     """`EDITS=500 SEED=2` makes a long run of it."""
     both = editors("report", "bob", title="Offers", **QUICK)
     for editor in both:
         editor.app.main.get_by_role("button", name="Notes and sections").click()
-    done, clashes = edit_at_random(both, Store(team.home), EDITS, SEED)
+    done, clashes = edit_at_random(both, Store(proxied.home), EDITS, SEED)
     print(f"{done} edits, of which {clashes} were refused as clashes")
 
 

@@ -93,7 +93,8 @@ class Tab:
     def settle(self) -> "Tab":
         """Waits for the jobs that the page shows."""
         while any("-running" in button.id for button in self.all("button")):
-            self.idle(0.3)
+            # Not by the fragments' timers: a run that one of them starts could be taken for the next answer.
+            time.sleep(0.5)
             self._run(self._message())
         return self
 

@@ -58,6 +58,7 @@ def test_a_job_gives_the_figures_of_one_machine_and_leaves_no_copy(jobs, store, 
     here, there = (
         it.create("ann", lambda files: files.add_example(EXAMPLES["stones"])) for it in (Store(tmp_path), store)
     )
+    left_by_killed_workers = set(cluster.folder.rglob("job-*"))
     assert ended(jobs.start(there, checks.checks)).refusal is None
     assert there.analysis().has(estimate.estimate)
     assert there.analysis().get(estimate.estimate).interval == here.analysis().get(estimate.estimate).interval
@@ -65,7 +66,7 @@ def test_a_job_gives_the_figures_of_one_machine_and_leaves_no_copy(jobs, store, 
         [it.evidence.text for it in each.analysis().get(checks.checks).results] for each in (there, here)
     )
     assert found == expected
-    assert not list(cluster.folder.rglob("job-*"))
+    until(lambda: set(cluster.folder.rglob("job-*")) <= left_by_killed_workers)
 
 
 def test_progress_parts_cancel_and_refusals_cross_the_cluster(jobs, saved):

@@ -29,7 +29,7 @@ TABS = 3
 
 def test_killing_the_server_during_100_saves_loses_none_that_a_page_showed(tmp_path, store, either_url):
     """Tabs rename studies as fast as they can, so that the kill falls among saves that are under way."""
-    server = Server(tmp_path / "home", single_user=True, database_url=either_url or "").start()
+    server = Server(tmp_path / "home", single_user=True, jobs_at_once=1, database_url=either_url or "").start()
     ids = [store.create(LOCAL_OWNER, lambda files: Study(title="0")).id for _ in range(TABS)]
     shown, enough = dict.fromkeys(ids, 0), threading.Event()
 
@@ -83,7 +83,7 @@ def test_a_full_database_refuses_the_edit_keeps_the_rest_and_recovers(tmp_path, 
 @pytest.mark.parametrize("either_url", [None])
 def test_a_server_that_can_write_nothing_says_so_and_goes_on_afterwards(tmp_path, store):
     saved = store.create(LOCAL_OWNER, lambda files: Study(title="Before"))
-    server = Server(tmp_path / "home", single_user=True).start()
+    server = Server(tmp_path / "home", single_user=True, jobs_at_once=1).start()
     process = psutil.Process(server.process.pid)
     usual = process.rlimit(psutil.RLIMIT_FSIZE)
     try:

@@ -6,24 +6,16 @@ from streamlit.util import calc_hash
 from core.data.options import Filter
 from core.study.study import Study
 from core.workspace.store import Store
-from tests.browser.driver import Server
+from tests.hosting.cluster import until
 from tests.hosting.tab import Tab
 
 CSV = b"coupon,spend\n" + b"".join(b"%d,%d\n" % (row % 2, row % 17) for row in range(60))
 UNIT = "Outcome’s unit"
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("home"), user_header="X-User", trusted_proxies="127.0.0.1").start()
-    yield server
-    server.stop()
-    assert "Traceback" not in server.log.read_text()
-
-
 @pytest.fixture
-def store(server):
-    return Store(server.home)
+def store(proxied):
+    return Store(proxied.home)
 
 
 @pytest.fixture
@@ -35,8 +27,8 @@ def study_id(store):
 
 
 @pytest.fixture
-def tab(server, study_id):
-    with Tab(server.url, {"X-User": "ann"}) as tab:
+def tab(proxied, study_id):
+    with Tab(proxied.url, {"X-User": "ann"}) as tab:
         yield tab.visit("data", study_id).settle()
 
 
@@ -87,9 +79,8 @@ def test_an_edit_is_saved_though_more_messages_follow_at_once(tab, store, study_
         message.rerun_script.widget_states.widgets.add(id=box, string_value=f"unit {number}")
         for _ in range(5):
             tab._socket.send(message.SerializeToString())
-        tab.idle(0.1)
-        tab.visit("data").visit("data")
-        assert store.load("ann", study_id).study.outcome_unit == f"unit {number}"
+        until(lambda number=number: store.load("ann", study_id).study.outcome_unit == f"unit {number}")
+        tab.visit("data")
 
 
 def test_two_who_remove_the_same_step_remove_one(tab, store, study_id):
@@ -101,6 +92,16 @@ def test_two_who_remove_the_same_step_remove_one(tab, store, study_id):
     tab.click("Remove")
     assert list(store.load("ann", study_id).study.prepare) == steps
     assert "changed or removed just before" in tab.text
+
+
+def test_a_form_whose_step_a_colleague_changes_says_why_it_closed(proxied, store, study_id):
+    store.edit("ed", study_id, lambda study: study.changed(prepare=[Filter(step="filter", keep="spend > 1")]))
+    with Tab(proxied.url, {"X-User": "ann"}) as tab:
+        tab.visit("data", f"{study_id}&tab=Prepare").settle().click("Edit")
+        store.edit("ed", study_id, lambda study: study.changed(prepare=[Filter(step="filter", keep="spend > 2")]))
+        assert "its form was closed unsaved" in tab.visit("data").settle().text
+        tab.click("Dismiss")
+        assert "its form was closed unsaved" not in tab.text
 
 
 def test_an_edit_that_travels_with_a_fragments_message_redraws_the_page(tab):

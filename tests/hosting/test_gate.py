@@ -24,14 +24,6 @@ def get(url, headers=None, **client):
         return http.get(url, headers=headers)
 
 
-@pytest.fixture(scope="module")
-def proxied(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("home"), user_header="X-User", trusted_proxies="127.0.0.1").start()
-    yield server
-    server.stop()
-    assert "Traceback" not in server.log.read_text()
-
-
 @pytest.fixture
 def shared(proxied):
     """The id of a study of Ann's, which Vi may view."""
@@ -105,7 +97,7 @@ def sees_local_study(url, home, headers):
 
 @pytest.fixture(scope="module")
 def laptop(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("laptop"), command=plain.COMMAND).start()
+    server = Server(tmp_path_factory.mktemp("laptop"), command=plain.COMMAND, jobs_at_once=1).start()
     yield server
     server.stop()
     assert "Traceback" not in server.log.read_text()
@@ -153,7 +145,9 @@ main()
 @pytest.mark.parametrize("single_user", [False, True])
 def test_beyond_loopback_the_local_user_must_be_asked_for_and_no_other_host_is_asked(tmp_path, single_user):
     command = sys.executable, "-c", WATCHED
-    server = Server(tmp_path, command, arguments=["--address", "0.0.0.0"], single_user=single_user).start()
+    server = Server(
+        tmp_path, command, arguments=["--address", "0.0.0.0"], single_user=single_user, jobs_at_once=1
+    ).start()
     try:
         assert "door.js" not in get(server.url).text
         assert sees_local_study(server.url, tmp_path, {"Origin": server.url}) == single_user

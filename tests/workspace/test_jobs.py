@@ -108,7 +108,7 @@ def test_users_take_turns_and_a_waiting_job_says_so(jobs, store, tmp_path):
     assert second.progress() == (0, "Waiting for a file: waiting for a free worker, with 1 ahead")
     (tmp_path / "1").touch()
     under_way(bobs)
-    assert not first.running
+    ended(first)
     assert bobs.running and second.ahead is not None
     for gate in "234":
         (tmp_path / gate).touch()
