@@ -13,7 +13,7 @@ def group_sums(values: Any, groups: Ints | None) -> Floats:
     if groups is None:
         return values
     if values.ndim > 1:
-        return np.array([np.bincount(groups, column) for column in values.T]).reshape(-1, groups.max() + 1).T
+        return np.array([group_sums(column, groups) for column in values.T]).reshape(-1, groups.max() + 1).T
     return np.asarray(np.bincount(groups, values), float)
 
 

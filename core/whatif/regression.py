@@ -41,11 +41,11 @@ Fitter = Callable[[Floats, Floats, Floats], Fit]
 
 
 def fit_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
-    fit = fit_linear(design.T, target, weights)
-    residuals = fit.residuals[None]
-    return Fit(
-        fit.coefficients[None], fit.whitening @ fit.whitening.T, residuals, np.ones_like(residuals), residuals**2
-    )
+    # Centred, so that a constant leaves no rounding error for the search to chase.
+    fit = fit_linear(design.T, target - target.mean(), weights)
+    coefficients, residuals = fit.coefficients[None], fit.residuals[None]
+    coefficients[0, 0] += target.mean()
+    return Fit(coefficients, fit.whitening @ fit.whitening.T, residuals, np.ones_like(residuals), residuals**2)
 
 
 def fit_log_mean(design: Floats, target: Floats, weights: Floats) -> Fit:
