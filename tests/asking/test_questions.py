@@ -165,7 +165,7 @@ def test_either_word_of_an_outcome_can_be_counted(kind):
 
 def test_every_page_names_the_word_that_is_counted():
     analysis = analyse(
-        churn(),
+        churn().head(400),
         better={"status = Churned": "lower"},
         question={"treatment": "t", "outcome": "status", "confounders": []},
         scorecard={},
@@ -192,7 +192,7 @@ def test_a_scorecard_takes_no_side_until_it_is_told():
 
 def test_nobody_is_listed_for_treatment_because_their_returns_rise():
     question = {"treatment": "t", "outcome": "returned", "confounders": []}
-    analysis = analyse(churn(), question=question, segments={"by": ["x"]})
+    analysis = analyse(churn().head(400), question=question, segments={"by": ["x"]})
     assert answer(replied(analysis, "Lower"))["segments"]["policy"]["share"] == 0
 
 

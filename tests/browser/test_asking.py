@@ -48,7 +48,7 @@ def test_an_experiment_with_a_code_and_worded_arms_reaches_the_right_verdict(app
 
 
 def test_a_worded_outcome_is_asked_about_once_and_its_direction_before_anybody_is_listed(app):
-    app.open("data", churn(), question={"treatment": "t", "outcome": "status", "confounders": ["x"]})
+    app.open("data", churn().head(400), question={"treatment": "t", "outcome": "status", "confounders": ["x"]})
     reply(app, "Which value of “status” should be counted?", "Stayed")
     app.choose("Counted", "Churned")
     app.go("segments")

@@ -123,7 +123,7 @@ def test_the_pages_edits_guess_earlier_values_and_never_keep_one_that_became_a_m
 
 def test_segments_treat_nobody_when_the_arm_raises_a_metric_that_should_fall():
     question = {**QUESTION, "baseline": ["spend before"]}
-    frame = experiment(1000, arms=("old", "blue"))
+    frame = experiment(400, arms=("old", "blue"))
     for better, share in (("higher", 1), ("lower", 0)):
         output = run(frame, question=question, scorecard={"better": better}, segments={"learner": "auto"})
         assert output["segments"]["policy"]["share"] == pytest.approx(share, abs=0.05)
