@@ -39,7 +39,9 @@ def control(open_study: OpenStudy, it: Control, place: Any, save: Save = answere
     def change(study: Study, value: Any) -> Study:
         return save(study, it.sets(value) if it.sets else {it.key: value})
 
-    label, value = plain(it.label), list(it.value) if it.kind == "several" else it.value
+    # Only a label that quotes a column holds users' text.
+    label = plain(it.label) if "“" in it.label else it.label
+    value = list(it.value) if it.kind == "several" else it.value
     bound = open_study.bind(f"asked-{it.key}", value, change)
     match it.kind:
         case "one":

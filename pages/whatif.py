@@ -53,12 +53,7 @@ if not open_study.study.has_data:
     model_tab.editor(open_study)
     raise layout.PageEnded
 if open_study.study.lacks(Need.GRAPH) and not open_study.study.mechanisms:
-    layout.needs(
-        "A rollout or a cutoff measures the one change that happened, so it cannot play out others.",
-        "effect",
-        "See that effect",
-        "Other scenarios need a graph of what causes what.",
-    )
+    layout.needs(str(open_study.study.asked.obstacle(Need.GRAPH, who="A scenario")), "effect", "See that effect")
 if not open_study.study.mechanisms and not ((graph := graph_of(open_study.study)) and graph.arrows):
     layout.needs("First say what causes what.", "graph", "Draw the graph", "A change can then flow along its arrows.")
 for title, tab in zip(TABS, address.tabs(TABS, "whatif-tab", first_tab(open_study.study)), strict=True):

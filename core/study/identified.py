@@ -18,8 +18,7 @@ _STRATEGY_OF: dict[str, Strategy] = {"iv": "instrument", "flexible_iv": "instrum
 
 def identification(study: Study) -> Identification:
     question, graph = study.asked, graph_of(study)
-    if not question.has(Need.GRAPH):
-        raise Refusal("This study rests on a rollout or a cutoff, not on a graph.", "Change that on the Graph page.")
+    question.require(Need.GRAPH, who="This", remedy="Change that on the Graph page.")
     if graph is None:
         raise Refusal(
             f"The study does not say how “{question.treatment}” came about.",

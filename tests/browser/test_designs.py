@@ -54,7 +54,7 @@ def test_from_a_wide_sheet_to_an_event_study(app):
     expect(app.main).to_contain_text("Without each donor")
     for page in ("segments", "whatif"):
         app.go(page)
-        expect(app.main).to_contain_text("A rollout or a cutoff")
+        expect(app.main).to_contain_text("gives one effect for a group")
         expect(app.state(page)).to_have_count(0)
     app.go("report")
     expect(app.page.frame_locator("iframe").locator("body")).to_contain_text("The gap, added up")

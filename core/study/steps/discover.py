@@ -56,8 +56,8 @@ def comparison(found: tuple[Found, ...], work: Work) -> tuple[Found, ...]:
 
 def no_effect_from(found: Found, question: Question) -> Refusal | None:
     """Why this search cannot lead on to the question's effect, if it cannot."""
-    if not question.has(Need.GRAPH):
-        return Refusal("The question rests on a rollout or a cutoff, not on a graph.", "See the Effect page.")
+    if cause := question.obstacle(Need.GRAPH, who="An effect under these links"):
+        return Refusal(cause, "See the Effect page.")
     if missing := [name for name in (question.treatment, question.outcome) if name not in found.columns]:
         return Refusal(f"The search did not include {listed(missing)}.", "Search the treatment and the outcome too.")
     if found.method == "fci":

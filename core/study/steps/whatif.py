@@ -53,16 +53,16 @@ def rewritten(study: Study, mechanisms: dict[str, str]) -> Study:
 
 
 def _assumed(study: Study) -> Graph:
+    if study.question:
+        study.question.require(Need.GRAPH, who="A what-if model", remedy="See the Effect page.")
     if (graph := graph_of(study)) is None or not graph.measured:
         raise Refusal(
             "What-if questions need to know what causes what, and the study has no graph.",
             "Draw a graph, name the confounders, or write a model ([mechanisms]).",
         )
-    if study.lacks(Need.FULL_OUTCOME) and study.asked.outcome in graph:
-        raise Refusal(
-            f"“{study.asked.outcome}” was cut short for some rows, and a what-if model would take it at face value.",
-            "The Effect page allows for that. For scenarios, ask about an outcome that is known for every row.",
-        )
+    if study.question and study.question.outcome in graph:
+        remedy = "The Effect page allows for that. For scenarios, ask about an outcome that is known for every row."
+        study.question.require(Need.FULL_OUTCOME, who=f"A what-if model of “{study.question.outcome}”", remedy=remedy)
     return graph
 
 
@@ -169,8 +169,7 @@ def model_effect(
 
 
 def _contrast(model: CausalModel, data: Table, question: Question, seed: int) -> float:
-    if not question.has(Need.GRAPH, Need.PLAIN_MEAN):
-        raise Refusal("It speaks of the average of one column, and the main question does not.", "See the Effect page.")
+    question.require(Need.GRAPH, Need.PLAIN_MEAN, who="It", remedy="See the Effect page.")
     treatment, outcome = model.variable(question.treatment), model.variable(question.outcome)
     if question.population == "overlap":
         raise Refusal("The Effect page speaks for the rows that could have gone either way.", "This page does not.")

@@ -158,7 +158,7 @@ def test_what_cannot_allow_for_lost_follow_up_says_so():
     frame, question = COMPETING.frame(1, 300), COMPETING.question
     assert obstacle(analyse(frame, question=question).get(sample))
     assert run(frame, question=question, checks={"run": ["dowhy"]})["checks"]["dowhy"]["status"] == "skipped"
-    with pytest.raises(Refusal, match="cut short"):
+    with pytest.raises(Refusal, match="follow-up stops early"):
         run(frame, question=question, whatif=[{"target": "days", "do": {"t": 1}}])
 
 
