@@ -49,6 +49,7 @@ def control(open_study: OpenStudy, it: Control, place: Any, save: Save = answere
         case "several":
             place.multiselect(label, list(dict.fromkeys([*it.options, *value])), placeholder=it.placeholder, **bound)
         case "number":
-            place.number_input(label, value=None, format="%g", step=1.0, placeholder=it.placeholder, **bound)
+            least, most, step = it.span
+            place.number_input(label, least, most, None, step, format="%g", placeholder=it.placeholder, **bound)
         case "yes or no":
             place.segmented_control(label, [True, False], format_func=lambda yes: it.options[not yes], **bound)

@@ -103,7 +103,7 @@ def _adjusting(open_study: OpenStudy, columns: tuple[str, ...]) -> None:
             raise Refusal("Adjusting for nothing would declare that the treatment was randomised.", "Keep one column.")
         return study.changed_in("question", confounders=chosen)
 
-    ticked = [name for name in columns if name in (open_study.study.asked.assignment.confounders)]
+    ticked = [name for name in columns if name in open_study.study.asked.assignment.confounders]
     bound = open_study.bind("adjusting", ticked, change)
     st.pills("Adjust for", columns, selection_mode="multi", format_func=plain, **bound)
 

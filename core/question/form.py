@@ -22,6 +22,8 @@ class Control:
     is_required: bool = False
     # The question's keys for a chosen value, where that is more than setting `key` to it.
     sets: Callable[[Any], Keys] | None = None
+    # Of a number: the least, the most, and the step of its buttons.
+    span: tuple[float | None, float | None, float] = (None, None, 1.0)
 
 
 # A row holds controls and remarks, side by side. A remark by itself takes the whole width.

@@ -63,13 +63,19 @@ class Question(_Stored):
     def measured(self) -> str:
         return self.measure.name()
 
+    @property
+    def reach(self) -> str:
+        """What a change of the answer's size applies to."""
+        own, where = self.measure.reach, self.assignment.reach
+        return f"{own} {where}" if own and self.assignment.is_local else own or where or "for each row treated"
+
     def has(self, *needs: Need) -> bool:
         return not {*self._measures()[-1].lacks, *self._assignments()[-1].lacks}.intersection(needs)
 
     def obstacle(self, *needs: Need, who: str = "It") -> str | None:
         """Why it cannot give what is needed, as a sentence."""
         parts = self._assignments()[-1], self._measures()[-1]
-        return next((f"{who} needs {n.value}, and {it.nature}." for n in needs for it in parts if n in it.lacks), None)
+        return next((f"{who} needs {n.value}, but {it.nature}." for n in needs for it in parts if n in it.lacks), None)
 
     def require(self, *needs: Need, who: str, remedy: str) -> None:
         if cause := self.obstacle(*needs, who=who):

@@ -71,7 +71,7 @@ class Variant(Roles):
     naming: ClassVar[tuple[str, ...]] = ()
     # Those that still hold for another treatment.
     lasting: ClassVar[tuple[str, ...]] = ()
-    # What it cannot give, and why, to complete "It needs …, and …".
+    # What it cannot give, and why, to complete "It needs …, but …".
     lacks: ClassVar[tuple[Need, ...]] = ()
     nature: ClassVar[str] = ""
 

@@ -40,7 +40,7 @@ def drawing_of(study: Study) -> Graph | None:
 
 def ends_of(study: Study) -> tuple[str, ...]:
     """The treatment and the outcome, once there is a question."""
-    return (study.question.treatment, study.question.outcome) if study.question else ()
+    return study.question.ends if study.question else ()
 
 
 def canvas_of(study: Study) -> Graph:

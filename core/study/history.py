@@ -45,7 +45,7 @@ class Tried(Options):
     @property
     def measured(self) -> str:
         """What the effect is on. One outcome column can make an average, a ratio or a duration."""
-        return Question.of(self.study["question"]).measured
+        return Question.model_construct(**{"outcome": "", **self.study.get("question", {})}).measured
 
     def shares_axis(self, other: "Tried") -> bool:
         # Only an elasticity is in percent without being multiplied.

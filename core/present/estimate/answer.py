@@ -74,11 +74,9 @@ class Answer:
 
     @property
     def population(self) -> str:
-        units, is_fuzzy = (
-            self.estimate.design.treated_units if self.estimate.design else (),
-            "first_stage" in self.estimate.figures,
-        )
-        if whom := self.study.asked.assignment.whom(self.estimate.method, units, is_fuzzy):
+        found = self.estimate
+        units = found.design.treated_units if found.design else ()
+        if whom := self.study.asked.assignment.whom(found.method, units, "first_stage" in found.figures):
             return whom
         if self.estimate.instrumented:
             return "among those whom the instrument moves"

@@ -84,7 +84,7 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
         answer.scale.amount(end, found.high - found.low) for end in sorted(map(abs, (found.low, found.high)))
     )
     change = "rise" if found.effect > 0 else "fall"
-    reach = answer.measure.reach or answer.study.asked.assignment.reach or "for each row treated"
+    reach = answer.study.asked.reach
     return (
         f"Plan on a {change} of {least} to {most} {reach}. Weigh {answer.measure.stake} against the "
         "end of that range that suits you least."

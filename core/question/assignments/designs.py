@@ -146,6 +146,7 @@ class AtCutoff(Design):
     choice, caption, noun = "A cutoff decided it", "Above or below some score", "a cutoff"
     marks, naming = ("running", "cutoff"), ("running",)
     nature = "a cutoff gives one effect for the rows at it, from the jump there"
+    is_local = True
 
     def check(self) -> None:
         if self.running is None or self.cutoff is None:

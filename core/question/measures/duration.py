@@ -95,7 +95,7 @@ class Duration(Measure):
     @property
     def beside_answer(self) -> dict[str, Control]:
         horizon = Control("number", "horizon", "Risk by when?", self.horizon, placeholder="Automatic")
-        return {"Horizon": replace(horizon, sets=lambda time: {"horizon": time or None})}
+        return {"Horizon": replace(horizon, span=(0.0, None, 1.0), sets=lambda time: {"horizon": time or None})}
 
     def form(self, columns: Columns) -> Iterator[Row]:
         names = [

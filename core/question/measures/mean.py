@@ -35,8 +35,8 @@ class Mean(Measure):
     def workings(self, figures: Collection[str]) -> Iterator[Row]:
         if "zeros" in figures:
             cap = Control("number", "cap", "Rows capped in the second answer (%)", 100 * self.cap)
-            about = "Up to 10. The answer itself is never capped, and 0 leaves the second out."
-            yield replace(cap, sets=lambda top: {"cap": round(min(top or 0, 10) / 100, 9)}), about
+            about = "The answer itself is never capped, and 0 leaves the second out."
+            yield replace(cap, span=(0.0, 10.0, 0.1), sets=lambda top: {"cap": round((top or 0) / 100, 9)}), about
 
     def form(self, columns: Columns) -> Iterator[Row]:
         numbers = [name for name, it in columns.items() if it.kind == "number" and name != self.treatment]

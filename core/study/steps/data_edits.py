@@ -10,6 +10,8 @@ from core.data.formats import reading_for
 from core.data.options import Kind
 from core.data.profile import ColumnProfile
 from core.estimate.contrast import plain_control
+from core.question.question import Question
+from core.question.variant import Keys
 from core.study.column_names import naming_sections, respelling
 from core.study.steps.graph_edits import renamed, with_valid_choice
 from core.study.study import Study
@@ -23,9 +25,7 @@ def with_question(study: Study, treatment: ColumnProfile, outcome: str) -> Study
     old = study.question
     if old is None or old.treatment != treatment.name:
         # What was said to come before or after another treatment, or that it was randomised, does not carry over.
-        kept = ("cluster", "weights", *old.measure.lasting, *old.assignment.lasting) if old else ()
-        lasting = {key: value for key, value in old or () if key in kept and value != treatment.name}
-        question = {"treatment": treatment.name, **lasting, **likely_contrast(treatment)}
+        question = {"treatment": treatment.name, **_lasting(old, treatment.name), **likely_contrast(treatment)}
     else:
         question = dict(old) | old.lists_without(outcome)
     if old and old.outcome != outcome:
@@ -34,6 +34,15 @@ def with_question(study: Study, treatment: ColumnProfile, outcome: str) -> Study
         study = without_section_aims(study)
     unit = study.outcome_unit if old is None or old.outcome == outcome else ""
     return with_valid_choice(study.changed(question={**question, "outcome": outcome}, outcome_unit=unit))
+
+
+def _lasting(old: Question | None, treatment: str) -> Keys:
+    """A measure whose own column becomes the treatment ends, with the keys that mean nothing without it."""
+    if old is None:
+        return {}
+    kept = ("cluster", "weights", *old.measure.lasting, *old.assignment.lasting)
+    keys = {key: value for key, value in old if key in kept and value != treatment}
+    return {key: value for key, value in keys.items() if key not in old.measure.dependent or old.measure.is_asked(keys)}
 
 
 def without_section_aims(study: Study) -> Study:

@@ -11,7 +11,8 @@ from core.drivers.result import Driver, Ranking
 from core.graph.edits import free_name
 from core.graph.formats import dagitty
 from core.graph.graph import Edge, Graph, Node
-from core.question.question import Question
+from core.question.question import NAMING, Question
+from core.question.variant import Keys
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_drivers
 from core.study.output import Output
@@ -49,10 +50,17 @@ def is_marked(study: Study) -> bool:
 
 
 def with_outcome(study: Study, name: str) -> Study:
-    """The column gives up any other role."""
-    background = [other for other in options_of(study).background if other != name]
-    tiers = [[it for it in tier if it != name] for tier in options_of(study).tiers]
-    return _with_tiers(study, tiers).changed_in("drivers", outcome=name, background=background)
+    """What was said of the former outcome, such as its event and horizon, does not hold for this one."""
+    old = options_of(study)
+    return answered(study, {**(old.measure.for_another_outcome(name) if old.outcome else {}), "outcome": name})
+
+
+def answered(study: Study, keys: Keys) -> Study:
+    """Sets those of a question's keys that drivers have. A column that they name gives up any other role."""
+    options, named = options_of(study), [keys.get(key) for key in NAMING]
+    background, *tiers = ([it for it in tier if it not in named] for tier in (options.background, *options.tiers))
+    own = {key: value for key, value in keys.items() if key in DriversOptions.model_fields}
+    return _with_tiers(study, tiers).changed_in("drivers", background=background, **own)
 
 
 def with_tier(study: Study, chosen: Sequence[str], shown: Sequence[str] = ()) -> Study:

@@ -18,11 +18,7 @@ from core.question.question import Question
 from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_question
-from core.study.assumed_graph import (
-    graph_of,
-    ignored_nodes,
-    marked,
-)
+from core.study.assumed_graph import graph_of, ignored_nodes, marked
 from core.study.identified import check_ignored, identification
 from core.study.output import Output
 from core.study.step import step

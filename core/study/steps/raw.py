@@ -28,9 +28,7 @@ class RawMeans:
 @step("Averaging the groups", lambda study: (table, study.asked), after=lambda study: (about_question,))
 def raw_means(data: Table, question: Question, work: Work) -> RawMeans:
     """For a treatment with groups. A dose gives empty tables."""
-    first = tuple(
-        name for name in (question.assignment.confounders)[:1] if data.use([name])[name].nunique() <= MOST_GROUPS
-    )
+    first = tuple(it for it in question.assignment.confounders[:1] if data.use([it])[it].nunique() <= MOST_GROUPS)
     sample = build_sample(data, question, Estimand("backdoor", first))
     arm = pd.Categorical(pd.Series(sample.treatment).map(dict(enumerate(sample.arms[:2]))), sample.arms[:2])
     rows = pd.DataFrame({"total": sample.outcome * sample.weights, "weight": sample.weights})

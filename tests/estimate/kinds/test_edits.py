@@ -3,10 +3,14 @@ from core.question.assignments.designs import OverTime
 from core.question.measures.elasticity import Elasticity
 from core.question.measures.mean import Mean
 from core.question.measures.ratio import Ratio
+from core.question.question import Question
+from core.study.history import Tried
 from core.study.identified import estimand_of
+from core.study.steps import drivers
 from core.study.steps import question_edits as edits
 from core.study.steps.data import profile
 from core.study.steps.graph_edits import renamed
+from core.study.study import Study
 from tests.support import analyse
 
 
@@ -40,3 +44,28 @@ def test_a_price_is_suggested_by_its_name_and_can_be_taken_back():
     asked = edits.with_measure(study, Elasticity, columns)
     assert asked.asked.measure.within == ("product", "week")
     assert edits.with_measure(asked.changed(estimate={"method": "elasticity"}), Mean, columns) == study
+
+
+def test_an_event_that_becomes_the_treatment_takes_its_horizon_with_it():
+    question = {"treatment": "t", "outcome": "days", "event": "left", "horizon": 30}
+    study, columns = opened("duration, randomised", question=question)
+    assert edits.with_ends(study, columns["left"], "days", columns).asked.checked().measure.choice == Mean.choice
+    assert edits.with_ends(study, columns["size"], "days", columns).asked.horizon == 30
+
+
+def test_drivers_give_one_role_to_a_column_and_keep_no_horizon_for_another_outcome():
+    study = Study(drivers={"outcome": "days", "horizon": 30, "tiers": [["call", "left"]], "background": ["size"]})
+    study = drivers.answered(study, {"event": "left"})
+    assert study.drivers.tiers == (("call",),)
+    assert drivers.with_outcome(study, "left").drivers.measure.choice == Mean.choice
+    assert drivers.with_outcome(study, "size").drivers.horizon is None
+
+
+def test_a_rate_at_a_cutoff_is_still_said_to_hold_only_near_it():
+    question = Question(outcome="clicks", denominator="visits", running="score", cutoff=5)
+    assert question.reach.startswith("in “clicks” per “visits” for rows whose “score” is near 5;")
+
+
+def test_an_earlier_answer_is_named_whatever_keys_it_was_stored_with():
+    question = {"treatment": "t", "outcome": "clicks", "denominator": "visits", "of_another_release": 1}
+    assert Tried.model_construct(study={"question": question}).measured == "clicks per visits"

@@ -15,7 +15,7 @@ class RatioAnswer(Answer):
 
     @property
     def remark(self) -> str:
-        change, name = self.estimate.figures.get("denominator_change"), self.measure.parts[0]
+        change, name = self.estimate.figures.get("denominator_change"), self.measure.per
         if not isinstance(change, Interval) or change.p_value >= 0.01:
             return ""
         moved = f"{'rises' if change.value > 0 else 'falls'} by {percent(abs(change.value))}"
