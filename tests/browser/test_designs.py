@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.designs import long, rollout, scores, two_groups
+from benchmarks.designs import long, per_visit, rollout, scores, two_groups
 
 
 def type_in(app, label, text):
@@ -95,3 +95,20 @@ def test_a_group_before_and_after_needs_only_its_start(app):
     app.click("Estimate the effect")
     expect(app.main.locator(".wf-sentence").first).to_contain_text("among those who got it, from “year” 2022 on")
     expect(app.main.locator(".st-key-actual")).to_contain_text("Without the treatment")
+
+
+def test_a_rollout_gets_a_rate_and_then_a_scorecard(app):
+    frame = per_visit(rollout, 0).eval("y = y + 20 * visits")
+    app.open("data", frame, question={"treatment": "on", "outcome": "y", "unit": "unit", "time": "period"})
+    app.main.get_by_role("button", name="A rate, a duration or a price?").click()
+    with app.rerun():
+        app.page.get_by_text("A rate, such as per visit").click()
+    app.choose("Per what?", "visits")
+    app.go("effect")
+    expect(app.main.locator(".wf-sentence").first).to_contain_text("raises “y” per “visits”")
+    app.screenshot("/tmp/dz/effect.png", height=1100)
+    app.click("Add more metrics")
+    app.click("Higher is better")
+    app.pick_all("Other metrics", "visits")
+    expect(app.main.locator(".wf-answer")).to_contain_text("No other metric moved")
+    app.screenshot("/tmp/dz/card.png", height=1100)
