@@ -103,12 +103,10 @@ def test_a_rollout_gets_a_rate_and_then_a_scorecard(app):
     app.main.get_by_role("button", name="A rate, a duration or a price?").click()
     with app.rerun():
         app.page.get_by_text("A rate, such as per visit").click()
-    app.choose("Per what?", "visits")
+    app.choose("Per what", "visits")
     app.go("effect")
     expect(app.main.locator(".wf-sentence").first).to_contain_text("raises “y” per “visits”")
-    app.screenshot("/tmp/dz/effect.png", height=1100)
     app.click("Add more metrics")
     app.click("Higher is better")
     app.pick_all("Other metrics", "visits")
     expect(app.main.locator(".wf-answer")).to_contain_text("No other metric moved")
-    app.screenshot("/tmp/dz/card.png", height=1100)
