@@ -101,8 +101,10 @@ def _notices(layout: Layout, name: str) -> Iterator[Notice]:
         and name not in ("interrupted_series", "two_groups")
         and layout.treated_count < FEW_TREATED
     ):
+        count = len(np.unique(layout.clusters[layout.treated]))
+        treated = counted(count, "treated unit") + " of unequal size" * (count > layout.treated_count)
         text = (
-            f"With {counted(layout.treated_count, 'treated unit')}, the interval rests on placebos: untreated units "
+            f"With {treated}, the interval rests on placebos: untreated units "
             "analysed as if treated. It assumes that chance moves both kinds alike, allowing for their earlier noise."
         )
         yield Notice("few_clusters", text, False)

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from core.checks.pictures import Contours, Dots, Histograms, Intervals, Repeats
+from core.estimate.inference import NORMAL_REACH
 from core.present import theme
 from core.present.forest import Row, forest
 from core.present.units import Scale
@@ -64,7 +65,7 @@ def repeats(picture: Repeats, scale: Scale, axis: str) -> go.Figure:
         marker={"color": theme.faded(theme.MUTED, 1 if few else 0.7), "size": 9 if few else 6},
         error_x=None
         if picture.errors is None
-        else {"array": 1.96 * scale.factor * picture.errors, "width": 0, "color": theme.MUTED},
+        else {"array": NORMAL_REACH * scale.factor * picture.errors, "width": 0, "color": theme.MUTED},
         hovertemplate="%{x:.3~g}<extra></extra>",
     )
     chart.add_scatter(

@@ -123,8 +123,8 @@ class Answer:
         """What else must be read with the headline."""
         if not isinstance(capped := self.estimate.figures.get("capped"), Interval):
             return ""
-        limit = self.scale.amount(self.count("cap_at"))
-        rows = counted(int(self.count("capped_rows")), "row")
+        limit = self.scale.amount(self.estimate.figure("cap_at"))
+        rows = counted(int(self.estimate.figure("capped_rows")), "row")
         return f"Nothing is capped; with the top {rows} capped at {limit}, it would be {self.scale.in_full(capped)}."
 
     @property
@@ -134,11 +134,6 @@ class Answer:
     @property
     def naive_label(self) -> str:
         return "Plain comparison"
-
-    def count(self, key: str) -> float:
-        """One of the estimate's figures that has no interval."""
-        figure = self.estimate.figures[key]
-        return figure.value if isinstance(figure, Interval) else figure
 
     @property
     def beside_naive(self) -> str:

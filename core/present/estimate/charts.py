@@ -25,7 +25,12 @@ def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
         rows.append(Row("With the unsure columns", unsure.interval, theme.HIDDEN))
     if isinstance(capped := answer.estimate.figures.get("capped"), Interval):
         rows.append(
-            Row(f"With the top {counted(int(answer.count('capped_rows')), 'row')} capped", capped, theme.OUTCOME, True)
+            Row(
+                f"With the top {counted(int(answer.estimate.figure('capped_rows')), 'row')} capped",
+                capped,
+                theme.OUTCOME,
+                True,
+            )
         )
     if answer.beside_naive:
         rows.append(Row(answer.naive_label, answer.estimate.naive, theme.MUTED, for_comparison=True))

@@ -18,7 +18,7 @@ class DurationAnswer(Answer):
 
     @property
     def measure(self) -> Duration:
-        return Duration.read(self.study.asked).changed(horizon=self.count("horizon"))
+        return Duration.read(self.study.asked).changed(horizon=self.estimate.figure("horizon"))
 
     @property
     def naive_label(self) -> str:
@@ -26,7 +26,7 @@ class DurationAnswer(Answer):
 
     @property
     def beside_naive(self) -> str:
-        found, lost = self.estimate, self.count("cut_short")
+        found, lost = self.estimate, self.estimate.figure("cut_short")
         if not lost or math.isclose(found.naive.value, found.effect, rel_tol=1e-6):
             return super().beside_naive
         verdict = "" if found.low <= found.naive.value <= found.high else ", which misleads"
@@ -37,14 +37,15 @@ class DurationAnswer(Answer):
 
     @property
     def assumption(self) -> str:
-        if not super().assumption or not self.count("cut_short"):
+        if not super().assumption or not self.estimate.figure("cut_short"):
             return super().assumption
         return f"{super().assumption[:-1]}, and that rows lost early were at the same risk as similar rows that stayed."
 
     @property
     def method(self) -> str:
+        events = counted(int(self.estimate.figure("events")), "event")
         return (
-            f"{super().method} The rows hold {counted(int(self.count('events')), 'event')} by the horizon. Two models "
+            f"{super().method} The rows hold {events} by the horizon. Two models "
             "make up for follow-up that stopped early, of who is lost and of who has the event; one must be right."
         )
 
