@@ -28,9 +28,9 @@ def _zeros(answer: Answer) -> list[Exhibit]:
         return []
     rows = [Row("The whole effect", answer.estimate.interval), *(Row(*it, theme.OUTCOME) for it in parts.items())]
     caption = (
-        f"{name} is 0 in {percent(answer.estimate.figure('zeros'))} of the rows. The two parts add up to the whole, but the "
-        "second is no effect on anyone: the treatment can change who has any, and newcomers with small amounts pull "
-        "the average down. Do not turn to log(1 + x) for a percentage: its answer depends on the currency."
+        f"{name} is 0 in {percent(answer.estimate.figure('zeros'))} of the rows. The two parts add up to the whole, "
+        "but the second is no effect on anyone: the treatment can change who has any, and newcomers with small amounts "
+        "pull the average down. Do not turn to log(1 + x) for a percentage: its answer depends on the currency."
     )
     numbers = pd.DataFrame(
         [(row.label, row.interval.value, row.interval.low, row.interval.high) for row in rows],
