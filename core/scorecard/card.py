@@ -47,8 +47,8 @@ def primary_of(question: Question, options: ScorecardOptions) -> Metric:
 
 def check_roles(question: Question, metrics: Sequence[Metric], later: Collection[str]) -> None:
     """`later` is whatever else the study puts after the treatment."""
-    if not question.has(Need.DIFFERENCE, Need.FULL_OUTCOME):
-        raise Refusal("A scorecard compares averages and ratios only.", "Ask this question in a study without one.")
+    remedy = "Ask this question in a study without one."
+    question.require(Need.DIFFERENCE, Need.FULL_OUTCOME, who="A scorecard", remedy=remedy)
     measured = {name for metric in metrics for name in metric.parts}
     names = [metric.name for metric in metrics]
     for metric in metrics:

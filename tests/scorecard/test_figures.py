@@ -152,7 +152,7 @@ def test_a_metric_that_never_varies_is_left_off_with_its_reason():
         ({"baseline": ["visits"]}, {"metrics": OTHERS}, "“visits” comes after"),
         ({"later": ["clicks"]}, {"metrics": [{"column": "wait", "baseline": ["clicks"]}]}, "“clicks” comes after"),
         ({"confounders": ["spend before"]}, {}, "for an experiment"),
-        ({"event": "clicks", "horizon": 5}, {}, "averages and ratios only"),
+        ({"event": "clicks", "horizon": 5}, {}, "follow-up stops early"),
         ({}, {"metrics": [{"column": "spend"}]}, "twice"),
         ({}, {"metrics": [{"column": "waits"}]}, "Did you mean “wait”"),
         ({}, {"split": {"old": 1, "bleu": 1, "green": 1}}, "Did you mean “blue”"),
