@@ -53,7 +53,7 @@ def test_a_unit_without_a_before_period_is_named_and_left_out():
 
 
 def test_segments_say_why_they_do_not_apply():
-    assert "rollout or a cutoff" in str(run(NAMED, question=PANEL, segments={}))
+    assert "one effect for a group" in str(run(NAMED, question=PANEL, segments={}))
 
 
 def test_the_analysts_doubts_travel_with_the_answer():
