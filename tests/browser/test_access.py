@@ -16,7 +16,8 @@ STUDY = {
 }
 # The rule that is off finds Streamlit's drop zone, which has both a label and a presentational role.
 _VIOLATIONS = """async () => {
-    const found = await axe.run({ iframes: false, rules: { "presentation-role-conflict": { enabled: false } } });
+    const rules = { "presentation-role-conflict": { enabled: false } };
+    const found = await axe.run({ iframes: false, resultTypes: ["violations"], rules });
     return found.violations.flatMap(rule => rule.nodes.map(node => `${rule.id}: ${node.html}`));
 }"""
 
@@ -86,7 +87,8 @@ def test_a_phone_shows_the_title_the_columns_and_the_effect_whole(app):
 
 
 def violations(page):
-    page.evaluate(find_axe().read_text("utf-8"))
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(find_axe().read_text("utf-8"))
     return page.evaluate(_VIOLATIONS)
 
 

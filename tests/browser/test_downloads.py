@@ -29,7 +29,7 @@ def test_a_budget_that_was_typed_but_not_entered_is_the_lists(app):
 
 def test_notes_that_were_just_typed_are_in_the_report(app):
     slow_down(app, 1)
-    app.open("report", world(), **QUICK)
+    app.open("report", world(rows=200), **QUICK, report={"omit": ["segments"]})
     app.main.get_by_role("button", name="Notes and sections").click()
     app.page.get_by_label("Your notes").fill("Typed a moment ago")
     assert "Typed a moment ago" in downloaded(app, "Download the report").read_text()

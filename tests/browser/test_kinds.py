@@ -15,7 +15,7 @@ def press(app, text):
 
 
 def ask(app, world, treatment, outcome, columns):
-    app.upload("data.csv", WORLDS[world].frame(3)[columns].to_csv(index=False).encode())
+    app.open("data", WORLDS[world].frame(3)[columns])
     app.choose("Treatment", treatment)
     app.choose("Outcome", outcome)
 

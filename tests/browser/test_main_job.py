@@ -61,21 +61,3 @@ def test_the_main_job_survives_a_restart(new_browser, tmp_path):
         after.page.close()
     assert before.outside_requests + after.outside_requests == []
     assert "Traceback" not in server.log.read_text()
-
-
-def test_a_dropped_file_is_a_checked_answer_in_under_ten_clicks(app):
-    app.upload("nhefs.csv", smokers().to_csv(index=False).encode())
-    app.page.evaluate("window.clicks = 0; addEventListener('pointerdown', () => window.clicks++, true)")
-    app.choose("Treatment", TREATMENT)
-    app.choose("Outcome", OUTCOME)
-    app.click("Next: the graph")
-    for name in CONFOUNDERS:
-        with app.rerun():
-            app.page.get_by_role("group", name=name, exact=True).get_by_role("button", name="Before").click()
-    app.click("See the effect")
-    headline(app)
-    app.click("Try to break it")
-    expect(app.main).to_contain_text("The answer that was checked")
-    assert 7 <= app.page.evaluate("window.clicks") - len(CONFOUNDERS) < 10
-    app.click("Make the report")
-    expect(app.main.get_by_role("button", name="Download the report")).to_be_visible()

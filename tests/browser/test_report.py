@@ -13,7 +13,7 @@ def downloaded(app, label, folder):
 
 def test_the_report_opens_offline_and_the_study_travels(app, tmp_path):
     study = {"question": QUESTION, "estimate": {"method": "regression"}, "segments": {"cost": 1}, "title": SCRIPT}
-    app.open("effect", awkward(), **study)
+    app.open("effect", awkward(300), **study)
     app.edit_elsewhere(lambda study: study.changed_in("estimate", method="ipw"))
     app.go("report")
     preview = app.main.frame_locator("iframe").locator("body")
@@ -66,7 +66,7 @@ def test_a_story_steps_by_key_is_played_with_and_is_reset(app):
 
 
 def test_pinning_computes_everything_and_reset_returns_there(app):
-    app.open("data", awkward(), question=QUESTION, estimate={"method": "regression"})
+    app.open("data", awkward(300), question=QUESTION, estimate={"method": "regression"})
     app.page.get_by_role("button", name="Pin").click()
     for page in ("effect", "checks", "segments"):
         expect(app.state(page)).to_have_text("done")

@@ -55,7 +55,7 @@ def test_from_the_campaign_to_a_list_within_a_budget_and_on_to_new_rows(app):
 
 
 def test_without_variation_the_chart_is_shown_with_that_said(app):
-    app.open("segments", world(lambda rows: 2.0, seed=1), question=QUESTION, better={"y": "higher"})
+    app.open("segments", world(lambda rows: 2.0, rows=400, seed=1), question=QUESTION, better={"y": "higher"})
     expect(app.main).to_contain_text("There is no clear sign")
     app.choose("Show the effect along", "b")
     expect(app.page.locator(".st-key-effect-along")).to_be_visible()
@@ -66,7 +66,7 @@ def test_without_variation_the_chart_is_shown_with_that_said(app):
 
 
 def test_an_experiment_without_columns_asks_for_them(app):
-    app.open("segments", world(), question={**QUESTION, "confounders": []})
+    app.open("segments", world(rows=400), question={**QUESTION, "confounders": []})
     expect(app.main).to_contain_text("No columns have been chosen")
     app.pick(app.main.get_by_test_id("stMultiSelect"), "b")
     expect(app.main).to_contain_text("varies, most with “b”")

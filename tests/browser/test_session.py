@@ -4,7 +4,8 @@ from tests.report.worlds import QUESTION, awkward
 
 
 def test_a_widget_that_is_folded_away_does_not_redo_what_was_undone(app):
-    app.open("report", awkward(), question=QUESTION, estimate={"method": "regression"}, checks={"run": ["overlap"]})
+    quick = {"estimate": {"method": "regression"}, "checks": {"run": ["overlap"]}, "report": {"omit": ["segments"]}}
+    app.open("report", awkward(200), question=QUESTION, **quick)
     app.main.get_by_role("button", name="Notes and sections").click()
     with app.rerun():
         app.page.get_by_label("Author").fill("Ann")

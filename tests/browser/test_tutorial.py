@@ -27,6 +27,7 @@ def typed(app, role, label, text):
 
 def test_the_tutorial_is_what_the_app_does(app):
     app.upload("coupons.csv", (FOLDER / "coupons.csv").read_bytes())
+    app.page.evaluate("window.clicks = 0; addEventListener('pointerdown', () => window.clicks++, true)")
     app.choose("Treatment", "coupon")
     app.choose("Outcome", "spend")
     typed(app, "textbox", "Outcome’s unit", "$")
@@ -42,6 +43,8 @@ def test_the_tutorial_is_what_the_app_does(app):
     quoted = [seen(app, "effect")]
     app.click("Try to break it")
     quoted.append(seen(app, "checks"))
+    expect(app.main).to_contain_text("The answer that was checked")
+    assert 7 <= app.page.evaluate("window.clicks") - len(BEFORE) < 10, "a checked answer takes under ten clicks"
 
     app.go("segments")
     with app.rerun():
@@ -49,7 +52,8 @@ def test_the_tutorial_is_what_the_app_does(app):
     typed(app, "spinbutton", "Cost of treating a row", "5")
     quoted.append(seen(app, "segments"))
 
-    app.go("report")
+    app.go("checks")
+    app.click("Make the report")
     expect(app.main.get_by_role("button", name="Download the report")).to_be_visible()
     tutorial = " ".join(FOLDER.with_suffix(".md").read_text("utf-8").split())
     # The last digit may differ between machines.

@@ -1,5 +1,7 @@
 """What every method in the table must do."""
 
+from functools import cache
+
 import networkx as nx
 import pytest
 
@@ -19,13 +21,18 @@ def table(method):
     return frame[["y", "z"]] if method == "pairwise" else frame
 
 
+@cache
+def links_of(method):
+    return found(table(method), method=method)
+
+
 def pairs(links):
     return {frozenset(link.split()[::2]) for link in links}
 
 
 def test_it_finds_the_links_whatever_the_order_of_the_columns(method):
     frame = table(method)
-    links = found(frame, method=method)
+    links = links_of(method)
     assert pairs(links) == pairs(["z - y", "y - x"][: frame.shape[1] - 1])
     assert found(frame.iloc[:, ::-1], method=method) == links
 
@@ -49,7 +56,7 @@ def test_a_pair_forbidden_both_ways_is_not_joined(method):
 def test_constants_and_copies_are_set_aside(method):
     frame = table(method)
     result = search(frame.assign(year=2020, zz=frame.z * 1000), method=method)
-    assert edges(result) == found(frame, method=method)
+    assert edges(result) == links_of(method)
     assert "set_aside" in codes(result)
 
 
