@@ -51,7 +51,7 @@ def open_prepare(editor):
 
 def test_two_people_editing_at_random_lose_nothing_and_add_nothing(editors, proxied):
     """`EDITS=500 SEED=2` makes a long run of it."""
-    both = editors("report", "bob", title="Offers", **QUICK)
+    both = editors("report", "bob", title="Offers", report={"omit": ["segments"]}, **QUICK)
     for editor in both:
         editor.app.main.get_by_role("button", name="Notes and sections").click()
     done, clashes = edit_at_random(both, Store(proxied.home), EDITS, SEED)
