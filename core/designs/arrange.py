@@ -121,6 +121,9 @@ def _cutoff(table: Table, question: Question, seed: int) -> Cutoff:
         cause = f"“{name}” needs at least five different values on each side of {exact(design.at)}."
         low, high = float(np.nanmin(running)), float(np.nanmax(running))
         raise Refusal(cause, f"Check the cutoff: the column runs from {exact(low)} to {exact(high)}.")
+    if not weights[kept][above].any() or not weights[kept][~above].any():
+        cause = f"“{question.measure.per}” is 0 in every row on one side of the cutoff, so there is no ratio there."
+        raise Refusal(cause, "Choose another denominator, or none.")
     size, covariates = weights[kept].mean(), table.use(question.assignment.covariates)[kept]
     within = pd.factorize(clusters[kept])[0] if question.cluster else None
     measured = outcome[kept] / size, weights[kept] / size
@@ -164,23 +167,23 @@ def _panel(table: Table, question: Question) -> Panel:
     needed |= {name: codes < 0 for name, codes in ((design.unit, unit), (question.cluster, cluster)) if name}
     placed = ~np.any(list(needed.values()), axis=0)
     needed |= {str(name): column.isna().to_numpy() for name, column in covariates.items()}
-    about, kept, totals, weights = _about(table, question, needed, arms, rates=True)
-    values = totals / np.where(kept, weights, 1)
+    repeated = pd.Index(unit[placed] * len(periods) + period[placed]).duplicated()
+    has_members = by_group and bool(repeated.any())
+    about, kept, totals, weights = _about(table, question, needed, arms, rates=not has_members)
 
     def grid(values: Floats, flags: Flags) -> Floats:
         cells = np.full((len(units), len(periods)), np.nan)
         cells[unit[flags], period[flags]] = values[flags]
         return cells
 
-    repeated = pd.Index(unit[placed] * len(periods) + period[placed]).duplicated()
-    if repeated.any() and by_group:
-        rows = (unit[kept], period[kept], values[kept], weights[kept], _numbers(covariates[kept]))
+    if has_members:
+        rows = (unit[kept], period[kept], totals[kept], weights[kept], _numbers(covariates[kept]))
         members = Members(*rows, cluster[kept] if question.cluster else None)
         return _two_groups(about, members, np.asarray(periods), int(period[_begun(table, design)].min()))
     if repeated.any():
         first = table.frame[time].iloc[np.flatnonzero(placed)[repeated][0]]
         raise _repeats(design, units[np.unique(unit[placed][repeated])], period_text(first))
-    start, outcome = _starts(grid(treatment, placed), units, question), grid(values, kept)
+    start, outcome = _starts(grid(treatment, placed), units, question), grid(totals / np.where(kept, weights, 1), kept)
     usable = (~np.isnan(outcome) & (np.arange(len(periods)) < start[:, None])).sum(axis=1) > 0
     about = _without(about, units, usable, start < len(periods), usable[unit[kept]])
     kept &= usable[unit]
@@ -209,9 +212,7 @@ def _begun(table: Table, design: OverTime) -> Flags:
 def _two_groups(about: Rows, members: Members, periods: np.ndarray, start: int) -> Panel:
     asked = OverTime.read(about.question)
     cell, count = members.group * len(periods) + members.period, 2 * len(periods)
-    weights, totals = (
-        1.0 * np.bincount(cell, members.weights * by, count).reshape(2, -1) for by in (1, members.outcome)
-    )
+    weights, totals = (1.0 * np.bincount(cell, it, count).reshape(2, -1) for it in (members.weights, members.outcome))
     outcome = totals / np.where(weights > 0, weights, np.nan)
     shared = np.isnan(outcome).sum(axis=0) == 0
     if not shared[:start].any() or not shared[start:].any():

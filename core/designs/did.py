@@ -128,8 +128,8 @@ def _group_time(
 
 def twfe(panel: Panel, work: Work) -> Finding:
     """One effect for all units and periods, and so no event study."""
-    study, cells = event_study(panel, work)[0], np.nonzero(panel.weights)
-    by_cohort, weights, on, outcome = study.att, panel.weights[cells], panel.on[cells], panel.outcome[cells]
+    study, cells = event_study(panel, work)[0], np.nonzero(panel.denominators)
+    by_cohort, weights, on, outcome = study.att, panel.denominators[cells], panel.on[cells], panel.outcome[cells]
     treatment, left = FixedEffects(cells).residuals(np.column_stack([on, outcome]), weights).T
     loadings = weights * treatment / (weights @ treatment**2)
     value, treated = float(loadings @ left), weights * on

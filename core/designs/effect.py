@@ -62,12 +62,12 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
 def _naive(layout: Layout) -> Interval:
     """Treated rows less untreated rows."""
     totals: Floats
-    if isinstance(layout, Panel):
-        rows = layout.members or layout
-        on = layout.on[layout.members.group, layout.members.period] if layout.members else layout.on
-        totals, weights = rows.weights * np.nan_to_num(rows.outcome), rows.weights
-    else:
+    if isinstance(layout, Cutoff):
         on, totals, weights = layout.treatment == 1, layout.outcome, layout.weights
+    elif rows := layout.members:
+        on, totals, weights = layout.on[rows.group, rows.period], rows.outcome, rows.weights
+    else:
+        on, totals, weights = layout.on, layout.denominators * np.nan_to_num(layout.outcome), layout.denominators
 
     def level(own: Flags) -> Quantity:
         value = totals[own].sum() / weights[own].sum()

@@ -15,7 +15,7 @@ from core.designs.layout import Members, Panel, effective_count
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import from_errors
 from core.estimate.method import Finding
-from core.numerics.groups import demeaned, group_means, group_sums
+from core.numerics.groups import group_means, group_sums
 from core.numerics.linear import gram_inverse
 
 _FEWEST_CLUSTERS = 4
@@ -35,7 +35,7 @@ def two_groups(panel: Panel, work: Work) -> Finding:
         raise Refusal(f"An interval needs at least {_FEWEST_CLUSTERS} independent rows or clusters.", "Add more.")
     rows = Members(group, period, members.outcome[kept], members.weights[kept], members.covariates[kept], clusters)
     gaps, covariance = _gaps(rows, clusters)
-    since, weights = shared - start, panel.weights[1, shared]
+    since, weights = shared - start, panel.denominators[1, shared]
     before = weights * (since < 0) / weights[since < 0].sum()
     sizes, directions = np.linalg.eigh(covariance)
     # With few rows in one corner of the comparison, their noise is poorly known.
@@ -61,21 +61,24 @@ def _gaps(rows: Members, clusters: Ints) -> tuple[Floats, Floats]:
     """Each period's gap and their covariance, from a regression on the columns with a level for each cell."""
     from scipy import sparse
 
-    cell, columns = 2 * rows.period + rows.group, np.column_stack([rows.outcome, rows.covariates])
-    share = rows.weights / np.bincount(cell, rows.weights)[cell]
-    means = group_means(columns, cell, rows.weights)
-    within, apart = columns - means[cell], means[1::2] - means[::2]
+    cell = 2 * rows.period + rows.group
+
+    def ratios(groups: Ints) -> Floats:
+        return group_sums(rows.outcome, groups) / group_sums(rows.weights, groups)
+
+    sizes, means = group_sums(rows.weights, cell)[cell], group_means(rows.covariates, cell, rows.weights)
+    within, apart, share = rows.covariates - means[cell], means[1::2] - means[::2], rows.weights / sizes
     # A column that is the same throughout each cell is left with rounding error only.
-    within[:, 1:] *= within[:, 1:].std(axis=0) > 1e-9 * np.abs(rows.covariates).max(axis=0)
-    weighted = within[:, 1:] * rows.weights[:, None]
-    inverse = gram_inverse(weighted.T @ within[:, 1:])
-    slopes = inverse @ (weighted.T @ within[:, 0])
-    left = (within[:, 0] - within[:, 1:] @ slopes) / np.sqrt(np.where(share < 1, 1 - share, 1))
+    within *= within.std(axis=0) > 1e-9 * np.abs(rows.covariates).max(axis=0)
+    weighted, beyond = within * rows.weights[:, None], rows.outcome - rows.weights * ratios(cell)[cell]
+    inverse = gram_inverse(weighted.T @ within)
+    slopes = inverse @ (within.T @ beyond)
+    left = (beyond - weighted @ slopes) / np.sqrt(np.where(share < 1, 1 - share, 1))
     left *= np.sqrt(len(cell) / max(len(cell) - len(slopes), 1))
     # A row alone in its cell shows no noise there, so it is measured from its whole group.
-    alone = demeaned(rows.outcome, rows.group)
-    own = sparse.csr_array((np.where(share < 1, left, alone) * (2 * rows.group - 1) * share, (clusters, rows.period)))
-    of_slopes = group_sums(weighted * left[:, None], clusters) @ inverse
-    shared = (own.T @ of_slopes) @ apart[:, 1:].T
-    covariance = (own.T @ own).toarray() - shared - shared.T + apart[:, 1:] @ (of_slopes.T @ of_slopes) @ apart[:, 1:].T
-    return apart[:, 0] - apart[:, 1:] @ slopes, covariance * len(of_slopes) / (len(of_slopes) - 1)
+    alone = rows.outcome - rows.weights * ratios(rows.group)[rows.group]
+    own = sparse.csr_array((np.where(share < 1, left, alone) * (2 * rows.group - 1) / sizes, (clusters, rows.period)))
+    of_slopes = group_sums(within * left[:, None], clusters) @ inverse
+    shared = (own.T @ of_slopes) @ apart.T
+    covariance = (own.T @ own).toarray() - shared - shared.T + apart @ (of_slopes.T @ of_slopes) @ apart.T
+    return np.diff(ratios(cell))[::2] - apart @ slopes, covariance * len(of_slopes) / (len(of_slopes) - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ class Members:
 
     group: Ints
     period: Ints
+    # What is measured is the total of the first over the total of the second.
     outcome: Floats
     weights: Floats
     covariates: Floats
@@ -52,8 +54,8 @@ class Panel(Arranged):
     periods: np.ndarray
     # Units by periods, with NaN for gaps.
     outcome: Floats
-    # What each cell counts for: 1, or for a rate its denominator. 0 for gaps.
-    weights: Floats
+    # Of each cell's rate, and 1 for a plain outcome. 0 for gaps.
+    denominators: Floats
     # Each unit's first treated period; the number of periods if it has none.
     start: Ints
     # Units by columns, as first seen. For one series: periods by columns.
@@ -82,6 +84,20 @@ class Panel(Arranged):
     def starts(self) -> Ints:
         return np.unique(self.start[self.treated])
 
+    @cached_property
+    def weights(self) -> Floats:
+        """What each cell counts for: its unit's usual denominator, times how busy the period was for all units.
+
+        A cell's own would count the days on which stray visits dilute a rate for most, and pass that off as an effect.
+        The rule is ours; `stray_visits` in the tests holds it. The treated cells keep their total.
+        """
+        seen = self.denominators > 0
+        logs = np.log(np.where(seen, self.denominators, 1))
+        usual = np.exp(logs.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
+        weights = seen * usual * (self.denominators / usual).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+        treated = weights[self.on].sum()
+        return weights * self.denominators[self.on].sum() / treated if treated else weights
+
     @property
     def sizes(self) -> Floats:
         """Each unit's usual weight."""
@@ -99,11 +115,11 @@ class Panel(Arranged):
     def earlier(self, by: int) -> "Panel":
         """The untreated periods alone, as if each unit had started this much sooner."""
         end = int(self.starts[-1])
-        outcome, weights = np.where(self.on, np.nan, self.outcome)[:, :end], (self.weights * ~self.on)[:, :end]
+        outcome, below = np.where(self.on, np.nan, self.outcome)[:, :end], (self.denominators * ~self.on)[:, :end]
         start = np.where(self.treated, self.start - by, end)
         covariates = self.covariates if len(self.units) > 1 else self.covariates[:end]
         periods = self.periods[:end]
-        return replace(self, periods=periods, outcome=outcome, weights=weights, start=start, covariates=covariates)
+        return replace(self, periods=periods, outcome=outcome, denominators=below, start=start, covariates=covariates)
 
 
 @dataclass(frozen=True)

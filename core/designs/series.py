@@ -43,10 +43,10 @@ def interrupted_series(panel: Panel, work: Work) -> Finding:
     after = 1.0 * (since >= 0)
     own = np.column_stack([after, after * (clock - clock[before]) / len(seen)])
     design, cycles = _with_seasons(np.column_stack([own, design]), clock, actual, before)
-    # Each gap is this sum of the series' own values.
-    whitening = fit_linear(design, actual).whitening
-    gap_of = np.eye(len(since)) - design[:, 2:] @ whitening[2:] @ (design @ whitening).T
+    # Each gap is this sum of the series' own values. The fit weighs the periods as the average of the gaps does.
     weights = panel.weights[panel.treated].sum(axis=0)[seen]
+    whitening = fit_linear(design, actual, weights).whitening
+    gap_of = np.eye(len(since)) - design[:, 2:] @ whitening[2:] @ (design @ whitening).T * weights
     errors, freedom, memory = _errors(gap_of, design @ whitening, actual, weights * after)
     effects = [from_errors(gap, shocks, freedom) for gap, shocks in zip(gap_of @ actual, errors.T, strict=True)]
     study = EventStudy(since, effects, np.full(len(since), float(panel.treated.sum())), weights)

@@ -58,6 +58,39 @@ def test_a_large_store_counts_for_its_visits(method):
     assert (found.effect, found.scales.total.value, found.scales.relative.value) == approx((0.02, 100, 0.2), rel=0.01)
 
 
+def stray_visits(seed, units, periods, treated):
+    """Nothing happens. About 10% of real visits order, and each period is counted with its own share of others."""
+    rng = np.random.default_rng(seed)
+    real = np.repeat(rng.lognormal(7, 0.5, units), periods)
+    frame = long(np.zeros((units, periods)), np.where(np.arange(units) < treated, periods // 2, periods), 0)
+    return frame.assign(y=1.0 * rng.poisson(real / 10), visits=real * rng.lognormal(0, 0.4, len(real)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "method"),
+    [((2000, 2, 1000), "did"), ((5, 600, 1), "synthetic_did"), ((1, 1000, 1), "interrupted_series")],
+)
+def test_noise_in_a_denominator_is_no_effect(shape, method):
+    """Weighing only the treated periods by their own visits would find a fall of 0.016."""
+    found = [estimated(stray_visits(seed, *shape), PANEL | PER, method).effect for seed in range(4)]
+    assert abs(np.mean(found)) < 0.007
+
+
+def test_two_groups_count_the_rows_whose_denominator_is_0():
+    frame = per_visit(two_groups, 0)
+    frame["visits"] *= frame.index % 3 > 0
+    frame["period"] = 1.0 * (frame[GROUPS["time"]] >= GROUPS["start"])
+    totals = frame.groupby([GROUPS["treatment"], "period"]).sum()
+    found = estimated(frame, GROUPS | PER | {"time": "period", "start": 1}, "two_groups")
+    assert found.effect == approx((totals["y"] / totals["visits"]) @ [1, -1, -1, 1]) and not found.left_out
+
+
+def test_a_cutoff_needs_a_denominator_on_both_sides():
+    frame = scores(0)
+    with pytest.raises(Refusal, match="“visits” is 0 in every row on one side"):
+        estimated(frame.assign(visits=frame["on"] * frame.index), CUTOFF | PER, "rd")
+
+
 def test_a_period_without_visits_has_no_rate():
     frame = per_visit(rollout, 0)
     closed = frame.assign(**{name: frame[name].mask(frame.index == 23, 0) for name in ("y", "visits")})
