@@ -93,6 +93,12 @@ def test_gml_is_read_as_dowhy_and_editors_write_it():
             import_graph(text)
 
 
+def test_gml_needs_no_quotes_and_may_name_its_nodes_as_igraph_does():
+    nodes = 'node [ id 0 label âge observed no ] node [ id "1" label 007 ] node [ id 2 name "x.1" ]'
+    graph = gml.read(f'graph [ {nodes} edge [ source "0" target 1 ] edge [ source 1 target 2 ] ]')
+    assert set(graph.arrows) == {("âge", "007"), ("007", "x.1")} and graph.by_name["âge"].latent
+
+
 def test_networkx_reads_our_gml():
     graph = Graph.of(edges=[Edge(name, "y") for name in AWKWARD])
     assert set(nx.parse_gml(gml.write(graph)).edges()) == set(graph.arrows)

@@ -12,6 +12,8 @@ from core.graph.formats.dagitty import edge_between, operator_of
 from core.graph.formats.hidden_causes import STANDS_FOR, spelt_out
 from core.graph.graph import Edge, Graph, Node
 
+# A key with its value, quoted or bare. The rest is to be dropped.
+_PAIR = re.compile(r'#[^\n]*|\ufeff|\bdirected\s+[01]|\b(\w++)\s*+(?:"([^"]*)"|([^\s\[\]"]+))')
 _FLAGS = ("latent", "adjusted", "selected", "exposure", "outcome", "apart")
 _EXAMPLE = (
     'Write it like this: graph [ node [ id 0 label "age" ] node [ id 1 label "pay" ] edge [ source 0 target 1 ] ].'
@@ -27,8 +29,9 @@ def is_directed(text: str) -> bool:
 
 
 def read(text: str) -> Graph:
-    # Unaided, networkx loses the order of an undirected edge, and refuses a repeated edge or a line break in quotes.
-    plain = re.sub(r'#[^\n]*|\ufeff|("[^"]*")', lambda found: _coded(found[1] or "", "[^ -~]"), text)
+    # Unaided, networkx refuses most bare words and a line break in quotes, and reads the label 007 as 7.
+    plain = _PAIR.sub(_quoted, text)
+    # It also loses the order of an undirected edge, and refuses a repeated one.
     plain = re.sub(r"graph\s*\[", r"\g<0> directed 1 multigraph 1 ", plain, count=1)
     try:
         parsed = nx.parse_gml(plain, label=None)
@@ -69,12 +72,18 @@ def _coded(text: str, characters: str = '[^ -~]|["&]') -> str:
     return re.sub(characters, lambda match: f"&#{ord(match[0])};", text)
 
 
+def _quoted(pair: re.Match[str]) -> str:
+    value = _coded(pair[2] or pair[3] or "", "[^ -~]")
+    return f'{pair[1]} "{value}"' if pair[1] else ""
+
+
 def _texts(values: dict[str, object]) -> dict[str, str]:
     return {key: re.sub("[\0\ud800-\udfff]", "\ufffd", str(value)) for key, value in values.items()}
 
 
 def _node(key: object, values: dict[str, str]) -> Node:
-    if not (name := values.get("label") or _texts({"id": key})["id"]):
+    # igraph writes `name`.
+    if not (name := values.get("label") or values.get("name") or _texts({"id": key})["id"]):
         raise Refusal("The graph has a node without a name.", _EXAMPLE)
     flags = {flag: values.get(flag) == "1" for flag in _FLAGS}
     flags["latent"] |= values.get("observed") == "no"
