@@ -63,6 +63,15 @@ def test_linear_dml_matches_a_direct_call(stepped):
     np.testing.assert_allclose(ours, direct.effect(rows.modifiers), atol=1e-5)
 
 
+@pytest.mark.filterwarnings("error:Co-variance")
+def test_linear_dml_is_unmoved_and_silent_when_columns_add_up_to_one(stepped):
+    rows = stepped[1].get(evidence).training()
+    flag = rows.modifiers[:, :1] > 0
+    one, both = (np.hstack(columns, dtype=float) for columns in ([flag], [flag, ~flag]))
+    found = [named.fit_linear_dml(replace(rows, modifiers=it), 0).predict(it) for it in (one, both)]
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
 def test_the_leaderboard_puts_a_straight_line_last_on_a_step(stepped):
     board = stepped[1].get(leaderboard)
     assert sorted(board.learner) == sorted(NAMES)

@@ -5,6 +5,7 @@ first stages are the held-out fits behind the average effect, passed in as colum
 they are not used.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,7 +75,10 @@ def fit_r(rows: Training, seed: int) -> Fitted:
 def fit_linear_dml(rows: Training, seed: int) -> Fitted:
     from econml.dml import LinearDML
 
-    return _double(LinearDML, rows, seed)
+    with warnings.catch_warnings():
+        # A category's columns add up to the intercept. That spoils only EconML's own intervals.
+        warnings.filterwarnings("ignore", "Co-variance matrix is underdetermined")
+        return _double(LinearDML, rows, seed)
 
 
 def fit_causal_forest(rows: Training, seed: int) -> Fitted:
