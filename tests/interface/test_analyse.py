@@ -14,6 +14,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import whyfore
+from benchmarks.designs import CUTOFF, scores
 from core.study.keywords import keywords_of, reworded, study_from
 from core.study.study import Study
 from tests.interface.worlds import ASKED, customers
@@ -176,6 +177,13 @@ def test_a_script_is_warned_of_what_weakens_its_answer():
     with pytest.warns(whyfore.Caution) as caught:
         leftover = whyfore.analyse(bent, **ASKED).tables["checks"].iloc[0]
     assert leftover.status == "fail" and str(caught[0].message) == reworded(leftover.text)
+
+
+def test_a_script_is_warned_that_rows_steered_past_a_cutoff():
+    frame = scores(2)
+    steered = frame[~frame.score.between(-0.3, 0) | (frame.index % 8 == 0)]
+    with pytest.warns(whyfore.Caution, match="pile up"):
+        whyfore.analyse(steered, **CUTOFF)
 
 
 def test_a_section_may_be_switched_on():

@@ -16,6 +16,7 @@ from core.base.source import HeldTable
 from core.base.work import Work, cores
 from core.data.frames import held
 from core.data.options import WideToLong
+from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.keywords import keywords_of, reworded, with_keywords
 from core.study.replay import as_object, replay
@@ -176,7 +177,13 @@ class Result:
 def cautioned(result: Result) -> Result:
     """Warns whoever called the caller of each failed check and serious notice."""
     failed = [check["text"] for check in result.to_dict().get("checks", {}).values() if check["status"] == "fail"]
-    for text in [*failed, *(notice.text for notice in result.warnings if notice.serious)]:
+    if result.estimate and result.study.lacks(Need.GRAPH):
+        from core.study.steps.checks import quick_checks
+
+        # Nothing else tests what a design assumes.
+        with computing(result.study):
+            failed += [it.evidence.text for it in result._analysis.get(quick_checks).results if it.status == "fail"]
+    for text in dict.fromkeys([*failed, *(notice.text for notice in result.warnings if notice.serious)]):
         warnings.warn(reworded(text), Caution, stacklevel=3)
     return result
 
