@@ -8,6 +8,7 @@ from components import form
 from components.data.weights import clusters_and_weights
 from components.session import OpenStudy
 from components.text import plain
+from core.data.profile import ColumnProfile
 from core.question.form import Columns
 from core.question.question import MEASURES
 from core.question.variant import Need
@@ -33,16 +34,22 @@ def ask(open_study: OpenStudy, columns: Columns) -> bool:
     return is_whole
 
 
+def _is_two_totals(outcome: ColumnProfile) -> bool:
+    """As in a table with one row for each arm."""
+    return outcome.is_amount and all(count == 1 for _, count in outcome.levels)
+
+
 def _picker(open_study: OpenStudy, columns: Columns) -> None:
     question, offered = open_study.study.asked, measures_offered(open_study.study, columns)
     chosen, by_choice = question.measure.choice, {it.choice: it for it in offered}
     is_usual, likely = chosen == MEASURES[0].choice, [it for it in offered if it.is_likely(columns)]
-    if is_usual and columns[question.outcome].kind == "binary" and not any(it.entrance for it in offered):
+    is_yes_or_no = columns[question.outcome].kind == "binary" and not _is_two_totals(columns[question.outcome])
+    if is_usual and is_yes_or_no and not likely and not any(it.entrance for it in offered):
         return
     bound = open_study.bind("data-asked", chosen, lambda study, it: with_measure(study, type(by_choice[it]), columns))
     # Most questions are about an average, and then this stays out of the way.
-    with st.popover("A rate, a duration or a price?", type="tertiary") if is_usual and not likely else st.container():
+    with st.popover("Not a plain average?", type="tertiary") if is_usual and not likely else st.container():
         label = plain(f"What about “{question.outcome}” do you want to know?")
-        st.segmented_control(label, list(by_choice), required=True, **bound)
-    if is_usual and likely and Need.FULL_OUTCOME in likely[-1].lacks:
+        st.radio(label, list(by_choice), captions=[it.caption for it in offered], width="stretch", **bound)
+    if is_usual and any(Need.FULL_OUTCOME in it.lacks for it in likely):
         st.caption(plain(f"If some rows were still waiting when “{question.outcome}” stopped, its average is too low."))

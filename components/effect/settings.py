@@ -65,7 +65,10 @@ def _with_blanks(name: str, study: Study, meaning: str) -> Study:
 
 
 def second_answer(open_study: OpenStudy, answer: Answer) -> None:
-    form.show(open_study, answer.measure.workings(answer.estimate.figures), lambda count: st.columns(3, gap="large"))
+    if answer.estimate.outcome_kind != "binary":
+        form.show(
+            open_study, answer.measure.workings(answer.estimate.figures), lambda count: st.columns(3, gap="large")
+        )
 
 
 def _contrast_picker(open_study: OpenStudy) -> None:

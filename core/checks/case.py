@@ -140,6 +140,12 @@ class Case(Answered[Sample]):
         return Trait.FLEXIBLE in self.estimate.traits
 
     @property
+    def sizes(self) -> Floats:
+        """How many independent cases each row is taken for."""
+        sizes = self.sample.sizes
+        return sizes if sizes is not None and Trait.CELLS in self.estimate.traits else np.ones(len(self.sample))
+
+    @property
     def auto_as_remedy(self) -> tuple[Remedy, ...]:
         return () if self.method == "auto" or self.is_flexible else (USE_AUTO,)
 
@@ -162,6 +168,12 @@ def needs_estimate(case: Case) -> str | None:
     if case.estimate.method == "no_effect":
         return "The graph alone sets the effect to 0, so nothing was estimated."
     return None
+
+
+def needs_model(case: Case) -> str | None:
+    if Trait.CELLS in case.estimate.traits:
+        return "It tests a model by altering or regrouping cases, and this answer compares a table’s totals exactly."
+    return needs_estimate(case)
 
 
 def needs_adjusting(case: Case) -> str | None:

@@ -1,6 +1,6 @@
 """The treated and the untreated side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,11 +27,11 @@ class Difference:
     gives_away: bool
 
 
-def differences(table: Table, rows: Ints, treated: Flags, skip: str) -> Iterator[Difference]:
-    """`rows` are the source's numbers of the rows to compare."""
+def differences(table: Table, rows: Ints, treated: Flags, skip: Collection[str], sizes: Floats) -> Iterator[Difference]:
+    """`rows` are the source's numbers of the rows to compare, and `sizes` says how many each stands for."""
     positions = table.frame.index.get_indexer(pd.Index(rows))
     for name, kind in table.kinds.items():
-        if name == skip or kind == "text" or table.refusal_of(name):
+        if name in skip or kind == "text" or table.refusal_of(name):
             continue
         values = values_of(table.frame[name])[positions]
         gaps = np.asarray(pd.isna(values))
@@ -40,20 +40,27 @@ def differences(table: Table, rows: Ints, treated: Flags, skip: str) -> Iterator
         if max(shares) == 1:
             yield Difference(name, None, np.nan, np.nan, np.nan, shares, only_in_one)
         elif isinstance(values, pd.Categorical):
-            level, control, share, size, told = _of_labels(values[~gaps], treated[~gaps])
+            level, control, share, size, told = _of_labels(values[~gaps], treated[~gaps], sizes[~gaps])
             yield Difference(name, level, control, share, size, shares, told or only_in_one)
         else:
             numbers = (days_of(values) if kind == "date" else values)[~gaps]
             first, second = numbers[~treated[~gaps]], numbers[treated[~gaps]]
-            size = _standardised(second.mean() - first.mean(), first.var() + second.var())
-            yield Difference(
-                name, None, first.mean(), second.mean(), size, shares, _apart(first, second) or only_in_one
+            (control, one), (mean, other) = (
+                _moments(first, sizes[~gaps & ~treated]),
+                _moments(second, sizes[~gaps & treated]),
             )
+            size = _standardised(mean - control, one + other)
+            yield Difference(name, None, control, mean, size, shares, _apart(first, second) or only_in_one)
 
 
-def _of_labels(values: pd.Categorical, treated: Flags) -> tuple[Any, float, float, float, bool]:
+def _moments(values: Floats, sizes: Floats) -> tuple[float, float]:
+    mean = float(np.average(values, weights=sizes))
+    return mean, float(np.average((values - mean) ** 2, weights=sizes))
+
+
+def _of_labels(values: pd.Categorical, treated: Flags, sizes: Floats) -> tuple[Any, float, float, float, bool]:
     counts = np.array(
-        [np.bincount(values.codes[side], minlength=len(values.categories)) for side in (~treated, treated)]
+        [np.bincount(values.codes[side], sizes[side], minlength=len(values.categories)) for side in (~treated, treated)]
     )
     shares = counts / counts.sum(axis=1, keepdims=True)
     at = 1 if shares.shape[1] == 2 else int(np.abs(shares[1] - shares[0]).argmax())

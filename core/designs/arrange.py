@@ -63,7 +63,10 @@ def _about(
     """
     name, per, level = question.outcome, question.measure.per, None
     frame = table.use([name, *question.measure.parts])
-    if per:
+    if per and not question.has(Need.ROW_CASE):
+        weights = as_amounts(frame[per], "a size")
+        outcome, rates = kind_of(question).outcome(table, question)[0] * weights, True
+    elif per:
         outcome = as_amounts(frame[name], "the top of a ratio", negative=True)
         weights = as_amounts(frame[per], "a denominator")
     else:

@@ -17,6 +17,7 @@ from core.estimate.kinds.table import kind_of
 from core.estimate.method import Finding
 from core.estimate.result import Estimate, Scales
 from core.estimate.scales import detectable
+from core.question.variant import Need
 
 
 def find(layout: Layout, method: str, work: Work) -> Finding:
@@ -85,7 +86,8 @@ def _scales(layout: Layout, finding: Finding) -> Scales:
             if np.nanmin(layout.outcome) >= 0 < treated.value
             else None
         )
-    return Scales(None, None, None, relative, total, detectable(effect))
+    ratio = relative.plus(1, least=0.0) if relative and not layout.question.has(Need.ROW_CASE) else None
+    return Scales(None, None, None, relative, total, detectable(effect), ratio)
 
 
 def _notices(layout: Layout, name: str) -> Iterator[Notice]:

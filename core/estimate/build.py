@@ -16,7 +16,7 @@ from core.data.table import Table
 from core.estimate.copies import without_copies
 from core.estimate.kinds.table import kind_of
 from core.estimate.missing import gaps_notice, response_weights
-from core.estimate.recode import doses_of, recode_outcome
+from core.estimate.recode import as_amounts, doses_of
 from core.estimate.sample import Sample, kind_of_outcome
 from core.graph.graph import ordered
 from core.identify.estimand import Estimand
@@ -44,12 +44,15 @@ def build_sample(
     required = [question.treatment, *estimand.instruments, *estimand.mediators, *others, *design]
     frame = table.use([question.outcome, *required, *estimand.adjust])
     treatment, arms = kind.treatment(frame[question.treatment], table.kinds[question.treatment], question)
-    outcome, outcome_level = recode_outcome(frame[question.outcome], table.kinds[question.outcome])
+    outcome, outcome_level = kind.outcome(table, question)
     weights = _weights(frame, question)
+    sizes = None if question.has(Need.ROW_CASE) else as_amounts(frame[question.measure.per], "a size")
 
     reasons = {f"no “{name}”": frame[name].isna().to_numpy() for name in required}
     reasons[f"a “{question.treatment}” of 0 or less"] = np.isnan(treatment)
     reasons["a weight of 0"] = weights == 0
+    if sizes is not None:
+        reasons[f"a “{question.measure.per}” of 0"], weights = sizes == 0, weights * sizes
     eligible = ~np.any(list(reasons.values()), axis=0)
     reasons[f"no “{question.outcome}”"] = np.isnan(outcome)
     kept, left_out = kept_rows(reasons)
@@ -77,6 +80,7 @@ def build_sample(
         mediators=frame[list(estimand.mediators)],
         others=frame[others],
         weights=weights,
+        sizes=sizes,
         clusters=None if question.cluster is None else pd.factorize(frame[question.cluster], sort=True)[0],
         seed=seed,
         left_out=left_out,
@@ -148,7 +152,7 @@ def _without_lone_levels(
     treatment: Floats, arms: tuple[str, ...], kept: Flags, frame: pd.DataFrame, question: Question
 ) -> tuple[Floats, tuple[str, ...], Flags]:
     """A level outside the contrast, with a single row or cluster, must not stop the comparison that was asked for."""
-    if len(arms) <= 2:
+    if len(arms) <= 2 or not (question.has(Need.ROW_CASE) or question.cluster):
         return treatment, arms, np.zeros(len(kept), bool)
     unit = frame.index.to_series() if question.cluster is None else frame[question.cluster]
     usable = [at for at in range(len(arms)) if at < 2 or unit[kept & (treatment == at)].nunique() > 1]

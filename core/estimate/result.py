@@ -31,6 +31,8 @@ class Scales:
     total: Interval | None
     # The smallest true effect that data like these would detect four times in five.
     detectable: float | None
+    # For rows that stand for many: the rate with the treatment over the rate without.
+    rate_ratio: Interval | None = None
 
 
 @dataclass(frozen=True)

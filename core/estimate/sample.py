@@ -47,6 +47,8 @@ class Sample:
     # Sampling weights, scaled to a mean of 1. `weight_unit` is the mean that they had.
     weights: Floats
     weight_unit: float = 1.0
+    # How many each row stands for, which its weight then includes. None where a row is one case.
+    sizes: Floats | None = None
     # Counted from 0 without gaps; None when rows are independent.
     clusters: Ints | None = None
     # How many rows each stands for, counting similar ones that lack an outcome. None when no correction is needed.
@@ -76,7 +78,7 @@ class Sample:
     @property
     def reported_kind(self) -> OutcomeKind:
         """A duration's risk is a chance, although each row's stand-in for it can be any number."""
-        return "binary" if self.question.measure.is_risk else self.outcome_kind
+        return "binary" if self.question.measure.is_chance else self.outcome_kind
 
     @property
     def is_dose(self) -> bool:
@@ -132,6 +134,7 @@ class Sample:
             parts=self.parts.iloc[chosen] if len(self.parts) else self.parts,
             weights=weights / scale,
             weight_unit=self.weight_unit * scale,
+            sizes=None if self.sizes is None else self.sizes[chosen],
             clusters=None if self.clusters is None else np.unique(self.clusters[chosen], return_inverse=True)[1],
             response_weights=None if self.response_weights is None else self.response_weights[chosen],
         )
@@ -182,14 +185,16 @@ class Sample:
         """This sample, or a refusal if it has too little to compare."""
         treatment, unit = self.question.treatment, "row" if self.clusters is None else "cluster"
         remedy = "Add rows, or leave out columns with many gaps." if among else "Add rows, or ask another question."
-        needed = 3 if self.is_dose else 2
+        # The people behind a row can show chance by themselves.
+        by_people = self.sizes is not None and self.clusters is None and not self.is_dose
+        needed = 3 if self.is_dose else 1 if by_people else 2
         for label, count in zip(self.arms or [""], self.units, strict=True):
             if count < needed:
                 where = f"“{treatment}” is “{label}” in" if self.arms else f"“{treatment}” is known in"
                 cause = f"{where} {counted(count, unit)}{among}, and at least {needed} are needed to judge chance."
                 raise Refusal(cause, remedy)
         for name, values in ((treatment, self.treatment), (self.question.outcome, self.outcome)):
-            if values.min() == values.max():
+            if values.min() == values.max() and not by_people:
                 raise Refusal(f"“{name}” has only one value{among}, so there is nothing to compare.", remedy)
         return self
 

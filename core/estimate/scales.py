@@ -41,7 +41,13 @@ def scales_of(sample: Sample, finding: Finding) -> Scales:
         relative=relative,
         total=_total(sample, effect),
         detectable=detectable(effect),
+        rate_ratio=None if sample.sizes is None else ratio,
     )
+
+
+def in_percent(effect: Interval, to_natural_log: float) -> Interval:
+    """From an effect on a logarithm to the relative change in the geometric mean."""
+    return effect.times(to_natural_log).exp().plus(-1)
 
 
 def detectable(effect: Interval) -> float | None:

@@ -16,4 +16,6 @@ class Trait(Enum):
     REPEATABLE = auto()
     # As the default's choice, it keeps rows with gaps in covariates.
     KEEPS_GAPS = auto()
+    # It compares the cells of a table of totals exactly, and its errors are those of the people behind the rows.
+    CELLS = auto()
     INSTRUMENTED = auto()

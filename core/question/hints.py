@@ -1,7 +1,7 @@
 """What a column's name suggests. That may order choices, fill in a form that is in view, or raise a question."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from core.data.options import Kind
 
@@ -10,6 +10,20 @@ EVENT = (
 )
 # A yes may then say that the row was still waiting. Files code “censored” both ways.
 NO_EVENT = r"\b(cens\w*|retain\w*|surviv\w*|renew\w*|alive|active|still|stay(ed|s)|ongoing|subscribed)\b"
+# How many a row stands for, and of those the ones that are no people.
+EXPOSURE = r"\b(exposure|offset|risk|(person ?|p)?(years?|yrs|months?|weeks?|days?|hours?)|py|time|miles|km)\b"
+SIZE = (
+    r"\b(n|size|count|freq|frequency|total|pop|population|people|persons|visitors|users|customers|applicants|patients|"
+    r"students|recipients|sent|sessions|visits|impressions|trials|exposure|at risk|(person ?|p)years)\b"
+)
+RATE = r"\b(rates?|ratio|per|pct|percent(age)?|share|proportion|avg|average|mean|median|ctr|cvr)\b"
+MONEY = r"\b(revenue|sales|spend(ing)?|spent|costs?|profit|amount|income|earnings|value|paid|gmv|usd|eur|gbp)\b"
+COUNT = r"\b(count|number|n|total|units|sold|orders|visits|clicks|sign ?ups|cases|deaths|tickets|calls)\b"
+_LOG = r"\b(ln|log(1p|2|10|ged)?)\b|^l "
+# What economists write after l, ln or log, with no space.
+_OFTEN_LOGGED = (
+    r"(wage|price|sal|gdp|inc|earn|pop|emp|rent|cost|rev|exp|cons|hours|output|crime|spend|assets|val|prod|bw)\w*"
+)
 _TIME = r"\b(days?|weeks?|months?|years?|time|tenure|duration|lifetime|futime|follow(ed)?|followup|fu|observed)\b"
 _EARLIER = r"\b(age|old|before|prior|previous|last|baseline|education|school|schooling|per)\b"
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"
@@ -21,6 +35,13 @@ def says(name: str, pattern: str) -> bool:
 
 def is_time_word(name: str) -> bool:
     return says(name, _TIME) and not says(name, _EARLIER)
+
+
+def is_log_word(name: str, others: Collection[str] = ()) -> bool:
+    """Such as “log_sales” or “lwage”, or “lfee” beside “fee”."""
+    stem = re.sub(r"^l(n|og|g)?", "", name.lower())
+    is_joined = stem != name.lower() and (re.fullmatch(_OFTEN_LOGGED, stem) or stem in map(str.lower, others))
+    return bool(is_joined) or says(name, _LOG)
 
 
 def likely_period(kinds: Mapping[str, Kind]) -> str | None:

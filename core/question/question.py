@@ -8,12 +8,19 @@ from pydantic import Field, create_model, model_validator
 from core.base.refusal import Refusal
 from core.question.assignments.assignment import Assignment, Chosen, Randomised, confounder_keys
 from core.question.assignments.designs import AtCutoff, OverTime, at_or_above
-from core.question.measures import duration, elasticity, mean, ratio
+from core.question.measures import duration, elasticity, grouped, logged, mean, ratio
 from core.question.measures.measure import Measure
 from core.question.variant import LISTS, Keys, Need, Roles
 
 # In the pickers' order. The first is what a study means by saying nothing.
-MEASURES: tuple[type[Measure], ...] = (mean.Mean, ratio.Ratio, duration.Duration, elasticity.Elasticity)
+MEASURES: tuple[type[Measure], ...] = (
+    mean.Mean,
+    grouped.Grouped,
+    ratio.Ratio,
+    logged.Logged,
+    duration.Duration,
+    elasticity.Elasticity,
+)
 ASSIGNMENTS: tuple[type[Assignment], ...] = (Chosen, Randomised, OverTime, AtCutoff)
 _VARIANTS = (*MEASURES, *ASSIGNMENTS)
 # The keys that name one column each.

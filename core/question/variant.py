@@ -24,6 +24,7 @@ class Need(Enum):
     DIFFERENCE = "an effect that is a difference"
     ROW_OUTCOME = "an outcome for each row"
     FULL_OUTCOME = "an outcome that was seen in full"
+    ROW_CASE = "one case in each row"
     PLAIN_MEAN = "the average of one column"
 
 

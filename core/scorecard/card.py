@@ -49,6 +49,12 @@ def check_roles(question: Question, metrics: Sequence[Metric], later: Collection
     """`later` is whatever else the study puts after the treatment."""
     remedy = "Ask this question in a study without one."
     question.require(Need.DIFFERENCE, Need.FULL_OUTCOME, who="A scorecard", remedy=remedy)
+    if question.has(Need.GRAPH) and not question.has(Need.ROW_CASE):
+        raise Refusal(
+            "An experiment’s scorecard tests the split and corrects its metrics together, from how they move together "
+            "among people. Rows of totals do not show that.",
+            "Give one row for each person, or ask about one metric in a study without a scorecard.",
+        )
     measured = {name for metric in metrics for name in metric.parts}
     names = [metric.name for metric in metrics]
     for metric in metrics:
@@ -102,7 +108,8 @@ def score(
         lines = []
         for one in family:
             broken = any(result.status == "fail" for result in (*audit, *one.checks))
-            rules = Rules(one.metric.better, options.worthwhile, broken, one.metric.name in logs)
+            factor = one.question.measure.to_natural_log
+            rules = Rules(one.metric.better, options.worthwhile, broken, one.metric.name in logs, factor)
             found = {
                 arm: cell_of(arm, _called(arm, question), one.means[0], gap, next(intervals), rules)
                 for arm, gap in one.gaps.items()

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from core.estimate.inference import Interval, Quantity, fieller_interval
-from core.estimate.scales import detectable
+from core.estimate.scales import detectable, in_percent
 from core.scorecard.options import Better
 from core.scorecard.result import Cell, Verdict, judged
 
@@ -16,13 +16,17 @@ class Rules:
     broken: bool
     # A share of a logarithm means nothing.
     is_log: bool = False
+    # Where the study says which logarithm it is, the lift is that of the geometric mean.
+    to_natural_log: float | None = None
 
 
 def cell_of(level: str, arm: str, control: Quantity, gap: Quantity, difference: Interval, rules: Rules) -> Cell:
     """`difference` is the corrected interval of `gap`."""
     lift = None if rules.is_log else fieller_interval(gap, control, difference)
-    verdict = _verdict(difference, lift, rules)
     margin = rules.worthwhile * control.value if rules.worthwhile and lift else 0.0
+    if factor := rules.to_natural_log:
+        lift, margin = in_percent(difference, factor), math.log1p(rules.worthwhile or 0) / factor
+    verdict = _verdict(difference, lift, rules)
     more = more_rows(difference, len(gap.influence), margin) if verdict == "open" and gap.is_by_row else None
     return Cell(level, arm, control.value + gap.value, difference, lift, verdict, more)
 

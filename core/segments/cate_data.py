@@ -129,7 +129,9 @@ def gather(
     if extra := [name for name in frame if name not in sample.covariates]:
         sample = sample.with_covariates(pd.concat([sample.covariates, frame[extra]], axis=1))
         sample = kind_of(sample.question).widened(sample, table)
-    fits = fit_nuisances(sample, seed, work) if extra else fitted()
+    if is_split := (split := kind_of(sample.question).for_segments(sample)) is not sample:
+        sample, frame = split, split.covariates[list(frame)]
+    fits = fit_nuisances(sample, seed, work) if extra or is_split else fitted()
     sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
     encoder, others = Encoder.fit(frame), encode(rest)

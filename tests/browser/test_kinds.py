@@ -64,7 +64,7 @@ def test_the_entrance_for_durations_finds_the_event_and_a_horizon(app):
 
 def test_a_rate_takes_a_denominator(app):
     ask(app, "ratio, randomised", "t", "clicks", ["t", "clicks", "visits"])
-    app.main.get_by_role("button", name="A rate, a duration or a price?").click()
+    app.main.get_by_role("button", name="Not a plain average?").click()
     with app.rerun():
         app.page.get_by_text("A rate, such as per visit").click()
     app.choose("Per what?", "visits")

@@ -12,6 +12,7 @@ from core.base.work import Work
 from core.study.file import open_study
 from core.study.replay import as_object, replay
 from core.study.study import Study
+from tests.estimate.kinds.test_grouped import BERKELEY
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,6 +40,8 @@ def folder(tmp_path_factory):
     reviews = [f"My order number {n} was {rng.choice(['late', 'fine', 'perfect'])} this time" for n in range(200)]
     figures = {"voucher": rng.integers(0, 2, 200), "spend": rng.normal(size=200), "visits": rng.poisson(4, 200)}
     pd.DataFrame({"review": reviews, **figures}).to_csv(folder / "reviews.csv", index=False)
+    names = {"dept": "department", "t": "woman", "y": "admitted", "n": "applicants"}
+    BERKELEY.rename(columns=names).to_csv(folder / "admissions.csv", index=False)
     shutil.copy(ROOT / "docs/tutorial/coupons.csv", folder)
     return folder
 

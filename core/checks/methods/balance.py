@@ -13,11 +13,13 @@ from core.checks.case import Case, needs_adjusting
 from core.checks.methods.overlap import narrower
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
-from core.estimate.inference import Quantity, mean
+from core.data.crossed import crossed_by
+from core.estimate.inference import Quantity, from_errors, mean
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.estimate.traits import Trait
 from core.learn.encoding import Features, encode, is_text
+from core.question.measures.grouped import Grouped
 
 # In standard deviations: the usual limits of a negligible difference and of one that adjusting cannot be trusted with.
 SMALL, LARGE = 0.1, 0.25
@@ -78,8 +80,9 @@ def _unmeasurable(texts: list[str]) -> Evidence:
 
 def _was_it_random(case: Case) -> Evidence:
     sample, name = case.sample, case.sample.question.treatment
-    features = encode(_earlier_or_undated(case))
-    gaps, p_values = _smds(sample, features, sample.weights)
+    frame, crossed = _earlier_or_undated(case), _of_people(case)
+    features = encode(frame[crossed] if crossed else frame)
+    gaps, p_values = _smds(sample, features, sample.weights, case.sizes if crossed else None)
     earlier = np.isin(features.sources, [*sample.covariates, *(case.problem.earlier if case.problem else ())])
     refuting = earlier & (p_values < SURE)
     worst = int(np.lexsort((np.abs(gaps), -p_values, refuting))[-1])
@@ -108,6 +111,16 @@ def _was_it_random(case: Case) -> Evidence:
     return Evidence(status, sentence, advice, picture, figures={"p_value": float(p_values.min())}, scope="assumptions")
 
 
+def _of_people(case: Case) -> list[str]:
+    """The columns by which a table counts people who were assigned one by one, and so are compared as people."""
+    measure, estimate = Grouped.read(case.question), case.estimate
+    if estimate.figures.get("overdispersion") != 1 or estimate.outcome_kind != "binary" or measure.whole_rows:
+        return []
+    besides = (measure.size,) if measure.holds == "each" else (measure.size, measure.outcome)
+    crossed = crossed_by(case.table(), measure.treatment, besides)
+    return [name for name in crossed or () if name in _earlier_or_undated(case) and not measure.cluster]
+
+
 def _earlier_or_undated(case: Case) -> pd.DataFrame:
     """The columns that a randomised treatment should be unrelated to, unless they came after it."""
     question, table = case.sample.question, case.table()
@@ -119,19 +132,22 @@ def _earlier_or_undated(case: Case) -> pd.DataFrame:
     return frame.loc[:, frame.nunique() > 1]
 
 
-def _smds(sample: Sample, features: Features, weights: Floats) -> tuple[Floats, Floats]:
+def _smds(sample: Sample, features: Features, weights: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
     """Each feature's standardised mean difference, and its p-value with Bonferroni's correction."""
-    gaps = [_smd(sample, column.astype(float), weights).interval() for column in features.values.T]
+    gaps = [_smd(sample, column.astype(float), weights, sizes).interval() for column in features.values.T]
     return np.array([gap.value for gap in gaps]), np.minimum([gap.p_value * len(gaps) for gap in gaps], 1)
 
 
-def _smd(sample: Sample, values: Floats, weights: Floats) -> Quantity:
+def _smd(sample: Sample, values: Floats, weights: Floats, sizes: Floats | None) -> Quantity:
     if sample.is_dose:
         dose = (sample.treatment - np.average(sample.treatment, weights=weights)) / sample.treatment.std()
         return mean(dose * (values - np.average(values, weights=weights)), weights, sample.clusters)
     treated, control = (sample.treatment == arm for arm in (TREATED, CONTROL))
     spread = np.sqrt((values[treated].var() + values[control].var()) / 2)
     gap = mean(values, weights * treated, sample.clusters) - mean(values, weights * control, sample.clusters)
+    if sizes is not None:
+        shares = weights / np.where(treated, weights @ treated, weights @ control) * (treated | control)
+        gap = from_errors(gap.value, shares * (values - np.average(values, weights=weights)) / np.sqrt(sizes), np.inf)
     return gap / (spread if spread > 1e-6 else 1.0)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, needs_estimate
+from core.checks.case import Case, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 from core.estimate.least_squares import least_squares
@@ -35,7 +35,7 @@ def run(case: Case, work: Work) -> Evidence:
 def _obstacle(case: Case) -> str | None:
     if case.estimate.method == "formula" and case.sample.outcome_kind != "binary":
         return "This method needs an outcome with a few values, and a made-up one would have many."
-    return needs_estimate(case)
+    return needs_model(case)
 
 
 CHECK = Check(

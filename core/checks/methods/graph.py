@@ -186,6 +186,7 @@ CHECK = Check(
     "A missing arrow, or one drawn the wrong way, where it leaves a link that the graph rules out.",
     run,
     _obstacle,
+    needs=(Need.ROW_CASE,),
     misses="Needless arrows, and mistakes that imply nothing testable, such as most hidden causes.",
     scope="assumptions",
 )

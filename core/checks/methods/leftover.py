@@ -13,7 +13,7 @@ import numpy as np
 from core.base.arrays import Floats, Ints
 from core.base.words import counted
 from core.base.work import Work
-from core.checks.case import Case, needs_adjusting
+from core.checks.case import Case, needs_adjusting, needs_model
 from core.checks.likeness import Likeness, likenesses
 from core.checks.pictures import Intervals
 from core.checks.residuals import has_residuals, residuals_of
@@ -139,7 +139,7 @@ def _obstacle(case: Case) -> str | None:
         return "The treatment was randomised, so the adjusted columns serve only to narrow the interval."
     if not (case.estimate.adjusted and case.sample.covariates.shape[1]):
         return "No confounder is adjusted for, so there is none to search."
-    return None if has_residuals(case) else "This method leaves no residuals to search."
+    return needs_model(case) or (None if has_residuals(case) else "This method leaves no residuals to search.")
 
 
 CHECK = Check(

@@ -10,6 +10,7 @@ from core.checks.case import Case, needs_estimate
 from core.checks.figures import Figures
 from core.checks.pictures import Intervals
 from core.checks.result import Check, Evidence, graded
+from core.data.table import Table
 from core.estimate.effect import find
 from core.estimate.kinds.table import kind_of
 from core.estimate.recode import recode_outcome
@@ -30,7 +31,7 @@ def run(case: Case, work: Work) -> Evidence:
     large = abs(found.value) * change > NEGLIGIBLE * (1 if unit else sample.outcome.std())
     status = graded(large and found.p_value < SURE, not found.low <= 0 <= found.high)
     width = found.high - found.low
-    shown = Figures(width, unit) if unit else Figures.of(width, sample.outcome_kind)
+    shown = Figures(width, unit) if unit else Figures.of(width, sample.reported_kind)
     amount = f"{shown.one(found.value)} ({shown.span(found.low, found.high)})"
     sentence = f"“{treatment}” seems to change “{name}” by {amount}, although it cannot."
     advice = "Something unadjusted sets the groups apart, and may bias the real answer too. Find it and adjust for it."
@@ -58,6 +59,8 @@ def _about(case: Case, name: str) -> Sample:
         if not dag.separated([treatment], [name], set(sample.estimand.adjust)):
             causes = sorted((dag.parents[name] & case.problem.earlier) - {*sample.estimand.adjust, *sample.instruments})
             sample = sample.with_covariates(sample.covariates.join(table.use(causes)))
+    if sample.sizes is not None:
+        return _of_totals(sample, table, name)
     known = np.isfinite(values)
     if sample.question.has(Need.DIFFERENCE):
         sample = sample.plain()
@@ -65,6 +68,15 @@ def _about(case: Case, name: str) -> Sample:
         raise Refusal(f"“{name}” has negative values, so it has no elasticity.", "Choose another column.")
     sample = replace(sample, question=sample.question.changed(outcome=name)).take(known)
     return sample.with_outcome(values[known]).checked(f" among the rows that have “{name}”")
+
+
+def _of_totals(sample: Sample, table: Table, name: str) -> Sample:
+    """In grouped rows it is read as the outcome is: as a total over the same sizes."""
+    question = sample.question.changed(outcome=name, holds=None, blank_is_zero=None)
+    kind = kind_of(question)
+    values = kind.outcome(table, question)[0][table.frame.index.get_indexer(sample.rows)]
+    known = np.isfinite(values)
+    return kind.restate(replace(sample, question=question).take(known).with_outcome(values[known]).checked(), table)
 
 
 def _obstacle(case: Case) -> str | None:

@@ -39,18 +39,22 @@ def _for_arms(case: Case) -> Evidence:
     weights = case.estimate.row_weights
     weights = sample.weights * balancing_weights(sample, case.propensity) if weights is None else weights
     arms = sample.in_arm.T[:2]
-    effective = [_kish_size(weights[own]) for own in arms]
-    thin = any(
-        n < LEAST_EFFECTIVE_SHARE * _kish_size(sample.weights[own]) for n, own in zip(effective, arms, strict=True)
+    sizes, counts = case.sizes, arms @ case.sizes
+    cases = "rows" if (sizes == 1).all() else sample.question.measure.cases
+    effective, unweighted = (
+        np.array([_kish_size(it[own], sizes[own]) for own in arms]) for it in (weights, sample.weights)
     )
+    thin = bool((effective < LEAST_EFFECTIVE_SHARE * unweighted).any())
     worth = (
-        f"the {arms[TREATED].sum():,} rows with “{sample.arms[TREATED]}” count as {effective[TREATED]:,.0f}, and the "
-        f"{arms[CONTROL].sum():,} with “{sample.arms[CONTROL]}” as {effective[CONTROL]:,.0f}"
+        f"the {counts[TREATED]:,.0f} {cases} with “{sample.arms[TREATED]}” count as {effective[TREATED]:,.0f}, and the "
+        f"{counts[CONTROL]:,.0f} with “{sample.arms[CONTROL]}” as {effective[CONTROL]:,.0f}"
     )
     influential, lone = _influential(case)
     poor = stranded > limits["warn"]
     if poor:
-        sentence = f"{percent(stranded)} of the rows asked about have almost no similar rows that differ in “{name}”."
+        sentence = (
+            f"{percent(stranded)} of the {cases} asked about have almost no similar rows that differ in “{name}”."
+        )
         advice = (
             f"Their part of the answer is extrapolated. Once weighted, {worth}. Ask about rows that can be compared."
         )
@@ -60,14 +64,14 @@ def _for_arms(case: Case) -> Evidence:
     elif lone:
         sentence, advice = lone, _LONE_ADVICE
     else:
-        sentence = f"{_most(1 - stranded)} rows asked about could have had either value of “{name}”."
-        even = all(round(n) == own.sum() for n, own in zip(effective, arms, strict=True))
+        sentence = f"{_most(1 - stranded)} {cases} asked about could have had either value of “{name}”."
+        even = (effective.round() == counts.round()).all()
         advice = "Every row counts in full." if even else f"Once weighted, {worth}."
         if sample.population == "overlap":
             advice += " Rows near 0% or 100% in the chart count for almost nothing in this question."
     edges = np.linspace(0, 1, 41)
     shares = {
-        f"{name} = {sample.arms[arm]}": _binned(case.propensity[arms[arm], TREATED], edges)
+        f"{name} = {sample.arms[arm]}": _binned(case.propensity[arms[arm], TREATED], edges, sizes[arms[arm]])
         for arm in (TREATED, CONTROL)
     }
     return Evidence(
@@ -148,13 +152,14 @@ def narrower(case: Case, stranded: dict[int, float]) -> tuple[Remedy, ...]:
     )
 
 
-def _kish_size(weights: Floats) -> float:
+def _kish_size(weights: Floats, sizes: Floats) -> float:
     """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / (weights @ weights))
+    return float(weights.sum() ** 2 / (weights @ (weights / sizes)))
 
 
-def _binned(values: Floats, edges: Floats) -> Floats:
-    return np.histogram(np.clip(values, edges[0], edges[-1]), len(edges) - 1, (edges[0], edges[-1]))[0] / len(values)
+def _binned(values: Floats, edges: Floats, sizes: Floats | None = None) -> Floats:
+    counts = np.histogram(np.clip(values, edges[0], edges[-1]), len(edges) - 1, (edges[0], edges[-1]), weights=sizes)[0]
+    return counts / counts.sum()
 
 
 def _most(share: float) -> str:

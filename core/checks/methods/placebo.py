@@ -5,7 +5,7 @@ import numpy as np
 from core.base.numbers import percent
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, needs_adjusting, needs_estimate
+from core.checks.case import Case, needs_adjusting, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 
@@ -42,7 +42,7 @@ CHECK = Check(
     "Placebo",
     "A method that finds an effect where there can be none.",
     run,
-    needs_estimate,
+    needs_model,
     misses="Hidden causes, or a wrong graph. It tests the method, and a confounded answer passes it.",
     scope="method",
 )

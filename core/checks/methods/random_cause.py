@@ -2,7 +2,7 @@
 
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, needs_estimate
+from core.checks.case import Case, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 
@@ -30,7 +30,7 @@ def run(case: Case, work: Work) -> Evidence:
 def _obstacle(case: Case) -> str | None:
     if case.estimate.method in ("formula", "stratification"):
         return "This method counts rows in cells, and a column of noise would only split them."
-    return needs_estimate(case)
+    return needs_model(case)
 
 
 CHECK = Check(

@@ -5,7 +5,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, needs_adjusting
+from core.checks.case import Case, needs_adjusting, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 from core.estimate.inference import NORMAL_REACH
@@ -71,7 +71,7 @@ def _possible(case: Case, expected: Floats) -> Floats:
 def _obstacle(case: Case) -> str | None:
     if case.sample.covariates.shape[1] == 0 and needs_adjusting(case) is None:
         return "Nothing is adjusted for, so there is no model to rehearse."
-    return needs_adjusting(case)
+    return needs_adjusting(case) or needs_model(case)
 
 
 CHECK = Check(

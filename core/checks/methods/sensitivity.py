@@ -1,7 +1,7 @@
 """The robustness value (Cinelli and Hazlett, 2020) and the E-value (VanderWeele and Ding, 2017)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,12 @@ from core.checks.case import Case, needs_adjusting, needs_estimate
 from core.checks.omitted_variable import Benchmark, BiasScale, e_value, linear_bias_scale, partial_r2
 from core.checks.pictures import Contours
 from core.checks.result import Check, Evidence, Status
+from core.estimate.cells import spread_within_rows
 from core.estimate.inference import Interval
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import clipped_propensity, residuals
+from core.estimate.traits import Trait
 from core.learn.encoding import encode, is_text, large_categories_in
 from core.numerics.splines import linear_splines
 from core.question.variant import Need
@@ -42,6 +44,7 @@ class Link:
 
 
 def run(case: Case, work: Work) -> Evidence:
+    case = _among_people(case)
     link = _link(case)
     bias_scale = _bias_scale(case, link)
     robustness, benchmark = bias_scale.robustness_value(), _benchmark(case, link)
@@ -75,6 +78,16 @@ def run(case: Case, work: Work) -> Evidence:
     }
     picture = _contours(case, link, bias_scale, benchmark)
     return Evidence(status, sentence, " ".join([*notes, advice]).strip(), picture, figures=figures)
+
+
+def _among_people(case: Case) -> Case:
+    """A row of totals hides most of the outcome's variation. As two halves, it has its people's mean and variance."""
+    sample = case.sample
+    if Trait.CELLS not in case.estimate.traits or (spread := spread_within_rows(sample)) is None:
+        return case
+    halves = sample.take(np.tile(np.arange(len(sample)), 2))
+    halves = halves.with_outcome(np.r_[sample.outcome - spread, sample.outcome + spread])
+    return replace(case, whole=halves, estimate=replace(case.estimate, rows=halves.rows))
 
 
 def _judged(case: Case, fragile: bool) -> tuple[Status, str]:
@@ -174,7 +187,7 @@ def _seen_in_part(case: Case) -> list[str]:
 
 def _e_values(case: Case) -> dict[str, float]:
     estimate = case.estimate
-    ratio = estimate.scales.risk_ratio
+    ratio = estimate.scales.risk_ratio or estimate.scales.rate_ratio
     # An arm without events has a ratio of 0, which no finite cause would explain.
     if ratio is None or ratio.value == 0:
         ratio = estimate.interval.times(_TO_LOG_RATIO / case.sample.outcome.std()).exp()

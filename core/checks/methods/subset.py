@@ -5,7 +5,7 @@ import math
 from core.base.numbers import percent
 from core.base.work import Work
 from core.checks import draws
-from core.checks.case import Case, needs_estimate
+from core.checks.case import Case, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
 
@@ -45,7 +45,7 @@ CHECK = Check(
     "Part of the rows",
     "An answer that depends on which rows happened to be included more than its interval admits.",
     run,
-    needs_estimate,
+    needs_model,
     misses="Any bias that all the rows share, such as that of a hidden cause.",
     scope="method",
 )

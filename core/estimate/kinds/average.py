@@ -16,6 +16,7 @@ from core.estimate.kinds.kind import Figures, Kind, Views
 from core.estimate.method import Context, Finding
 from core.estimate.methods.table import METHODS
 from core.estimate.sample import Sample
+from core.question.measures.logged import Logged
 from core.question.measures.mean import Mean
 
 # Fewer different amounts than this make a small count, which has no tail to speak of.
@@ -109,3 +110,4 @@ def unequal_follow_up(sample: Sample, table: Table) -> tuple[str, str] | None:
 
 
 KIND = Kind(Mean, METHODS, restate, views, seen=lambda sample: sample.outcome)
+OF_LOGS = Kind(Logged, METHODS, restate, seen=KIND.seen)

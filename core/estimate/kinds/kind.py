@@ -14,7 +14,7 @@ from core.estimate.inference import Interval, Quantity
 from core.estimate.method import Context, Estimator, Finding, first_of
 from core.estimate.methods import auto, difference
 from core.estimate.methods.table import METHODS
-from core.estimate.recode import recode_treatment
+from core.estimate.recode import recode_outcome, recode_treatment
 from core.estimate.sample import Sample
 from core.question.measures.measure import Measure
 from core.question.question import Question
@@ -36,6 +36,10 @@ def _auto_chooses(sample: Sample, method: str) -> tuple[str, str]:
     return auto.choice(sample) if method == "auto" else (method, "")
 
 
+def _as_recorded(table: Table, question: Question) -> tuple[Floats, str | None]:
+    return recode_outcome(table.frame[question.outcome], table.kinds[question.outcome])
+
+
 @dataclass(frozen=True)
 class Kind:
     measure: type[Measure]
@@ -50,12 +54,16 @@ class Kind:
     # From the method that the study names to the one that runs, with the reason if it is another.
     choose: Callable[[Sample, str], tuple[str, str]] = _auto_chooses
     treatment: Callable[[pd.Series, ColumnKind, Question], tuple[Floats, tuple[str, ...]]] = recode_treatment
+    # Every row's outcome, and the level that counts as 1 if it has two.
+    outcome: Callable[[Table, Question], tuple[Floats, str | None]] = _as_recorded
     # What each row showed, by which to tell a group with few events. None if the answer compares no groups.
     seen: Callable[[Sample], Floats | None] = lambda sample: None
     # Raises `Unsettled` for what the chosen rows leave open. The flag says that they may not be independent.
     ask: Callable[[Sample, Table, bool], None] | None = None
     # Restates the sample again once it has more covariates, if that depends on them.
     widened: Callable[[Sample, Table], Sample] = lambda sample, table: sample
+    # The rows among which models of the effect are fitted and judged, if not the sample's own.
+    for_segments: Callable[[Sample], Sample] = lambda sample: sample
 
 
 def adapted(change: Callable[[Estimator], Estimator], ruled_out: Mapping[str, str]) -> Methods:

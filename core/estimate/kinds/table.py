@@ -1,10 +1,13 @@
 """How each measure is estimated where the question rests on a graph."""
 
-from core.estimate.kinds import average, duration, elasticity, ratio
+from core.estimate.kinds import average, duration, elasticity, grouped, ratio
 from core.estimate.kinds.kind import Kind
 from core.question.question import Question
 
-KINDS = {kind.measure: kind for kind in (average.KIND, ratio.KIND, duration.KIND, elasticity.KIND)}
+KINDS = {
+    kind.measure: kind
+    for kind in (average.KIND, average.OF_LOGS, grouped.KIND, ratio.KIND, duration.KIND, elasticity.KIND)
+}
 
 
 def kind_of(question: Question) -> Kind:

@@ -21,11 +21,15 @@ def unadjusted(sample: Sample, notices: tuple[Notice, ...] = ()) -> Finding:
 
 
 def run(sample: Sample, context: Context) -> Finding:
+    return unadjusted(sample, ignoring(sample))
+
+
+def ignoring(sample: Sample) -> tuple[Notice, ...]:
     if sample.estimand.randomised or sample.covariates.shape[1] == 0:
-        return unadjusted(sample)
+        return ()
     ignored = listed(sample.covariates)
     text = f"This comparison ignores {ignored}, so it may not be causal. The automatic method adjusts for them."
-    return unadjusted(sample, (Notice("unadjusted", text),))
+    return (Notice("unadjusted", text),)
 
 
 METHOD = Estimator(

@@ -42,7 +42,7 @@ class Strata:
 
 def run(sample: Sample, context: Context) -> Finding:
     strata = _strata(sample)
-    if reason := _too_thin(strata):
+    if reason := too_thin(strata):
         raise Refusal(reason, "Adjust for fewer columns, or use the automatic method.")
     propensity = np.maximum(strata.sizes / strata.sizes.sum(axis=1, keepdims=True), 1e-100)[strata.of_row]
     people = sample.weights * membership(sample, propensity) * strata.comparable
@@ -53,8 +53,8 @@ def run(sample: Sample, context: Context) -> Finding:
     found = stratify(sample, [strata.of_row] * (len(sample.arms) if present.all() else 2), people, design)
     table = strata_table(sample, strata.of_row, found)
     effect = contrast_of(found.means)
-    notices = (*_reversal(sample, effect.value, table), *_gap_notices(sample, strata, present))
-    details = _labelled(sample, strata, table)
+    notices = (*reversal(sample, effect.value, table), *_gap_notices(sample, strata, present))
+    details = labelled(sample, strata, table)
     return Finding(effect, found.means, row_weights=found.row_weights, details=details, notices=notices)
 
 
@@ -62,7 +62,7 @@ def _strata(sample: Sample) -> Strata:
     """The finest that serve every arm, or else the two that are compared, or else the coarsest."""
     for_two = None
     for ranges in RANGES:
-        strata = _cut(sample, ranges)
+        strata = strata_of(sample, ranges)
         if strata.stranded <= FEW_STRANDED:
             if strata.sizes[strata.of_row[strata.comparable]].all():
                 return strata
@@ -70,7 +70,8 @@ def _strata(sample: Sample) -> Strata:
     return for_two or strata
 
 
-def _cut(sample: Sample, ranges: int | None) -> Strata:
+def strata_of(sample: Sample, ranges: int | None) -> Strata:
+    """Numbers are cut into this many ranges, or taken as they are."""
     of_row, cut = np.zeros(len(sample), int), []
     for name, column in sample.covariates.items():
         codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
@@ -91,7 +92,7 @@ def _cut(sample: Sample, ranges: int | None) -> Strata:
     return Strata(of_row, tuple(cut), sizes, comparable[of_row], float(stranded))
 
 
-def _too_thin(strata: Strata) -> str | None:
+def too_thin(strata: Strata) -> str | None:
     if strata.stranded <= MOST_STRANDED:
         return None
     return (
@@ -112,7 +113,7 @@ def _gap_notices(sample: Sample, strata: Strata, present: Flags) -> Iterator[Not
         yield Notice("arms", f"Some strata have no {absent}, so only the two levels asked about are compared.", False)
 
 
-def _reversal(sample: Sample, effect: float, table: pd.DataFrame) -> Iterator[Notice]:
+def reversal(sample: Sample, effect: float, table: pd.DataFrame) -> Iterator[Notice]:
     control, treated = (sample.mean(sample.outcome, sample.treatment == arm).value for arm in (CONTROL, TREATED))
     if (treated - control) * effect >= -1e-12 * sample.outcome.var():
         return
@@ -128,7 +129,7 @@ def _reversal(sample: Sample, effect: float, table: pd.DataFrame) -> Iterator[No
     yield Notice("simpson", text, False)
 
 
-def _labelled(sample: Sample, strata: Strata, table: pd.DataFrame) -> pd.DataFrame:
+def labelled(sample: Sample, strata: Strata, table: pd.DataFrame) -> pd.DataFrame:
     """The largest strata, in their order, each named by its values."""
     shown = np.sort(np.argsort(-strata.sizes.sum(axis=1), kind="stable")[:MOST_SHOWN])
     inside = np.isin(strata.of_row, shown)
@@ -155,7 +156,7 @@ METHOD = Estimator(
     "Stratification",
     "For a few columns with a few levels: compares the groups within each combination, in a table you can check.",
     run,
-    first_of(adjusts_arms, lambda sample: _too_thin(_strata(sample))),
+    first_of(adjusts_arms, lambda sample: too_thin(_strata(sample))),
     reference="Hernán and Robins (2020), Causal Inference: What If, chapter 4.",
     traits=(Trait.WEIGHTS_ALONE, Trait.CLOSED_FORM, Trait.REPEATABLE),
 )

@@ -37,6 +37,9 @@ def sizes_sentence(groups: Groups, question: Question) -> str:
     (control, treated), others = groups.sizes, groups.usable - sum(groups.sizes)
     rest = f" Another {others:,} have other levels." if others else ""
     untreated, given = map(quoted, groups.arms)
+    if groups.people:
+        without, treating = (f"{count:,.0f}" for count in groups.people)
+        rest = f" They stand for {treating} and {without} {question.measure.cases}.{rest}"
     return f"{counted(treated, 'treated row')} ({given}) against {control:,} ({untreated}).{rest}"
 
 

@@ -36,6 +36,11 @@ class Answer:
         return difference_scale(self.study, self.estimate.outcome_kind == "binary")
 
     @property
+    def spoken(self) -> "Answer":
+        """The same answer in the terms of its headline, where those are not the estimate's own."""
+        return self
+
+    @property
     def is_clear(self) -> bool:
         return self.estimate.low > 0 or self.estimate.high < 0
 

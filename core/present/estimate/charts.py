@@ -20,6 +20,7 @@ from core.study.study import Study
 
 
 def effect_chart(answer: Answer, unsure: Compared | None = None) -> go.Figure:
+    answer = answer if unsure else answer.spoken
     rows = [Row("Causal effect", answer.estimate.interval)]
     if unsure and unsure.interval:
         rows.append(Row("With the unsure columns", unsure.interval, theme.HIDDEN))

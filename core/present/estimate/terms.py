@@ -67,10 +67,12 @@ def _with_zeros(answer: Answer) -> Iterator[Term]:
 def _ratios(answer: Answer) -> Iterator[Term]:
     scales = answer.estimate.scales
     if scales.relative:
-        meaning = f"The effect as a share of what {answer.outcome} would otherwise be."
+        meaning = f"The effect as a share of what {answer.spoken.outcome} would otherwise be."
         yield Term("Relative change", scales.relative, PERCENT, meaning, signed=True)
     if scales.risk_ratio:
         yield Term("Risk ratio", scales.risk_ratio, Scale(), "The chance with the treatment over the chance without.")
+    elif scales.rate_ratio:
+        yield Term("Rate ratio", scales.rate_ratio, Scale(), "The rate with the treatment over the rate without.")
     if scales.odds_ratio:
         yield Term("Odds ratio", scales.odds_ratio, Scale(), "The odds with the treatment over the odds without.")
 
@@ -82,7 +84,9 @@ def _sizes(answer: Answer) -> Iterator[Term]:
         yield Term("Number needed to treat", needed.times(math.copysign(1, needed.value)), Scale(), meaning)
     if scales.total:
         scale = Scale(1, "cases") if found.outcome_kind == "binary" else answer.scale
-        yield Term("In total", scales.total, scale, "The effect summed over the rows asked about.", signed=True)
+        yield Term(
+            "In total", scales.total, scale, f"The effect summed over the {answer.measure.cases} asked about.", True
+        )
     if scales.detectable:
         smallest = Interval(scales.detectable, math.nan, math.nan, math.nan)
         meaning = "The smallest true effect that data like these would reveal four times in five."

@@ -31,7 +31,7 @@ def cover(findings: Findings) -> Cover | None:
         status=verdict.status,
         verdict=verdict.label,
         trust=" ".join(filter(None, [verdict.sentence, answer.assumption, warned, _tried(findings.answers_tried)])),
-        action=_action(findings, answer, checked),
+        action=_action(findings, answer.spoken, checked),
         picture=Chart(effect_chart(answer, findings.unsure)),
         terms=terms(answer)[:4],
     )

@@ -12,6 +12,7 @@ from core.checks.result import Result
 from core.estimate.inference import Interval
 from core.present.segments.story import Story, where
 from core.present.units import Scale
+from core.question.variant import Need
 from core.segments.decision import Decision
 from core.segments.lists import SETTING, Scored
 from core.segments.rule import Clause, Rule
@@ -56,7 +57,8 @@ class Advice:
             return f"No plan is borne out: the model picks {percent(decision.share)} of rows, but they show no gain."
         if count == len(decision.arm):
             return f"Treat everybody{self._with}: every row is expected to gain more than the treatment costs."
-        share = f"{percent(decision.share)} of rows ({count:,} of {len(decision.arm):,})"
+        share = f"{percent(decision.share)} of {self.story.found.measure.cases}"
+        share += f" ({count:,} of {len(decision.arm):,})" * self.story.study.asked.has(Need.ROW_CASE)
         if self.story.is_constant:
             return (
                 f"Treat any {share}{self._with}, as many as the budget allows: none is known to gain more than another."
@@ -73,7 +75,8 @@ class Advice:
         doubt = " These data cannot rule out that it gains nothing." if self.is_doubtful else ""
         return (
             f"After costs, that gains {self.scale.in_full(decision.gain)} a row over treating nobody, "
-            f"averaged over all rows, treated or not, and judged on rows that the model had not seen.{doubt}"
+            f"averaged over all {self.story.found.measure.cases}, treated or not, and judged on rows that the model "
+            f"had not seen.{doubt}"
         )
 
     @property
@@ -143,9 +146,8 @@ class Advice:
         part = "" if clause.reached == 1 else f"any {percent(clause.reached)} of "
         if not clause.conditions:
             return f"{verb} {part}all rows."
-        return (
-            f"{verb} {part}those where {where(clause.conditions)} ({percent(clause.share * clause.reached)} of rows)."
-        )
+        share = f"{percent(clause.share * clause.reached)} of {self.story.found.measure.cases}"
+        return f"{verb} {part}those where {where(clause.conditions)} ({share})."
 
 
 def scored_text(scored: Scored) -> str:

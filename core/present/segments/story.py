@@ -8,7 +8,8 @@ import numpy as np
 from core.base.numbers import exact, percent
 from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
-from core.present.units import Scale, difference_scale
+from core.estimate.scales import in_percent
+from core.present.units import PERCENT, Scale, difference_scale
 from core.segments.blend import CONSTANT
 from core.segments.effects import Segments
 from core.segments.learners.table import LEARNERS
@@ -74,11 +75,9 @@ class Story:
 
     def extremes(self, portrait: Portrait) -> str:
         if not portrait.named:
-            return f"On average over all rows it is {self.scale.in_full(self.found.average)}."
+            return f"On average over all {self.found.measure.cases} it is {self._said(self.found.average)}."
         best, worst = portrait.named[0], portrait.named[-1]
-        first, last = (
-            f"{self.scale.value(one.effect, signed=True)} where {where(one.conditions)}" for one in (best, worst)
-        )
+        first, last = (f"{self._said(one.effect, brief=True)} where {where(one.conditions)}" for one in (best, worst))
         return f"It is {first}, and {last}."
 
     @property
@@ -95,7 +94,13 @@ class Story:
         )
 
     def segment(self, one: Segment) -> str:
-        return f"Where {where(one.conditions)} ({percent(one.share)} of rows): {self.scale.in_full(one.effect)}."
+        share = f"{percent(one.share)} of {self.found.measure.cases}"
+        return f"Where {where(one.conditions)} ({share}): {self._said(one.effect)}."
+
+    def _said(self, effect: Interval, *, brief: bool = False) -> str:
+        factor = self.found.measure.to_natural_log
+        scale, effect = (PERCENT, in_percent(effect, factor)) if factor else (self.scale, effect)
+        return scale.value(effect, signed=True) if brief else scale.in_full(effect)
 
     def along(self, found: Along) -> str:
         shape = "band" if found.is_curve else "intervals"
@@ -166,7 +171,7 @@ class Story:
             detail = "giving one effect to all"
         elif LEARNERS[found.learner].deep:
             detail = "stopped early by its error on rows kept back"
-        return f"Learner: {LEARNERS[found.learner].title}, {detail}, on {counted(len(found.rows), 'row')}."
+        return f"Learner: {LEARNERS[found.learner].title}, {detail}, on {counted(len(np.unique(found.rows)), 'row')}."
 
 
 def where(conditions: Path) -> str:

@@ -33,6 +33,7 @@ class Duration(Measure):
     horizon: float | None = Field(default=None, gt=0, title="Risk by when")
 
     choice, noun = "Time until something happens", "a duration"
+    caption = "Some were still waiting, as with churn"
     marks, naming = ("event",), ("event", "competing")
     dependent = ("horizon", "competing", "event_level", "competing_level")
     lasting = (*marks, *dependent)

@@ -23,6 +23,7 @@ class Elasticity(Measure):
     prices_responded: bool | None = None
 
     choice, noun = "Its response to price, in percent", "an elasticity"
+    caption = "The treatment is a price"
     marks, naming, lasting = ("elasticity",), ("unit", "time"), ("elasticity", "unit", "time")
     lacks = (Need.DIFFERENCE, Need.ROW_OUTCOME, Need.PLAIN_MEAN)
     nature = "an elasticity is a change in percent, learnt from how sales differ across many rows"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -16,12 +17,19 @@ class Mean(Measure):
     equal_follow_up: bool | None = None
     # For an outcome with many zeros. 0 for no second answer.
     cap: float = Field(default=0.001, ge=0, le=0.1, title="Rows capped in the second answer")
+    # The analyst's word on whether the outcome is a logarithm, and on whether a sum of it means anything.
+    logged: bool | None = Field(default=None, title="Whether the outcome is a logarithm")
+    adds_up: bool | None = Field(default=None, title="Whether the outcome adds up")
 
-    choice, noun = "Its average", "an average"
-    lasting = ("equal_follow_up",)
+    choice, noun, caption = "Its average", "an average", "Each row is one case"
+    lasting: ClassVar[tuple[str, ...]] = ("equal_follow_up", "logged", "adds_up")
+
+    @property
+    def has_total(self) -> bool | None:
+        return self.adds_up
 
     def for_another_outcome(self, *taken: str) -> Keys:
-        return {"equal_follow_up": None}
+        return dict.fromkeys(self.lasting)
 
     def times_followed(self, numbers: Iterable[str]) -> list[str]:
         """Those that may be the time followed: by their names, and by having no other role."""
@@ -37,6 +45,11 @@ class Mean(Measure):
             cap = Control("number", "cap", "Rows capped in the second answer (%)", 100 * self.cap)
             about = "The answer itself is never capped, and 0 leaves the second out."
             yield replace(cap, span=(0.0, 10.0, 0.1), sets=lambda top: {"cap": round((top or 0) / 100, 9)}), about
+        if not self.logged:
+            yield (
+                yes_or_no(self, "adds_up", f"Does “{self.outcome}” add up over rows, as sales do and a rate does not?"),
+                yes_or_no(self, "logged", "Is it a logarithm?"),
+            )
 
     def form(self, columns: Columns) -> Iterator[Row]:
         numbers = [name for name, it in columns.items() if it.kind == "number" and name != self.treatment]

@@ -9,6 +9,8 @@ from core.question.variant import Keys, Level, Variant, level_name
 
 
 class Measure(Variant):
+    # Under its option in the picker.
+    caption: ClassVar[str]
     # The labels of the two pickers, the Start page's entrance that leads to it, and a hint for the outcome's unit.
     prompts: ClassVar[tuple[str, str]] = ("Treatment: what was done?", "Outcome: what might it have changed?")
     entrance: ClassVar[str | None] = None
@@ -30,6 +32,26 @@ class Measure(Variant):
     def per(self) -> str | None:
         """The column by whose total the outcome's is divided, unless by the number of rows."""
         return None
+
+    @property
+    def is_chance(self) -> bool:
+        """Whatever the values that stand for it in the sample."""
+        return self.is_risk
+
+    @property
+    def has_total(self) -> bool | None:
+        """Whether the effect may be summed over the rows. None leaves that to the outcome's name and values."""
+        return True
+
+    @property
+    def to_natural_log(self) -> float | None:
+        """For a logarithm whose effect is a percentage: what the effect is multiplied by."""
+        return None
+
+    @property
+    def cases(self) -> str:
+        """What a share of the population is a share of."""
+        return "rows"
 
     @property
     def within(self) -> tuple[str, ...]:

@@ -12,8 +12,11 @@ from core.question.variant import TO_CHOOSE, Keys, Level, Need
 
 class Ratio(Measure):
     denominator: str | None = Field(default=None, title="Divided by")
+    # The analyst's word that it is no size.
+    denominator_moves: bool | None = Field(default=None, title="Whether the treatment may move the denominator")
 
     choice, noun = "A rate, such as per visit", "a ratio"
+    caption = "A row is one case, and both totals may move"
     marks = naming = lasting = ("denominator",)
     lacks, nature = (Need.ROW_OUTCOME, Need.PLAIN_MEAN), "one total over another belongs to a group of rows"
 
@@ -40,9 +43,9 @@ class Ratio(Measure):
         return self.for_another_outcome()
 
     def for_another_outcome(self, *taken: str) -> Keys:
-        return {"denominator": TO_CHOOSE}
+        return {"denominator": TO_CHOOSE, "denominator_moves": None}
 
     def form(self, columns: Columns) -> Iterator[Row]:
         amounts = [name for name, it in columns.items() if it.is_amount or (it.kind == "binary" and it.ordered)]
         remark = "One total is divided by the other, so a row with ten times as much counts ten times."
-        yield column(self, "denominator", "Per what?", amounts), remark
+        yield column(self, "denominator", "Per what?", amounts, denominator_moves=None), remark

@@ -14,6 +14,7 @@ from core.graph.graph import Graph
 from core.question.measures.measure import Measure
 from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.events import ask_what_counts, outcome_reads
+from core.study.asking.sizes import ask_about_sizes, size_reads
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
 from core.study.step import step
@@ -47,12 +48,17 @@ def _question_reads(study: Study) -> Reads:
         *column_reads(study, [asked.outcome], names),
         table,
         asked.measure if type(asked.measure).ask is not Measure.ask else None,
+        size_reads(study),
     )
 
 
 @step(DOING, _question_reads)
-def about_question(codes: Reads, outcomes: Reads, data: Table, measure: Measure | None, work: Work) -> bool:
+def about_question(
+    codes: Reads, outcomes: Reads, data: Table, measure: Measure | None, sizes: Reads | None, work: Work
+) -> bool:
     ask_about_columns(codes, outcomes)
+    if sizes:
+        ask_about_sizes(data, *sizes)
     if measure:
         measure.ask(data)
     return True

@@ -182,11 +182,15 @@ class Groups:
     usable: int
     notices: tuple[Notice, ...]
     differences: tuple[Difference, ...]
+    # How many the rows of the two groups stand for, unless each is one case.
+    people: tuple[float, float] | None = None
 
 
 def _bare_question(study: Study) -> Question:
     keys = ("treatment", "outcome", "treated", "control", "cluster", "weights")
-    return Question.of({key: getattr(study.asked, key) for key in keys})
+    measure = study.asked.measure
+    sized = () if study.asked.has(Need.ROW_CASE) else measure.own_keys()
+    return Question.of({key: getattr(study.asked, key) for key in (*keys, *sized)})
 
 
 def halves(sample: Sample) -> tuple[Floats, float | None]:
@@ -203,9 +207,15 @@ def groups(data: Table, question: Question, work: Work) -> Groups:
     sample = build_sample(data, question, Estimand("backdoor"))
     side, split = halves(sample)
     rows, treated = sample.rows[side < 2], side[side < 2] == 1
-    found = tuple(differences(data, rows, treated, skip=question.treatment))
+    skip, counts = [question.treatment], np.ones(len(rows))
+    if sample.sizes is not None:
+        # With one row for each arm, every column would seem to give the treatment away.
+        skip += data.kinds if len(rows) <= 2 else [question.outcome, *question.measure.parts]
+        counts = sample.sizes[side < 2]
+    found = tuple(differences(data, rows, treated, skip, counts))
+    people = None if sample.sizes is None else (float(counts @ ~treated), float(counts @ treated))
     sizes = int((~treated).sum()), int(treated.sum())
-    return Groups(sample.arms[:2], split, sizes, len(sample), sample.notices, found)
+    return Groups(sample.arms[:2], split, sizes, len(sample), sample.notices, found, people)
 
 
 @step("Looking for repeated units", lambda study: (table, study.asked.treatment, study.asked.outcome))

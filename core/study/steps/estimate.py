@@ -1,6 +1,6 @@
 """From the rows to the average effect."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from core.base.work import Work
@@ -9,30 +9,27 @@ from core.estimate.inference import Interval
 from core.estimate.options import EstimateOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
+from core.estimate.scales import in_percent
 from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
-from core.study.logged import Logged, as_logged, logged_by
+from core.study.logged import Origin, logged_by, read_as_log
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
 from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
 from core.study.steps.sample import about_rows
 from core.study.study import Study
+from core.study.totals import adds_up
 
 
-def _outcome_of(study: Study) -> tuple[str, Logged] | None:
-    """None where the sample's outcome is not the column itself."""
-    return (
-        (study.asked.outcome, logged_by(study.prepare, study.asked.outcome))
-        if study.asked.has(Need.PLAIN_MEAN)
-        else None
-    )
+def _origin(study: Study) -> Origin:
+    return logged_by(study.prepare, study.asked.outcome)
 
 
 @step(
     "Estimating the effect",
-    lambda study: (*rows_and_fits(study), study.estimate, study.seed, _outcome_of(study)),
+    lambda study: (*rows_and_fits(study), study.estimate, study.seed, _origin(study)),
     after=about_rows,
 )
 def estimate(
@@ -40,11 +37,18 @@ def estimate(
     fitted: Fitted,
     options: EstimateOptions,
     seed: int,
-    outcome: tuple[str, Logged] | None,
+    origin: Origin,
     work: Work,
 ) -> Estimate:
     found = pipeline_of(rows.question).estimate(rows, options.method, seed, work, fitted)
-    return found if outcome is None else as_logged(found, *outcome, rows.outcome)
+    question, scales = rows.question, found.scales
+    if question.has(Need.PLAIN_MEAN) and (log := read_as_log(question, origin, rows.outcome)):
+        factor, notices = log
+        scales = replace(scales, relative=in_percent(found.interval, factor) if factor else None, total=None)
+        return replace(found, scales=scales, notices=(*found.notices, *notices))
+    if (has_total := question.measure.has_total) is None:
+        has_total = found.outcome_kind == "binary" or adds_up(question.outcome, rows.outcome)
+    return found if has_total else replace(found, scales=replace(scales, total=None))
 
 
 def output(analysis: Analysis) -> Output:

@@ -14,6 +14,7 @@ from core.question.question import Question
 from core.question.variant import Need
 from core.study.asking.assignment import ask_who_was_assigned
 from core.study.asking.follow_up import ask_about_follow_up, follow_up_reads, may_need_asking
+from core.study.asking.sizes import ask_if_denominator_is_a_size, may_lack_a_size
 from core.study.asking.steps import DOING, about_question
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
@@ -65,9 +66,16 @@ def about_measure(rows: Sample, data: Table, may_be_related: bool, work: Work) -
     return True
 
 
+@step(DOING, lambda study: (sample, table))
+def about_denominator(rows: Sample, data: Table, work: Work) -> bool:
+    ask_if_denominator_is_a_size(rows, data)
+    return True
+
+
 def about_rows(study: Study) -> tuple[object, ...]:
     """What is asked once the rows are chosen."""
     own = (about_measure,) * (study.asked.has(Need.GRAPH) and kind_of(study.asked).ask is not None)
+    own += (about_denominator,) * bool(study.asked.measure.per and may_lack_a_size(study))
     return own + (about_follow_up,) * may_need_asking(study) + (about_assignment,) * asks_for_unit(study)
 
 

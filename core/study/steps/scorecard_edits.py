@@ -69,7 +69,9 @@ def shares_of(study: Study, arms: Sequence[str]) -> dict[str, float]:
 
 def _with_all(study: Study, metrics: Sequence[Metric]) -> Study:
     primary, *others = metrics
-    asked = {"outcome": primary.column, "denominator": primary.denominator, "baseline": primary.baseline}
+    asked: dict[str, Any] = {"outcome": primary.column, "baseline": primary.baseline}
+    if primary.parts != metrics_of(study)[0].parts:
+        asked |= study.asked.measure.own_keys() | {"denominator": primary.denominator}
     study = study if primary.column == study.asked.outcome else without_section_aims(study)
     later = [name for name in study.asked.later if name not in primary.baseline]
     return study.changed_in("question", **asked, later=later).changed_in(

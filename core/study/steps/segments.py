@@ -185,7 +185,8 @@ def own_list(analysis: Analysis) -> pd.DataFrame:
     identifier = identifier_of(data, options_of(analysis.study).identifier)
     names = data.frame.loc[found.rows, [] if identifier is None else [identifier]]
     listing = row_list(names, found.effects, analysis.get(decision).arm, found.arms)
-    return with_settings(listing, _settings(analysis.study, found))
+    # A row of totals was split into parts, which share its effect.
+    return with_settings(listing[~pd.Index(found.rows).duplicated()], _settings(analysis.study, found))
 
 
 def scored(analysis: Analysis, source: Source | HeldTable) -> Scored:

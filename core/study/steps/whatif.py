@@ -62,7 +62,8 @@ def _assumed(study: Study) -> Graph:
         )
     if study.question and study.question.outcome in graph:
         remedy = "The Effect page allows for that. For scenarios, ask about an outcome that is known for every row."
-        study.question.require(Need.FULL_OUTCOME, who=f"A what-if model of “{study.question.outcome}”", remedy=remedy)
+        who = f"A what-if model of “{study.question.outcome}”"
+        study.question.require(Need.FULL_OUTCOME, Need.ROW_CASE, who=who, remedy=remedy)
     return graph
 
 

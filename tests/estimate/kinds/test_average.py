@@ -56,7 +56,7 @@ def test_the_log_of_an_amount_with_zeros_is_warned_of_wherever_it_was_made():
 def test_a_logged_outcome_has_no_share_and_no_total_but_a_count_of_log_ins_has():
     frame = RANDOMISED.frame(1, 1000).query("revenue > 0")
     found = run(frame, **derived("log(revenue)"))
-    assert codes(found) == [] and not {"relative", "total"} & found["estimate"].keys()
+    assert codes(found) == ["logged"] and not {"relative", "total"} & found["estimate"].keys()
     assert {"relative", "total"} <= run(frame, **derived("round(revenue)", "log ins"))["estimate"].keys()
 
 

@@ -4,11 +4,20 @@ from core.estimate.result import Estimate
 from core.present.estimate.answer import Answer
 from core.present.estimate.kinds.duration import DurationAnswer
 from core.present.estimate.kinds.elasticity import ElasticityAnswer
+from core.present.estimate.kinds.grouped import GroupedAnswer
+from core.present.estimate.kinds.logged import LoggedAnswer
 from core.present.estimate.kinds.ratio import RatioAnswer
 from core.study.known import Known
 from core.study.study import Study
 
-_ANSWERS: tuple[type[Answer], ...] = (RatioAnswer, DurationAnswer, ElasticityAnswer, Answer)
+_ANSWERS: tuple[type[Answer], ...] = (
+    GroupedAnswer,
+    LoggedAnswer,
+    RatioAnswer,
+    DurationAnswer,
+    ElasticityAnswer,
+    Answer,
+)
 
 
 def answer_of(study: Study, estimate: Estimate, known: Known | None = None) -> Answer:
