@@ -48,6 +48,12 @@ def stores(random: Random, count: int, shock: float = 0.02, weeks: int = 1, trea
     return pd.DataFrame({"store": store, "t": t, "n": n, "y": y}), keys, 0.02
 
 
+def stores_by_income(random: Random) -> World:
+    frame, keys, truth = stores(random, 40)
+    x = random.normal(frame.t - 0.5)
+    return frame.assign(x=x, y=frame.y + (0.02 * x * frame.n).round()), {**keys, "confounders": ["x"]}, truth
+
+
 def revenue(random: Random) -> World:
     frame, keys, _ = pivot(random)
     usual = 1 + frame.band.cat.codes * 0.3 + 0.2 * frame.t
@@ -78,9 +84,10 @@ WORLDS: dict[str, Callable[[Random], World]] = {
     "6 stores that do not differ": partial(stores, count=6, shock=0),
     "1 store against 9": partial(stores, count=10, treated=1),
     "40 stores": partial(stores, count=40),
+    "40 stores, confounded": stores_by_income,
     "12 stores by week, clustered": partial(stores, count=12, weeks=8),
     "3,000 policies in five bands": partial(claims, banded=True),
-    "3,000 policies, curved": claims,
+    "1,000 policies, curved": partial(claims, rows=1000),
 }
 
 

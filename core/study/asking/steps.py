@@ -14,6 +14,7 @@ from core.graph.graph import Graph
 from core.question.measures.measure import Measure
 from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.events import ask_what_counts, outcome_reads
+from core.study.asking.margins import ask_about_margins, margin_reads
 from core.study.asking.sizes import ask_about_sizes, size_reads
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
@@ -49,18 +50,27 @@ def _question_reads(study: Study) -> Reads:
         table,
         asked.measure if type(asked.measure).ask is not Measure.ask else None,
         size_reads(study),
+        margin_reads(study),
     )
 
 
 @step(DOING, _question_reads)
 def about_question(
-    codes: Reads, outcomes: Reads, data: Table, measure: Measure | None, sizes: Reads | None, work: Work
+    codes: Reads,
+    outcomes: Reads,
+    data: Table,
+    measure: Measure | None,
+    sizes: Reads | None,
+    margins: Reads | None,
+    work: Work,
 ) -> bool:
     ask_about_columns(codes, outcomes)
     if sizes:
         ask_about_sizes(data, *sizes)
     if measure:
         measure.ask(data)
+    if margins:
+        ask_about_margins(data, *margins)
     return True
 
 

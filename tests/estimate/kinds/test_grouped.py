@@ -169,6 +169,12 @@ def test_a_table_of_frequencies_is_asked_about_with_or_without_its_size():
     assert (found["effect"], found["se"]) == approx((exact.effect, exact.se))
 
 
+@pytest.mark.parametrize("label", ["Total", "All", "University", None])
+def test_rows_that_add_the_others_up_are_left_out(label):
+    frame = pd.concat([BERKELEY, BERKELEY.groupby("t", as_index=False)[["y", "n"]].sum().assign(dept=label)])
+    assert replied(frame, BY_DEPT)["effect"] == approx(0.0426, abs=1e-4)
+
+
 def test_a_blank_total_may_be_zero():
     frame = DOCTORS.assign(y=DOCTORS.y.mask(DOCTORS.y == 2))
     assert replied(frame, BY_AGE)["effect"] == approx(estimated(frame.fillna({"y": 0}), BY_AGE).effect)
