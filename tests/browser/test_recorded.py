@@ -21,17 +21,11 @@ def report(app):
 def test_a_pivot_table_is_noticed_and_adjusted_as_its_people_would_be(app):
     ask(app, BERKELEY.rename(columns={"n": "applicants"}), "woman", "admitted")
     expect(app.main).to_contain_text("Does each row stand for many?")
-    app.screenshot("/tmp/sizes/1.png", height=900)  # SHOT
     app.click("says how many")
     expect(app.main).to_contain_text("They stand for")
-    app.screenshot("/tmp/sizes/2.png", height=1000)  # SHOT
     app.edit_elsewhere(lambda study: study.changed_in("question", confounders=["dept"]))
     app.go("effect")
     expect(app.main.locator(".wf-answer").first).to_contain_text("with “admitted” by 4.3 percentage points")
-    app.unfold("Method and other")  # SHOT
-    app.screenshot("/tmp/sizes/3.png", height=1700)  # SHOT
-    app.go("segments")  # SHOT
-    app.screenshot("/tmp/sizes/4.png", height=1000)  # SHOT
     expect(report(app)).to_contain_text("A plain comparison gives −14.2 percentage points")
 
 
@@ -39,11 +33,5 @@ def test_a_logarithm_is_offered_by_its_name_and_read_in_percent(app):
     ask(app, LOGS, "laid off", "lwage")
     press(app, "Its change in percent")
     expect(app.main).to_contain_text("Which one?")
-    app.screenshot("/tmp/sizes/5.png", height=800, dark=True)  # SHOT
     expect(answer_if_randomised(app)).to_contain_text("lowers the amount behind “lwage” by 3")
-    app.screenshot("/tmp/sizes/6.png", height=900)  # SHOT
     expect(report(app)).to_contain_text("Plan on a fall of 3")
-    ask(app, LOGS, "laid off", "score")  # SHOT
-    app.main.get_by_role("button", name="Not a plain average?").click()  # SHOT
-    app.page.wait_for_timeout(800)  # SHOT
-    app.page.screenshot(path="/tmp/sizes/7.png")  # SHOT

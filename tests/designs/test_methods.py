@@ -53,7 +53,7 @@ def test_a_growing_effect_misleads_fixed_effects_but_not_did(never):
     after = [row for row in found["estimate"]["by_period"] if row["since"] >= 0]
     assert [row["effect"] for row in after] == approx([row["since"] + 1 for row in after], abs=0.02)
     assert found["compare"]["twfe"]["effect"] < found["estimate"]["effect"] - 0.5
-    fixed = run(frame, question=PANEL, estimate={"method": "twfe"})
+    fixed = run(frame, question=PANEL | {"adds_up": True}, estimate={"method": "twfe"})
     assert codes(fixed) == ["staggered"] and "by_period" not in fixed["estimate"]
     assert fixed["estimate"]["total"] == approx(fixed["estimate"]["effect"] * frame["on"].sum())
     assert ("no_comparison" in codes(found)) == (never == 0)
@@ -62,7 +62,8 @@ def test_a_growing_effect_misleads_fixed_effects_but_not_did(never):
 def test_synthetic_control_finds_the_blend():
     outcome = np.random.default_rng(0).normal(size=(9, 30)).cumsum(axis=1)
     outcome[0] = 0.7 * outcome[1] + 0.3 * outcome[2]
-    found = run(long(outcome, [20] + [30] * 8), question=PANEL, estimate={"method": "synthetic_control"}, checks={})
+    question = PANEL | {"adds_up": True}
+    found = run(long(outcome, [20] + [30] * 8), question=question, estimate={"method": "synthetic_control"}, checks={})
     assert {it["Donor"]: it["Weight"] for it in found["estimate"]["details"]} == approx({"1": 0.7, "2": 0.3}, abs=0.01)
     assert found["estimate"]["total"] == approx(10 * EFFECT, abs=0.05)
     assert found["estimate"]["by_period"][-1]["cumulative"] == approx(found["estimate"]["total"])

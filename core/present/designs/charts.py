@@ -40,8 +40,10 @@ def exhibits(answer: Answer) -> list[Exhibit]:
             _start(_band(answer, rows[["period", "effect", "low", "high"]], answer.scale, "Gap"), rows),
             rows[["period", "effect", "low", "high"]],
         ),
-        Exhibit("cumulative", "The gap, added up", band, _band(answer, summed, total, "Total so far"), summed),
     ]
+    if answer.measure.has_total is not False:
+        chart = _band(answer, summed, total, "Total so far")
+        found.append(Exhibit("cumulative", "The gap, added up", band, chart, summed))
     if (donors := answer.estimate.details) is not None:
         caption = f"The {min(len(donors), _MOST_DONORS)} untreated units that weigh most."
         found.append(Exhibit("donors", "What the blend is made of", caption, _donors(donors), donors))

@@ -43,6 +43,10 @@ class Logged(Mean):
     effect_unit, unit_hint = "log units", "A change, in percent"
 
     @property
+    def has_total(self) -> bool:
+        return False
+
+    @property
     def to_natural_log(self) -> float | None:
         return _TO_NATURAL.get(self.logarithm or "ln")
 

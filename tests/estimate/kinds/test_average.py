@@ -57,7 +57,7 @@ def test_a_logged_outcome_has_no_share_and_no_total_but_a_count_of_log_ins_has()
     frame = RANDOMISED.frame(1, 1000).query("revenue > 0")
     found = run(frame, **derived("log(revenue)"))
     assert codes(found) == ["logged"] and not {"relative", "total"} & found["estimate"].keys()
-    assert {"relative", "total"} <= run(frame, **derived("round(revenue)", "log ins"))["estimate"].keys()
+    assert {"relative", "total"} <= run(frame, **derived("round(revenue / 100)", "log ins"))["estimate"].keys()
 
 
 @pytest.mark.parametrize("seed", range(12))
