@@ -128,9 +128,10 @@ def speed() -> None:
         def glm(frame: pd.DataFrame = frame, formula: str = formula) -> object:
             return smf.glm(formula, frame, family=families.Poisson(), exposure=frame.n).fit()
 
-        runs = [partial(estimated, frame, question), partial(estimated, frame, plain), glm]
+        runs: list[Callable[[], object]] = [partial(estimated, frame, question), partial(estimated, frame, plain), glm]
         if len(frame) < 100:
-            [run() for run in runs]
+            for run in runs:
+                run()
         row(name, f"{len(frame):,}", *(f"{cpu_seconds(run):.2f}" for run in runs))
 
 

@@ -18,7 +18,8 @@ def crossed_by(table: Table, treatment: str, besides: Collection[str | None]) ->
     frame = table.frame
     if len(frame) > MOST_ROWS or not 1 < frame[treatment].nunique() <= MOST_ARMS:
         return None
-    arm, stratum = _codes(frame[treatment]), np.zeros(len(frame), np.intp)
+    arm = _codes(frame[treatment])
+    stratum: Ints = np.zeros_like(arm)
     usable = [name for name in table.kinds if name != treatment and name not in besides and not table.refusal_of(name)]
     found: list[str] = []
     # Labels come first, since a column of small counts can pair rows by chance.

@@ -63,6 +63,7 @@ def _about(
     """
     name, per, level = question.outcome, question.measure.per, None
     frame = table.use([name, *question.measure.parts])
+    outcome: Floats
     if per and not question.has(Need.ROW_CASE):
         weights = as_amounts(frame[per], "a size")
         outcome, rates = kind_of(question).outcome(table, question)[0] * weights, True

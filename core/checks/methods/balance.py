@@ -13,13 +13,12 @@ from core.checks.case import Case, needs_adjusting
 from core.checks.methods.overlap import narrower
 from core.checks.pictures import Dots
 from core.checks.result import Check, Evidence, graded
-from core.data.crossed import crossed_by
 from core.estimate.inference import Quantity, from_errors, mean
+from core.estimate.kinds.table import kind_of
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.estimate.traits import Trait
 from core.learn.encoding import Features, encode, is_text
-from core.question.measures.grouped import Grouped
 
 # In standard deviations: the usual limits of a negligible difference and of one that adjusting cannot be trusted with.
 SMALL, LARGE = 0.1, 0.25
@@ -80,7 +79,9 @@ def _unmeasurable(texts: list[str]) -> Evidence:
 
 def _was_it_random(case: Case) -> Evidence:
     sample, name = case.sample, case.sample.question.treatment
-    frame, crossed = _earlier_or_undated(case), _of_people(case)
+    frame, crossed = _earlier_or_undated(case), []
+    if case.estimate.figures.get("overdispersion") == 1:
+        crossed = [it for it in kind_of(case.question).people_counted_by(sample, case.table()) if it in frame]
     features = encode(frame[crossed] if crossed else frame)
     gaps, p_values = _smds(sample, features, sample.weights, case.sizes if crossed else None)
     earlier = np.isin(features.sources, [*sample.covariates, *(case.problem.earlier if case.problem else ())])
@@ -109,16 +110,6 @@ def _was_it_random(case: Case) -> Evidence:
     order = np.argsort(-np.abs(gaps))[:SHOWN]
     picture = Dots(AXIS, tuple(features.labels[at] for at in order), {"As assigned": gaps[order]}, (-SMALL, SMALL))
     return Evidence(status, sentence, advice, picture, figures={"p_value": float(p_values.min())}, scope="assumptions")
-
-
-def _of_people(case: Case) -> list[str]:
-    """The columns by which a table counts people who were assigned one by one, and so are compared as people."""
-    measure, estimate = Grouped.read(case.question), case.estimate
-    if estimate.figures.get("overdispersion") != 1 or estimate.outcome_kind != "binary" or measure.whole_rows:
-        return []
-    besides = (measure.size,) if measure.holds == "each" else (measure.size, measure.outcome)
-    crossed = crossed_by(case.table(), measure.treatment, besides)
-    return [name for name in crossed or () if name in _earlier_or_undated(case) and not measure.cluster]
 
 
 def _earlier_or_undated(case: Case) -> pd.DataFrame:

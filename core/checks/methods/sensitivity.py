@@ -13,8 +13,8 @@ from core.checks.case import Case, needs_adjusting, needs_estimate
 from core.checks.omitted_variable import Benchmark, BiasScale, e_value, linear_bias_scale, partial_r2
 from core.checks.pictures import Contours
 from core.checks.result import Check, Evidence, Status
-from core.estimate.cells import spread_within_rows
 from core.estimate.inference import Interval
+from core.estimate.kinds.table import kind_of
 from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import clipped_propensity, residuals
@@ -83,7 +83,7 @@ def run(case: Case, work: Work) -> Evidence:
 def _among_people(case: Case) -> Case:
     """A row of totals hides most of the outcome's variation. As two halves, it has its people's mean and variance."""
     sample = case.sample
-    if Trait.CELLS not in case.estimate.traits or (spread := spread_within_rows(sample)) is None:
+    if Trait.CELLS not in case.estimate.traits or (spread := kind_of(case.question).spread(sample)) is None:
         return case
     halves = sample.take(np.tile(np.arange(len(sample)), 2))
     halves = halves.with_outcome(np.r_[sample.outcome - spread, sample.outcome + spread])

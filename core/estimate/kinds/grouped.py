@@ -1,6 +1,6 @@
 """Rows that stand for many. The sample's outcome is each row's rate, and its weight includes the row's size.
 
-Where rows are alike in the adjusted columns, `core.estimate.cells` compares them exactly. Otherwise the usual methods
+Where rows are alike in the adjusted columns, `cells` compares them exactly. Otherwise the usual methods
 take each row as one independent unit. The choice is ours; `benchmarks.grouped` holds it.
 """
 
@@ -19,14 +19,14 @@ from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed
 from core.data.crossed import crossed_by
 from core.data.table import Table
-from core.estimate.cells import Cells, Standardised
+from core.estimate.kinds.cells import Cells, Standardised, spread_within_rows
 from core.estimate.kinds.kind import Kind
+from core.estimate.kinds.thinning import thinned
 from core.estimate.method import Context, Estimator, Finding, contrast_of, first_of, needs_adjustment, needs_arms
 from core.estimate.methods import auto, difference, stratification
 from core.estimate.methods.table import METHODS
 from core.estimate.overlap import TOLERATED
 from core.estimate.sample import CONTROL, TREATED, Sample
-from core.estimate.thinning import thinned
 from core.estimate.traits import Trait
 from core.numerics.groups import group_sums
 from core.question.measures.grouped import LIKELY_SIZE, Grouped
@@ -137,7 +137,7 @@ def _strata_table(cells: Cells) -> pd.DataFrame:
 
 
 def _unmatched(cells: Cells) -> Iterator[Notice]:
-    share = float(cells.members @ ~cells.weights[:, :2].all(axis=1)[cells.stratum])
+    share = float(cells.members @ (cells.weights[:, :2].min(axis=1) == 0)[cells.stratum])
     if share > 1e-9:
         text = (
             f"{percent(share).capitalize()} of the “{cells.measure.size}” asked about are in strata that lack one of "
@@ -189,8 +189,7 @@ def ask(sample: Sample, table: Table, may_be_related: bool) -> None:
     found = cells.standardised()
     if found.widening <= (NOTABLE if found.by_rows else LARGE):
         return
-    crossed = crossed_by(table, measure.treatment, (measure.outcome, measure.size)) or ()
-    if unnamed := [name for name in crossed if name not in sample.covariates]:
+    if unnamed := [name for name in _crossed_by(measure, table) if name not in sample.covariates]:
         raise Unsettled(
             f"Each {listed(unnamed)} has a row for each “{measure.treatment}”. If whole rows got the treatment, the "
             f"interval is {number(found.widening, 1)} times as wide as if their “{measure.size}” got it one by one.",
@@ -200,6 +199,17 @@ def ask(sample: Sample, table: Table, may_be_related: bool) -> None:
                 Reply("Each row as a whole", {"question": {"whole_rows": True}}),
             ],
         )
+
+
+def _crossed_by(measure: Grouped, table: Table) -> tuple[str, ...]:
+    totals = (measure.size,) if measure.holds == "each" else (measure.size, measure.outcome)
+    return crossed_by(table, measure.treatment, totals) or ()
+
+
+def people_counted_by(sample: Sample, table: Table) -> tuple[str, ...]:
+    measure = Grouped.read(sample.question)
+    counts_people = measure.is_chance or measure.holds == "each"
+    return _crossed_by(measure, table) if counts_people and not (measure.whole_rows or measure.cluster) else ()
 
 
 def for_segments(sample: Sample) -> Sample:
@@ -232,4 +242,6 @@ KIND = Kind(
     seen=lambda sample: sample.outcome,
     ask=ask,
     for_segments=for_segments,
+    spread=spread_within_rows,
+    people_counted_by=people_counted_by,
 )

@@ -62,6 +62,10 @@ class Kind:
     ask: Callable[[Sample, Table, bool], None] | None = None
     # Restates the sample again once it has more covariates, if that depends on them.
     widened: Callable[[Sample, Table], Sample] = lambda sample, table: sample
+    # For rows that stand for many: the outcome's standard deviation within each, and the columns by which the table
+    # counts people who were assigned one by one.
+    spread: Callable[[Sample], Floats | None] = lambda sample: None
+    people_counted_by: Callable[[Sample, Table], tuple[str, ...]] = lambda sample, table: ()
     # The rows among which models of the effect are fitted and judged, if not the sample's own.
     for_segments: Callable[[Sample], Sample] = lambda sample: sample
 

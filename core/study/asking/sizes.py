@@ -111,7 +111,7 @@ def _readings_differ(rows: Sample, sizes: Floats) -> bool:
     covariates = rows.covariates.drop(columns=large_categories_in(rows.covariates))
     plain = rows.with_covariates(covariates[[name for name, it in covariates.items() if not is_text(it)]])
     given = rows.treatment[:, None] if rows.is_dose else rows.in_arm[:, 1:]
-    design = np.column_stack([given, plain.design()])
+    design = np.column_stack([given.astype(float), plain.design()])
     as_size = least_squares(design, rows.parts["rate"].to_numpy(), rows.weights * sizes, rows.clusters).coefficient(0)
     as_ratio = least_squares(design, rows.outcome, rows.weights, rows.clusters).coefficient(0)
     return abs(as_size.value - as_ratio.value) > max(APART * as_size.se, 0.25 * abs(as_size.value))

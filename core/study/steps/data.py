@@ -207,11 +207,10 @@ def groups(data: Table, question: Question, work: Work) -> Groups:
     sample = build_sample(data, question, Estimand("backdoor"))
     side, split = halves(sample)
     rows, treated = sample.rows[side < 2], side[side < 2] == 1
-    skip, counts = [question.treatment], np.ones(len(rows))
+    skip, counts = [question.treatment], np.ones(len(rows)) if sample.sizes is None else sample.sizes[side < 2]
     if sample.sizes is not None:
         # With one row for each arm, every column would seem to give the treatment away.
         skip += data.kinds if len(rows) <= 2 else [question.outcome, *question.measure.parts]
-        counts = sample.sizes[side < 2]
     found = tuple(differences(data, rows, treated, skip, counts))
     people = None if sample.sizes is None else (float(counts @ ~treated), float(counts @ treated))
     sizes = int((~treated).sum()), int(treated.sum())

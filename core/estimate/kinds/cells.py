@@ -270,7 +270,7 @@ class Cells:
             else:
                 normal.append(people[own])
         # In many small parts of either sign, the rest has no skew.
-        rest = np.linalg.qr(np.vstack(normal), mode="r") / math.sqrt(2 * _PIECES)
+        rest = np.linalg.qr(np.vstack(normal)).R / math.sqrt(2 * _PIECES)
         errors = np.vstack([*events, np.tile(np.vstack([rest, -rest]), (_PIECES, 1))])
         means = []
         for value, column, loadings in zip(sample.outcome @ self.loadings, errors.T, self.loadings.T, strict=True):
