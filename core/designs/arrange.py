@@ -1,6 +1,6 @@
 """From the table to the layout of a design, with what that left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +8,20 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
-from core.base.numbers import exact
+from core.base.numbers import exact, number
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.data.kinds import as_numbers, values_of
 from core.data.labels import label_of
-from core.data.periods import from_then_on, period_text, times_of
+from core.data.periods import from_then_on, period_text, time_named, times_of
 from core.data.table import Table
-from core.designs.layout import Cutoff, Layout, Members, Panel, Rows
+from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Rows
+from core.designs.level import at_its_level
+from core.designs.records import layout_of, with_cooling_off
+from core.designs.scale import favours_percentages, proportionality
 from core.estimate.build import check_roles, kept_rows
 from core.estimate.kinds.table import kind_of
-from core.estimate.recode import as_amounts, recode_outcome, recode_treatment
+from core.estimate.recode import as_amounts, doses_of, recode_outcome, recode_treatment
 from core.estimate.sample import Sample
 from core.identify.estimand import Estimand
 from core.learn.encoding import textbook_columns
@@ -35,15 +38,16 @@ def arrange(table: Table, question: Question, seed: int = 0) -> Layout:
     if not question.has(Need.DIFFERENCE):
         cause = "A rollout or a cutoff shows one step in the treatment, and an elasticity is a slope over many prices."
         raise Refusal(cause, "Ask about the average, and read its relative change.")
-    if question.weights or question.instruments or question.mediators:
-        raise Refusal("A rollout or a cutoff takes no weights, instruments or mediators.", "Remove them.")
-    at_cutoff = isinstance(question.assignment, AtCutoff)
+    if question.instruments or question.mediators:
+        raise Refusal("A rollout or a cutoff takes no instruments or mediators.", "Remove them.")
+    if (at_cutoff := isinstance(question.assignment, AtCutoff)) and question.weights:
+        raise Refusal("A cutoff takes no weights.", "Remove them.")
     if question.population not in (("all",) if at_cutoff else ("all", "treated")):
         whom = "A cutoff speaks for the rows at it" if at_cutoff else "A rollout speaks for those who got it"
         raise Refusal(
             f"{whom}, not for the population “{question.population}”.", "Leave that choice out (“population”)."
         )
-    return _cutoff(table, question, seed) if at_cutoff else _panel(table, question)
+    return _cutoff(table, question, seed) if at_cutoff else _over_time(table, question)
 
 
 def _treatment(table: Table, question: Question) -> tuple[Floats, tuple[str, ...]]:
@@ -62,7 +66,7 @@ def _about(
     `needed` flags the gaps in each column, besides those that are measured, without which a row is of no use.
     """
     name, per, level = question.outcome, question.measure.per, None
-    frame = table.use([name, *question.measure.parts])
+    frame = table.use([name, *question.measure.parts, *filter(None, [question.weights])])
     outcome: Floats
     if per and not question.has(Need.ROW_CASE):
         weights = as_amounts(frame[per], "a size")
@@ -74,14 +78,18 @@ def _about(
         (outcome, level), weights = recode_outcome(frame[name], table.kinds[name]), np.ones(len(frame))
     needed = {**needed, **{str(part): column.isna().to_numpy() for part, column in frame.items()}}
     reasons = {f"no “{column}”": gaps for column, gaps in needed.items()}
-    kept, left_out = kept_rows(reasons | {f"a “{per}” of 0": (weights == 0) & rates})
+    reasons[f"a “{per}” of 0"] = (weights == 0) & rates
+    if question.weights:
+        counts = as_amounts(frame[question.weights], "a weight")
+        outcome, weights, reasons["a weight of 0"] = outcome * counts, weights * counts, counts == 0
+    kept, left_out = kept_rows(reasons)
     if not weights[kept].any():
         above = f", with “{per}” above 0" if per else ""
         raise Refusal(f"No row has all of {listed(needed)}{above}.", "Check those columns.")
     notices = table.notices_about([*needed, *question.assignment.covariates])
     if left_out:
-        counts = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
-        text = f"Left out, of {counted(len(kept), 'row')}: {counts}. If the treatment decides which rows have gaps"
+        lost = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
+        text = f"Left out, of {counted(len(kept), 'row')}: {lost}. If the treatment decides which rows have gaps"
         notices += (Notice("missing", f"{text}, the answer is biased. Find out why they are missing."),)
     notices += tuple(_admitted(Design.read(question)))
     return Rows(question, table.frame.index.to_numpy()[kept], arms, level, notices, left_out), kept, outcome, weights
@@ -146,7 +154,7 @@ def _followed_up(cutoff: Cutoff, table: Table, seed: int) -> Cutoff:
     return replace(cutoff, about=about, outcome=sample.outcome, restated=sample)
 
 
-def _panel(table: Table, question: Question) -> Panel:
+def _over_time(table: Table, question: Question) -> Panel | Records:
     if not question.has(Need.FULL_OUTCOME):
         raise Refusal(
             "A wait that began in one period may run on past the start, so it is neither treated nor untreated, and "
@@ -160,49 +168,105 @@ def _panel(table: Table, question: Question) -> Panel:
     if len(periods) > MOST_PERIODS or len(periods) * len(units) > MOST_CELLS:
         cause = f"{counted(len(units), 'unit')} by {len(periods):,} periods is more than a panel can hold"
         raise Refusal(f"{cause} ({MOST_PERIODS:,} periods, {MOST_CELLS:,} cells).", "Use longer periods.")
-    treatment, arms = _treatment(table, question)
+    treatment, arms = _on_off_or_dose(table, question)
     if by_group := design.is_two_groups:
         unit, units = np.nan_to_num(treatment).astype(np.int64), np.array(arms)
     if design.start is not None:
         treatment = treatment * _begun(table, design)
-    cluster = _codes(table, question.cluster)[0] if question.cluster else unit
+    if design.end is not None:
+        treatment = treatment * ~_ended(table, design)
+    cluster, clusters = _codes(table, question.cluster) if question.cluster else (unit, units)
     covariates = table.use(question.assignment.covariates)
     needed = {time: period < 0, question.treatment: np.isnan(treatment)}
     needed |= {name: codes < 0 for name, codes in ((design.unit, unit), (question.cluster, cluster)) if name}
     placed = ~np.any(list(needed.values()), axis=0)
     needed |= {str(name): column.isna().to_numpy() for name, column in covariates.items()}
-    repeated = pd.Index(unit[placed] * len(periods) + period[placed]).duplicated()
-    has_members = by_group and bool(repeated.any())
-    about, kept, totals, weights = _about(table, question, needed, arms, rates=not has_members)
+    cell, shape = (unit * len(periods) + period)[placed], (len(units), len(periods))
+    counts, given = (np.bincount(cell, it, shape[0] * shape[1]).reshape(shape) for it in (None, treatment[placed]))
+    schedule, is_many = given / np.where(counts, counts, np.nan), bool(counts.max(initial=0) > 1)
+    about, kept, totals, weights = _about(table, question, needed, arms, rates=not is_many)
+    is_mixed = (schedule % 1 > 0) & bool(arms)
 
-    def grid(values: Floats, flags: Flags) -> Floats:
-        cells = np.full((len(units), len(periods)), np.nan)
-        cells[unit[flags], period[flags]] = values[flags]
-        return cells
+    def name_of(at: int) -> str:
+        return period_text(table.frame[time][period == at].iloc[0])
 
-    if has_members:
+    if is_mixed.any():
+        _check_mixed(design, is_mixed, schedule, units, name_of)
+        about, kept = _less(about, kept, is_mixed[unit, period], "a period that is only partly treated")
+        schedule[is_mixed] = np.nan
+    if design.cooling_off and arms:
+        schedule = with_cooling_off(schedule, design.cooling_off)
+    if by_group and is_many:
+        start = int(period[_begun(table, design)].min())
+        over = (period > np.flatnonzero(schedule[1] == 1).max(initial=start)) & (design.end is not None)
+        about, kept = _less(about, kept, over, "a period after the treatment ended")
         rows = (unit[kept], period[kept], totals[kept], weights[kept], _numbers(covariates[kept]))
         members = Members(*rows, cluster[kept] if question.cluster else None)
-        return _two_groups(about, members, np.asarray(periods), int(period[_begun(table, design)].min()))
-    if repeated.any():
-        first = table.frame[time].iloc[np.flatnonzero(placed)[repeated][0]]
-        raise _repeats(design, units[np.unique(unit[placed][repeated])], period_text(first))
-    start, outcome = _starts(grid(treatment, placed), units, question), grid(totals / np.where(kept, weights, 1), kept)
-    usable = (~np.isnan(outcome) & (np.arange(len(periods)) < start[:, None])).sum(axis=1) > 0
-    about = _without(about, units, usable, start < len(periods), usable[unit[kept]])
-    kept &= usable[unit]
-    in_order = np.flatnonzero(kept)[np.lexsort((period[kept], unit[kept]))]
-    firsts = in_order[np.unique(unit[in_order], return_index=True)[1]]
-    if len(firsts) > 1:
-        columns = _numbers(covariates.iloc[firsts])
-    else:
-        known = _numbers(covariates.iloc[in_order])
-        columns = np.zeros((len(periods), known.shape[1]))
-        columns[period[in_order]] = known
-    cells = outcome[usable], np.nan_to_num(grid(weights, kept))[usable]
-    return Panel(
-        about, units[usable], np.asarray(periods), *cells, start[usable], columns, pd.factorize(cluster[firsts])[0]
+        return _two_groups(about, members, np.asarray(periods), start)
+    about = replace(about, notices=(*about.notices, *_many_rows(about.question, counts, units, name_of)))
+    present = np.bincount(unit[kept], minlength=len(units)) > 0
+    first = np.zeros(len(units), np.int64)
+    first[unit[kept][::-1]] = cluster[kept][::-1]
+    within, named = pd.factorize(first[present])
+    low, high = (None if arms else doses_of(question)) or (0, 1)
+    records = Records(
+        about,
+        units[present],
+        np.asarray(periods),
+        (np.cumsum(present) - 1)[unit[kept]],
+        period[kept],
+        schedule[unit[kept], period[kept]] if arms else treatment[kept],
+        totals[kept],
+        weights[kept],
+        _numbers(covariates[kept]),
+        schedule[present],
+        within,
+        clusters[named],
+        cooling_off=design.cooling_off,
+        contrast=high - low,
     )
+    found = proportionality(records.outcome, records.denominators * records.untreated)
+    records = replace(records, is_proportional=favours_percentages(found))
+    return layout_of(records if question.cluster else at_its_level(records, table, kept))
+
+
+def _on_off_or_dose(table: Table, question: Question) -> tuple[Floats, tuple[str, ...]]:
+    name, design = question.treatment, OverTime.read(question)
+    if table.kinds.get(name) != "number" or design.is_two_groups:
+        return _treatment(table, question)
+    if design.unit is None:
+        cause = f"“{name}” is a dose, which needs units whose doses change at different times."
+        raise Refusal(cause, "Name the unit: the column that says who or where. Or cut the dose into on and off.")
+    if design.cooling_off:
+        raise Refusal(f"“{name}” is a dose, which has no end to cool off from.", "Leave that out (“cooling_off”).")
+    return recode_treatment(table.use([name])[name], "number", question)
+
+
+def _less(about: Rows, kept: Flags, dropped: Flags, reason: str) -> tuple[Rows, Flags]:
+    left_out = {**about.left_out, reason: count} if (count := int((kept & dropped).sum())) else about.left_out
+    return replace(about, rows=about.rows[~dropped[kept]], left_out=left_out), kept & ~dropped
+
+
+def _many_rows(question: Question, counts: Ints, units: np.ndarray, name_of: Callable[[int], str]) -> Iterator[Notice]:
+    design, repeats = OverTime.read(question), counts > 1
+    if 0 < repeats.sum() < np.count_nonzero(counts) / 10:
+        where = f" for {listed(units[repeats.any(axis=1)])}" * bool(design.unit)
+        text = f"Several rows{where} have the same “{design.time}”, such as {name_of(int(repeats.any(0).argmax()))}."
+        yield Notice("many_rows", f"{text} They are averaged. If they are parts of one total, add them up first.")
+    elif repeats.any() and not question.measure.per:
+        text = (
+            f"Each {'unit and ' * bool(design.unit)}“{design.time}” has {number(counts[counts > 0].mean())} rows on "
+            f"average, and the answer is the effect on the “{design.outcome}” of one row, not on their total."
+        )
+        yield Notice("many_rows", text, serious=False)
+
+
+def _ended(table: Table, design: OverTime) -> Flags:
+    column = table.frame[design.time]
+    ended = (times := times_of(column)) > time_named(column, times, str(design.end))
+    if design.start is not None and not (_begun(table, design) & ~ended).any():
+        raise Refusal(f"The end, {design.end}, comes before the start, {design.start}.", "Choose another end.")
+    return ended
 
 
 def _begun(table: Table, design: OverTime) -> Flags:
@@ -240,38 +304,22 @@ def _numbers(frame: pd.DataFrame) -> Floats:
     return np.asarray(textbook_columns(frame).values, float) if frame.shape[1] else np.empty((len(frame), 0))
 
 
-def _repeats(design: OverTime, units: np.ndarray, first: str) -> Refusal:
-    same = f"the same “{design.time}”, such as {first}"
+def _check_mixed(
+    design: OverTime, is_mixed: Flags, schedule: Floats, units: np.ndarray, name_of: Callable[[int], str]
+) -> None:
+    """A treatment may begin or end within a period. Otherwise a unit's rows must all have it, or none."""
+    lasts = (is_mixed[:, 1:] & is_mixed[:, :-1]).any(axis=1) | (is_mixed.any(axis=1) & ~(schedule == 1).any(axis=1))
+    if not lasts.any():
+        return
+    same = f"the same “{design.time}”, such as {name_of(int(is_mixed[lasts].any(axis=0).argmax()))},"
     if design.unit is None:
-        return Refusal(
-            f"Several rows have {same}.",
+        raise Refusal(
+            f"Several rows have {same} and only some are treated.",
             "Name the unit: the column that says who or where. If each period has different rows, and "
             f"“{design.treatment}” marks the group that got it, say when it began instead (“start”).",
         )
-    return Refusal(
-        f"There are several rows for {listed(units)} with {same}.",
-        f"Keep one row for each unit and period. If “{design.unit}” holds smaller units, choose their column. "
+    raise Refusal(
+        f"There are several rows for {listed(units[lasts])} with {same} and only some are treated.",
+        f"If “{design.unit}” holds smaller units, choose their column. "
         "To compare two groups of different rows, make the group the treatment, name no unit, and say when it began.",
     )
-
-
-def _starts(treatment: Floats, units: np.ndarray, question: Question) -> Ints:
-    begun = np.maximum.accumulate(treatment == 1, axis=1)
-    if (stopped := (begun & (treatment == 0)).any(axis=1)).any():
-        raise Refusal(
-            f"“{question.treatment}” switches off again for {listed(units[stopped])}, and its effect may linger.",
-            "Filter out the periods after it ends, or keep it on from its start to ask about ever having had it.",
-        )
-    return (~begun).sum(axis=1)
-
-
-def _without(about: Rows, units: np.ndarray, usable: Flags, treated: Flags, rows: Flags) -> Rows:
-    early = f"There is no period before the treatment for {listed(units[treated & ~usable])}"
-    if not (treated & usable).any():
-        marks = f"If “{about.question.treatment}” only marks who got it in the end, say when it began (“start”)."
-        raise Refusal(f"{early}, so no change can be measured.", f"Add earlier periods. {marks}")
-    if rows.all():
-        return about
-    notice = Notice("no_before", f"{early}, so the answer leaves them out. Add earlier periods to include them.")
-    left_out = {**about.left_out, "no period before the treatment": int((~rows).sum())}
-    return replace(about, rows=about.rows[rows], notices=(*about.notices, notice), left_out=left_out)

@@ -1,7 +1,7 @@
-"""Difference in differences, by group-time effects or by two-way fixed effects.
+"""Difference in differences by group-time effects, in amounts or in percent.
 
-The first is the outcome regression of Callaway and Sant'Anna (2021), and the tests hold it to `diff-diff`.
-Goodman-Bacon (2021) shows why the second misleads when starts differ.
+The first is the outcome regression of Callaway and Sant'Anna (2021), and the tests hold it to `diff-diff`. The second
+is a ratio of ratios, as in the Poisson model of Wooldridge (2023): the same comparison, per unit of each unit's size.
 """
 
 from collections.abc import Iterator
@@ -15,36 +15,44 @@ from core.base.numbers import number
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.att import att_finding, levels
+from core.designs.att import att_finding
 from core.designs.layout import Panel, effective_count
 from core.designs.placebos import condensed, placebo_errors
-from core.estimate.event_study import FEW_TREATED, EventStudy
+from core.designs.scale import unit_sizes
+from core.estimate.event_study import EventStudy
 from core.estimate.inference import from_errors
 from core.estimate.method import Finding
-from core.estimate.result import Design
-from core.numerics.groups import FixedEffects, group_sums
+from core.numerics.groups import group_sums
 from core.numerics.linear import with_intercept
 
 # With fewer units that are never treated, those not yet treated are compared with too.
 _ENOUGH_NEVER = 5
 
 
-def did(panel: Panel, work: Work) -> Finding:
-    study, actual = event_study(panel, work)
-    notices = list(_notices(panel, study))
+def did(panel: Panel, work: Work, *, in_percent: bool = False) -> Finding:
+    if in_percent:
+        # Later periods are left out, so that no unit's size holds the changes that it is compared by.
+        before = panel.denominators * ~panel.on * (np.arange(len(panel.periods)) < panel.starts[-1])
+        levels = unit_sizes(panel.outcome, np.where(before.any(axis=1)[:, None], before, panel.denominators))
+        compared = replace(panel, outcome=panel.outcome / levels, denominators=panel.denominators * levels)
+    else:
+        levels, compared = np.ones((len(panel.units), 1)), panel
+    study, actual = event_study(compared, work, levels)
+    notices = list(trend_notices(panel, study))
     if (unmatched := int(np.count_nonzero(panel.weights[panel.on]) - study.counts @ (study.since >= 0))) > 0:
         text = f"Too few units were still untreated to compare with {counted(unmatched, 'treated row')}, so the answer"
         notices.append(Notice("no_comparison", f"{text} covers the others. Add units that never got the treatment."))
-    return att_finding(panel, study, actual, _basis(panel), notices)
+    return att_finding(panel, study, actual, basis_of(compared), notices)
 
 
-def _basis(panel: Panel) -> str:
-    return "placebos among the untreated units" if panel.treated_count < FEW_TREATED else "how the units differ"
+def basis_of(panel: Panel) -> str:
+    return "placebos among the untreated units" if panel.has_few_treated else "how the units differ"
 
 
-def _notices(panel: Panel, study: EventStudy) -> Iterator[Notice]:
-    if (gappy := ~panel.complete).any():
-        text = f"Some periods are missing for {listed(panel.units[gappy])}. Each is compared over those that it has."
+def trend_notices(panel: Panel, study: EventStudy) -> Iterator[Notice]:
+    rows = panel.records or panel
+    if (gappy := np.isnan(rows.outcome).any(axis=1)).any():
+        text = f"Some periods are missing for {listed(rows.units[gappy])}. Each is compared over those that it has."
         yield Notice("unbalanced", text, serious=False)
     if (drift := study.pre_trend) and study.pre_trend_p < 0.05:
         text = (
@@ -55,11 +63,14 @@ def _notices(panel: Panel, study: EventStudy) -> Iterator[Notice]:
         yield Notice("pre_trend", text)
 
 
-def event_study(panel: Panel, work: Work) -> tuple[EventStudy, Floats]:
-    """The group-time effects, averaged by event time, and the treated units' outcome at each."""
+def event_study(panel: Panel, work: Work, levels: Floats | float = 1) -> tuple[EventStudy, Floats]:
+    """The group-time effects, averaged by event time, and the treated units' outcome at each.
+
+    If each unit's outcome was divided by its level, `levels` brings both back to the outcome's own scale.
+    """
     units, periods = panel.outcome.shape
     design, sizes = with_intercept(panel.covariates), panel.sizes[:, None]
-    seen, on, few = ~np.isnan(panel.outcome), panel.on, panel.treated_count < FEW_TREATED
+    seen, on, few = ~np.isnan(panel.outcome), panel.on, panel.has_few_treated
     # Each unit's change is measured from the last period in which it was seen untreated.
     base = np.where(seen & ~on, np.arange(periods), -1).max(axis=1)
     pool = ~panel.treated if (~panel.treated).sum() >= _ENOUGH_NEVER else np.ones(units, bool)
@@ -98,6 +109,8 @@ def event_study(panel: Panel, work: Work) -> tuple[EventStudy, Floats]:
         # The spread of n units about their own mean misses one part in n, all of it if n is 1. Placebos supply that.
         placebos = [block / np.sqrt(total) for block in placebos]
         freedom = min(freedom, panel.treated_count - 1)
+    total = np.where(kept, (weights / levels).sum(axis=0), 1)
+    gaps = sums.sum(axis=0) / total
     errors = np.vstack([group_sums(errors, panel.clusters), *placebos]) / total
     freedom = max(min(freedom, panel.clusters.max() - 1), 1)
     effects = [from_errors(gaps[at], errors[:, at], freedom) for at in np.flatnonzero(kept)]
@@ -124,29 +137,3 @@ def _group_time(
         (change[others] - known @ slopes) * restored,
         loadings,
     )
-
-
-def twfe(panel: Panel, work: Work) -> Finding:
-    """One effect for all units and periods, and so no event study."""
-    study, cells = event_study(panel, work)[0], np.nonzero(panel.denominators)
-    by_cohort, weights, on, outcome = study.att, panel.denominators[cells], panel.on[cells], panel.outcome[cells]
-    treatment, left = FixedEffects(cells).residuals(np.column_stack([on, outcome]), weights).T
-    loadings = weights * treatment / (weights @ treatment**2)
-    value, treated = float(loadings @ left), weights * on
-    scores = group_sums(loadings * (left - value * treatment), panel.clusters[cells[0]])
-    att = from_errors(value, scores * np.sqrt(len(scores) / max(len(scores) - 1, 1)), by_cohort.freedom())
-    # Errors by cluster are far too small where few are treated.
-    if panel.treated_count < FEW_TREATED and by_cohort.se > att.se:
-        att = replace(by_cohort, value=value)
-    notices = tuple(_notices(panel, study))
-    if len(panel.starts) > 1:
-        negative = int((loadings[on] < -1e-12).sum())
-        against = f", and give a negative weight to {counted(negative, 'treated row')}" if negative else ""
-        text = (
-            f"Units start at {len(panel.starts)} different times, so fixed effects compare late starters with units "
-            f"already treated{against}. That misleads if the effect "
-            f"changes over time. Difference in differences avoids it, and gives {number(by_cohort.value)}."
-        )
-        notices += (Notice("staggered", text),)
-    design = Design(_basis(panel), panel.treated_units, float(treated.sum()))
-    return Finding(att, levels(att, float(np.average(outcome, weights=treated))), notices=notices, design=design)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.layout import Cutoff, Layout, Panel
+from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
 from core.designs.methods import DESIGNS, adjusted, resolve
-from core.estimate.event_study import FEW_TREATED
 from core.estimate.inference import Interval, Quantity, fieller_interval, from_errors
 from core.estimate.kinds.table import kind_of
 from core.estimate.method import Finding
+from core.estimate.recode import doses_of
 from core.estimate.result import Estimate, Scales
 from core.estimate.scales import detectable
+from core.numerics.linear import fit_linear, with_intercept
 from core.question.variant import Need
 
 
@@ -26,7 +28,10 @@ def find(layout: Layout, method: str, work: Work) -> Finding:
 
 def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
     about, (name, reason) = layout.about, resolve(layout, method)
-    naive, figures = _naive(layout), finding.reported_figures
+    naive, figures, design = _naive(layout), finding.reported_figures, finding.design
+    if design and not isinstance(layout, Cutoff):
+        about = records_of(layout).about if name in ("twfe", "imputation") else about
+        design = replace(design, whom=_whom(layout, name, design.treated_units))
     if isinstance(layout, Cutoff) and (sample := layout.restated):
         kind = kind_of(layout.question)
         naive, figures = kind.naive(sample).interval, figures | kind.described(sample)
@@ -35,9 +40,9 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
         title=DESIGNS[name].title,
         reason=reason,
         library=None,
-        population="treated" if isinstance(layout, Panel) else "all",
+        population="all" if isinstance(layout, Cutoff) else "treated",
         arms=about.arms,
-        doses=None,
+        doses=None if about.arms else doses_of(layout.question),
         outcome_kind="binary" if about.outcome_level or layout.question.measure.is_risk else "number",
         outcome_level=about.outcome_level,
         interval=finding.interval,
@@ -56,13 +61,30 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
         row_weights=None,
         left_out=about.left_out,
         adjusted=adjusted(layout, name),
-        design=finding.design,
+        design=design,
     )
 
 
+def _whom(layout: Panel | Records, method: str, units: tuple[str, ...]) -> str | None:
+    """Whom and when the answer speaks for, unless the treatment stays on."""
+    records = layout if isinstance(layout, Records) else layout.records
+    if records is None or (records.stays_on and not records.cooling_off):
+        return None
+    if records.is_dose:
+        return f"on average where it changed{', in the period of the change' * (method == 'switchers')}"
+    who = listed(units) if len(units) <= 2 else f"the {len(units):,} units that got it"
+    after = f" and for {counted(records.cooling_off, 'period')} after" if records.cooling_off else ""
+    return f"on average{f' for {who},' * (len(records.units) > 1)} per period while it ran{after}"
+
+
 def _naive(layout: Layout) -> Interval:
-    """Treated rows less untreated rows."""
+    """Treated rows less untreated rows. For a dose, the slope over all rows."""
     totals: Floats
+    if isinstance(layout, Records):
+        centred = layout.treatment - np.average(layout.treatment, weights=layout.weights)
+        loadings = layout.weights * centred / (layout.weights @ centred**2)
+        left = fit_linear(with_intercept(centred), layout.rates, layout.weights).residuals
+        return from_errors(loadings @ layout.rates, loadings * left, math.inf).interval().times(layout.contrast)
     if isinstance(layout, Cutoff):
         on, totals, weights = layout.treatment == 1, layout.outcome, layout.weights
     elif rows := layout.members:
@@ -92,17 +114,15 @@ def _scales(layout: Layout, finding: Finding) -> Scales:
 
 def _notices(layout: Layout, name: str) -> Iterator[Notice]:
     asked = layout.question
-    if isinstance(layout, Panel) and asked.assignment.covariates and not adjusted(layout, name):
+    if not isinstance(layout, Cutoff) and asked.assignment.covariates and not adjusted(layout, name):
         yield Notice(
             "unused",
             f"This method does not adjust for {listed(asked.assignment.covariates)}. "
-            'Difference in differences (method = "did") does.',
+            'Difference in differences (method = "did") does.'
+            if isinstance(layout, Panel)
+            else 'Two-way fixed effects (method = "twfe") do.',
         )
-    if (
-        isinstance(layout, Panel)
-        and name not in ("interrupted_series", "two_groups")
-        and layout.treated_count < FEW_TREATED
-    ):
+    if isinstance(layout, Panel) and name not in ("interrupted_series", "two_groups") and layout.has_few_treated:
         count = len(np.unique(layout.clusters[layout.treated]))
         treated = counted(count, "treated unit") + " of unequal size" * (count > layout.treated_count)
         text = (

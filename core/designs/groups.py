@@ -1,6 +1,8 @@
 """Two groups before and after a start, with different rows in each period (repeated cross-sections).
 
 The regression of Meyer (1995) with a level for each group and period. The tests hold it to statsmodels.
+Shocks to a whole group are those of Donald and Lang (2007). Averaging over their size and memory is ours, and
+`benchmarks/designs.py` holds it.
 """
 
 import numpy as np
@@ -13,12 +15,16 @@ from core.base.work import Work
 from core.designs.att import att_finding
 from core.designs.layout import Members, Panel, effective_count
 from core.estimate.event_study import EventStudy
-from core.estimate.inference import from_errors
+from core.estimate.inference import NORMAL_REACH, TAIL, from_errors
 from core.estimate.method import Finding
 from core.numerics.groups import group_means, group_sums
 from core.numerics.linear import gram_inverse
 
 _FEWEST_CLUSTERS = 4
+# How much of a group's shock lasts into the next period, each with its prior probability.
+_MEMORIES = {0.0: 0.8, 0.5: 0.17, 0.9: 0.03}
+# The shocks are measured in at most this many periods before the start. With fewer than this, later periods help.
+_MOST_BEFORE, _ENOUGH_BEFORE = 200, 12
 
 
 def two_groups(panel: Panel, work: Work) -> Finding:
@@ -42,6 +48,11 @@ def two_groups(panel: Panel, work: Work) -> Finding:
     corners = pd.Series(rows.weights).groupby([2 * (since[period] >= 0) + group, clusters]).mean().groupby(level=0)
     freedom = max(min(float(effective_count(corner.to_numpy())) for _, corner in corners) - 1, 1)
     errors = directions * np.sqrt(sizes.clip(0))
+    # A few rows in a period show their own noise too roughly, so it is pooled.
+    sampling = (1 / panel.denominators[:, shared]).sum(axis=0)
+    after = weights * (since >= 0) / weights[since >= 0].sum()
+    shocks = _shocks(gaps, sampling * np.mean(covariance.diagonal() / sampling), since, after - before)
+    errors = errors if shocks is None else np.hstack([errors, shocks])
     pairs = zip(gaps - before @ gaps, errors - before @ errors, strict=True)
     effects = [from_errors(*pair, freedom) for pair in pairs]
     study = EventStudy(since, effects, group_sums(group, period), weights, origin=float(since @ before))
@@ -50,11 +61,45 @@ def two_groups(panel: Panel, work: Work) -> Finding:
         "With only two groups, anything else that moved just one of them passes for the effect, and the interval "
         "does not allow for that. More periods before the start would show how much they usually drift apart."
     )
-    notices = [Notice("two_groups", text, serious=False)]
+    notices = [Notice("two_groups", text, serious=False)] if shocks is None else []
+    basis += "" if shocks is None else ", and how the gap between the groups moves from period to period"
     if study.pre_trend_p < 0.05:
         text = "The two groups were not moving in step before the start, so the answer may be no effect at all."
         notices.append(Notice("pre_trend", f"{text} Compare with a more similar group."))
     return att_finding(panel, study, panel.outcome[1, shared], basis, notices, panel.periods[shared])
+
+
+def _shocks(gaps: Floats, variances: Floats, since: Ints, contrast: Floats) -> Floats | None:
+    """The errors that shocks to a whole group add to each gap. None if there are too few periods to show any.
+
+    They are sized so that the interval of `contrast @ gaps` is that of the posterior, in which half of the prior belief
+    is that there are none. A steady drift is left for the pre-trend test to find.
+    """
+    from scipy.linalg import null_space
+    from scipy.optimize import brentq
+    from scipy.special import ndtr
+
+    after = since >= 0
+    used = (since >= -_MOST_BEFORE) & (since < (0 if (~after).sum() >= _ENOUGH_BEFORE else _MOST_BEFORE))
+    noise = np.sqrt(variances[used])
+    lines = np.column_stack([~after, after, since * ~after, since * after])[used]
+    if not noise.all() or not (free := null_space((lines / noise[:, None]).T) / noise[:, None]).size:
+        return None
+    left, apart = gaps[used] @ free, np.abs(since[:, None] - since)
+    sizes = np.geomspace(0.3, 20 * max(np.sqrt(np.mean(left**2)), 1), 30)[:, None] ** 2 * np.mean(noise**2)
+    logs, added = [np.log([0.5]) - left @ left / 2], [np.zeros(1)]
+    for memory, prior in _MEMORIES.items():
+        spreads, axes = np.linalg.eigh(free.T @ memory ** apart[np.ix_(used, used)] @ free)
+        total = 1 + sizes * spreads.clip(0)
+        logs.append(np.log(prior / 2 / len(sizes)) - (np.log(total) + (left @ axes) ** 2 / total).sum(axis=1) / 2)
+        added.append(sizes[:, 0] * (contrast @ memory**apart @ contrast))
+    beliefs = [np.exp(it - np.concatenate(logs).max()) for it in logs]
+    belief, own = np.concatenate(beliefs) / np.concatenate(beliefs).sum(), contrast**2 @ variances
+    ses = np.sqrt(own + np.concatenate(added))
+    reach = brentq(lambda at: belief @ ndtr(-at * ses[0] / ses) - TAIL, 0, 3 * ses.max() / ses[0]) * ses[0]
+    memory = np.average(list(_MEMORIES), weights=[it.sum() + 1e-300 for it in beliefs[1:]])
+    shocks = np.linalg.cholesky(memory**apart)
+    return shocks * np.sqrt(max((reach / NORMAL_REACH) ** 2 - own, 0)) / np.linalg.norm(contrast @ shocks)
 
 
 def _gaps(rows: Members, clusters: Ints) -> tuple[Floats, Floats]:

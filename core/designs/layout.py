@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
+from core.estimate.event_study import FEW_TREATED
 from core.estimate.sample import Sample
 from core.numerics.groups import group_means
 from core.question.question import Question
@@ -49,7 +50,86 @@ class Arranged:
 
 
 @dataclass(frozen=True)
+class Records(Arranged):
+    """Rows over time as they came: any number in a unit and period. The treatment may switch off, or be a dose."""
+
+    units: np.ndarray
+    periods: np.ndarray
+    # For each row. What is measured is the sum of the totals over the sum of the weights.
+    unit: Ints
+    period: Ints
+    treatment: Floats
+    totals: Floats
+    weights: Floats
+    covariates: Floats
+    # The treatment, units by periods. NaN where it is not known.
+    schedule: Floats
+    # For each unit, counted from 0 without gaps.
+    clusters: Ints
+    cluster_names: np.ndarray
+    # Whether the untreated move by the same percentages, rather than by the same amounts.
+    is_proportional: bool = False
+    # The periods after each end that already count as treated, if the analyst has said.
+    cooling_off: int | None = None
+    # For a dose: the step that is asked about.
+    contrast: float = 1
+
+    @property
+    def is_dose(self) -> bool:
+        return not self.about.arms
+
+    @property
+    def cells(self) -> tuple[Ints, Ints]:
+        return self.unit, self.period
+
+    @property
+    def rates(self) -> Floats:
+        return self.totals / np.where(self.weights > 0, self.weights, np.inf)
+
+    def sums(self, values: Floats) -> Floats:
+        """Units by periods."""
+        sums = np.bincount(self.unit * len(self.periods) + self.period, values, self.schedule.size)
+        return np.asarray(sums, float).reshape(self.schedule.shape)
+
+    def grid(self, values: Floats) -> Floats:
+        """Each cell's mean, with NaN for gaps."""
+        return self.sums(values * self.weights) / np.where(self.denominators > 0, self.denominators, np.nan)
+
+    @cached_property
+    def denominators(self) -> Floats:
+        return self.sums(self.weights)
+
+    @cached_property
+    def outcome(self) -> Floats:
+        return self.sums(self.totals) / np.where(self.denominators > 0, self.denominators, np.nan)
+
+    @cached_property
+    def changes(self) -> Floats:
+        """The treatment less none at all; for a unit that always has some dose, less its first. 0 where unknown."""
+        given = self.schedule
+        if self.is_dose:
+            first = given[np.arange(len(given)), np.isnan(given).argmin(axis=1)]
+            given = given - (first * (given != 0).all(axis=1))[:, None]
+            given = given * (np.abs(given) > 1e-9 * np.nanmax(np.abs(self.schedule)))
+        return np.nan_to_num(given)
+
+    @cached_property
+    def begun(self) -> Flags:
+        return np.maximum.accumulate(self.changes != 0, axis=1)
+
+    @property
+    def untreated(self) -> Flags:
+        return (self.changes == 0) & (self.denominators > 0)
+
+    @property
+    def stays_on(self) -> bool:
+        return not self.is_dose and not (self.begun & (self.schedule == 0)).any()
+
+
+@dataclass(frozen=True)
 class Panel(Arranged):
+    """Each treated unit has one start. Periods in which its treatment is off again are cut out, or are gaps."""
+
     units: np.ndarray
     periods: np.ndarray
     # Units by periods, with NaN for gaps.
@@ -63,6 +143,12 @@ class Panel(Arranged):
     # Counted from 0 without gaps.
     clusters: Ints
     members: Members | None = None
+    # The rows behind it, none left out. Two groups have `members` instead.
+    records: Records | None = None
+    # Whether the untreated move by the same percentages, rather than by the same amounts.
+    is_proportional: bool = False
+    # Where the treatment ends: the same panel, with the periods after the end in place of the treated ones.
+    afterwards: "Panel | None" = None
 
     @property
     def treated(self) -> Flags:
@@ -108,6 +194,11 @@ class Panel(Arranged):
         """Independent ones: units of one cluster count once, and units of unequal size as fewer."""
         return round(float(effective_count(group_means(self.sizes[self.treated], self.clusters[self.treated]))))
 
+    @property
+    def has_few_treated(self) -> bool:
+        """Too few for their own spread to give the errors, or a handful that outweigh the rest."""
+        return len(np.unique(self.clusters[self.treated])) < FEW_TREATED or self.treated_count < FEW_TREATED / 2
+
     def pooled(self, units: Flags) -> Floats:
         """These units as one series, with a gap wherever any of them has one."""
         return (self.outcome[units] * self.weights[units]).sum(axis=0) / self.weights[units].sum(axis=0)
@@ -118,8 +209,8 @@ class Panel(Arranged):
         outcome, below = np.where(self.on, np.nan, self.outcome)[:, :end], (self.denominators * ~self.on)[:, :end]
         start = np.where(self.treated, self.start - by, end)
         covariates = self.covariates if len(self.units) > 1 else self.covariates[:end]
-        periods = self.periods[:end]
-        return replace(self, periods=periods, outcome=outcome, denominators=below, start=start, covariates=covariates)
+        kept = {"outcome": outcome, "denominators": below, "start": start, "covariates": covariates}
+        return replace(self, periods=self.periods[:end], **kept, records=None, afterwards=None)
 
 
 @dataclass(frozen=True)
@@ -142,7 +233,19 @@ class Cutoff(Arranged):
         return len(np.unique(self.treatment == self.above)) == 1
 
 
-Layout = Panel | Cutoff
+Layout = Panel | Records | Cutoff
+
+
+def records_of(layout: Panel | Records) -> Records:
+    """A panel that was made from another has a row for each cell."""
+    if isinstance(layout, Records):
+        return layout
+    if layout.records:
+        return layout.records
+    cells, on = np.nonzero(layout.denominators), 1.0 * layout.on
+    weights, names = layout.denominators[cells], np.arange(layout.clusters.max() + 1).astype(str)
+    rows = on[cells], layout.outcome[cells] * weights, weights, np.empty((len(weights), 0))
+    return Records(layout.about, layout.units, layout.periods, *cells, *rows, on, layout.clusters, names)
 
 
 def effective_count(weights: Floats) -> Floats:

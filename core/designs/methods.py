@@ -6,12 +6,15 @@ from typing import Any
 from core.base.methods import Method, MethodTable
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.did import did, twfe
+from core.designs.did import did
 from core.designs.discontinuity import rd
 from core.designs.groups import two_groups
-from core.designs.layout import Cutoff, Layout, Panel
+from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
+from core.designs.scale import has_sizes
 from core.designs.series import LEAST_BEFORE, interrupted_series
+from core.designs.switching import comparable, imputation, switchers
 from core.designs.synthetic import MOST_DONORS, donors_of, synthetic_control, synthetic_did
+from core.designs.twfe import twfe
 from core.estimate.event_study import FEW_TREATED
 from core.estimate.method import Finding
 
@@ -20,6 +23,8 @@ Obstacle = Callable[[Layout], str | None]
 
 def _of_panel(obstacle: Callable[[Panel], str | None]) -> Obstacle:
     def found(layout: Layout) -> str | None:
+        if isinstance(layout, Records):
+            return "It needs a treatment that is on or off, and units that wait for it while others start."
         if not isinstance(layout, Panel):
             return "It needs rows over time."
         return "It needs the same units in every period." if layout.members else obstacle(layout)
@@ -58,10 +63,61 @@ def _needs_a_past(panel: Panel) -> str | None:
     return None if panel.starts[0] >= LEAST_BEFORE else f"It needs {LEAST_BEFORE} periods before the treatment."
 
 
+def _needs_units(layout: Layout) -> str | None:
+    return None if isinstance(layout, Records) else _needs_others(layout)
+
+
+def _needs_untreated(layout: Layout) -> str | None:
+    if not isinstance(layout, Records):
+        return _needs_others(layout)
+    return None if in_amounts(layout) == "imputation" else "It needs units whose dose stays as it was throughout."
+
+
+def _needs_sizes(layout: Layout) -> str | None:
+    if (obstacle := _needs_untreated(layout)) or isinstance(layout, Cutoff):
+        return obstacle
+    records = records_of(layout)
+    return None if has_sizes(records.outcome, records.untreated) else "It needs an outcome that is above 0."
+
+
+def _needs_a_dose(layout: Layout) -> str | None:
+    return None if isinstance(layout, Records) and layout.is_dose else "It needs a dose, over time."
+
+
+def _in_percent(layout: Panel | Records, work: Work) -> Finding:
+    if isinstance(layout, Panel):
+        return did(layout, work, in_percent=True)
+    return imputation(layout, work, in_percent=True)
+
+
+def in_amounts(layout: Panel | Records) -> str:
+    """The difference in differences that suits, if units move by the same amounts."""
+    if isinstance(layout, Panel):
+        return "did"
+    changed, untreated = layout.changes != 0, layout.untreated
+    covered = comparable(untreated) & (untreated.sum(axis=0) >= (layout.denominators > 0).sum(axis=0) / 10)
+    return "switchers" if layout.is_dose and not (changed & covered).sum() > 0.9 * changed.sum() else "imputation"
+
+
 def choice(layout: Layout) -> tuple[str, str]:
     """The method that suits the shape of the data, and why."""
     if isinstance(layout, Cutoff):
         return "rd", f"The cutoff {'decides' if layout.is_sharp else 'changes the chance of'} the treatment."
+    name, reason = _for_records(layout) if isinstance(layout, Records) else _for_panel(layout)
+    if name in ("did", "imputation") and layout.is_proportional:
+        return "proportional_did", f"{reason} Large and small units move by the same percentage, not the same amount."
+    return name, reason
+
+
+def _for_records(records: Records) -> tuple[str, str]:
+    if in_amounts(records) == "switchers":
+        return "switchers", "The dose keeps changing, so units where it moves are compared with those where it stays."
+    if records.is_dose:
+        return "imputation", "The dose stays as it was in some units, which show what would have happened in the rest."
+    return "imputation", "The treatment comes and goes, so the untreated periods foretell the treated ones."
+
+
+def _for_panel(layout: Panel) -> tuple[str, str]:
     if layout.members:
         return "two_groups", "Each period has its own rows, so the change in one group is compared with the other’s."
     treated = counted(int(layout.treated.sum()), "treated unit")
@@ -99,11 +155,35 @@ DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
         "Callaway and Sant’Anna (2021), Journal of Econometrics 225(2).",
     ),
     Method(
+        "proportional_did",
+        "Difference in differences, in percent",
+        "The same, where large and small units move by the same percentage. The answer is still an amount.",
+        _in_percent,
+        _needs_sizes,
+        "Wooldridge (2023), The Econometrics Journal 26(3).",
+    ),
+    Method(
+        "imputation",
+        "Imputation from untreated periods",
+        "Foretells each treated period from all the untreated ones. For a treatment that comes and goes, or a dose.",
+        lambda layout, work: imputation(records_of(layout), work),
+        _needs_untreated,
+        "Borusyak, Jaravel and Spiess (2024), Review of Economic Studies 91(6).",
+    ),
+    Method(
+        "switchers",
+        "Switchers against stayers",
+        "The change where a dose moved, less the change where it stayed, per unit of the dose.",
+        switchers,
+        _needs_a_dose,
+        "de Chaisemartin, D’Haultfœuille, Pasquier, Sow and Vazquez-Bare (2024), arXiv:2201.06898.",
+    ),
+    Method(
         "twfe",
         "Two-way fixed effects",
         "The textbook regression, for comparison. It can mislead when units start at different times.",
         twfe,
-        _needs_others,
+        _needs_units,
         "Goodman-Bacon (2021), Journal of Econometrics 225(2).",
     ),
     Method(
@@ -158,4 +238,5 @@ def resolve(layout: Layout, method: str) -> tuple[str, str]:
 def adjusted(layout: Layout, method: str) -> tuple[str, ...]:
     """The columns that this method adjusts for. A cutoff only checks them, and one series takes them as controls."""
     alone = isinstance(layout, Panel) and len(layout.units) == 1
-    return layout.question.assignment.covariates if alone or resolve(layout, method)[0] in ("did", "two_groups") else ()
+    adjusts = resolve(layout, method)[0] in ("did", "proportional_did", "imputation", "twfe", "two_groups")
+    return layout.question.assignment.covariates if alone or adjusts else ()

@@ -52,6 +52,8 @@ class Design:
     by_period: pd.DataFrame | None = None
     # The columns running and above, with mean and rows for a bin, or line for an end of a fitted line.
     bins: pd.DataFrame | None = None
+    # Whom and when the answer speaks for, where the question alone does not tell.
+    whom: str | None = None
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,20 @@ class FixedEffects:
 
     def residuals(self, columns: Floats, weights: Floats) -> Floats:
         """What the groups leave of each column. Nothing, where that is only the solver's error."""
+        centred = columns - weights @ columns / weights.sum()
+        left = centred - self.fitted(centred, weights)
+        return left * (weights @ left**2 > 1e-12 * (weights @ centred**2))
+
+    def fitted(self, columns: Floats, weights: Floats) -> Floats:
+        """Also in the rows without weight."""
+        return self._solved(columns * weights[:, None], weights, np.sqrt(weights @ columns**2))
+
+    def representer(self, loadings: Floats, weights: Floats) -> Floats:
+        """Times the weights, how each row of any column counts in `loadings @ fitted`."""
+        size = np.linalg.norm(loadings) / np.sqrt(weights.max())
+        return self._solved(loadings[:, None], weights, np.array([size]))[:, 0]
+
+    def _solved(self, loads: Floats, weights: Floats, sizes: Floats) -> Floats:
         from scipy.sparse import diags_array
         from scipy.sparse.linalg import cg
 
@@ -56,11 +70,9 @@ class FixedEffects:
         weighted.data = weights[weighted.indices]
         gram = weighted @ self._members
         scaling = diags_array(1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300)))
-        gram, centred = scaling @ gram @ scaling, columns - weights @ columns / weights.sum()
-        sizes = np.sqrt(weights @ centred**2)
+        gram = scaling @ gram @ scaling
         solved = [
             cg(gram, totals, rtol=0, atol=1e-10 * size, maxiter=2000)[0]
-            for totals, size in zip((scaling @ (weighted @ centred)).T, sizes, strict=True)
+            for totals, size in zip((scaling @ (self._levels @ loads)).T, sizes, strict=True)
         ]
-        left = centred - self._members @ (scaling @ np.column_stack(solved))
-        return left * (np.sqrt(weights @ left**2) > 1e-6 * sizes)
+        return self._members @ (scaling @ np.column_stack(solved))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from core.base.notice import Notice
+from core.base.refusal import Refusal
 from core.base.work import Work
 from core.checks.case import Answered
 from core.checks.result import Check
@@ -26,6 +27,9 @@ def score_design(
     logs: Collection[str],
     work: Work,
 ) -> Scorecard:
+    if not layout.about.arms:
+        cause = f"A scorecard compares groups, and “{layout.question.treatment}” is a dose."
+        raise Refusal(cause, "Cut it into on and off, or ask about one metric at a time.")
     tests = [check for check in checks if check.quick and check.scope == "assumptions"]
 
     def measured(metric: Metric, rows: Layout) -> Measured:

@@ -29,8 +29,11 @@ FIRST = NAMED["unit"] == "region 0"
 @pytest.mark.parametrize(
     ("frame", "study", "message"),
     [
-        (pd.concat([NAMED, NAMED.head(1)]), {}, "several rows.*region 0.*such as 0"),
-        (NAMED.assign(on=NAMED["on"].mask(FIRST & (NAMED["period"] == 11), 0)), {}, "switches off.*region 0"),
+        (pd.concat([NAMED, NAMED.head(2).assign(on=1)]), {}, "several rows.*region 0.*such as 0, and only some"),
+        (NAMED, {"question": {**PANEL, "start": 6, "end": 4}}, "comes before the start"),
+        (NAMED.assign(on=NAMED["period"]), {}, "never changes for some units more"),
+        (NAMED.assign(on=NAMED["period"]), {"estimate": {"method": "twfe"}}, "leave nothing of “on”"),
+        (NAMED.assign(on=NAMED["on"] * NAMED["period"]), {"scorecard": {}}, "is a dose"),
         (NAMED.assign(on=1 * FIRST), {}, "no period before.*region 0"),
         (NAMED.assign(period=NAMED["period"].map(lambda it: "abcdefghijkl"[int(it)])), {}, "order in time"),
         (NAMED, {"estimate": {"method": "synthetic_control"}}, "start together"),
@@ -116,8 +119,8 @@ def test_a_long_table_may_label_its_periods_and_lack_a_label(form):
 
 def test_a_repeated_date_is_named():
     frame = NAMED.assign(period=_MONTHS[NAMED["period"].astype(int)])
-    with pytest.raises(Refusal, match=r"such as 2022-02-01\."):
-        run(pd.concat([frame, frame.iloc[[1]]]), question=PANEL)
+    found = run(pd.concat([frame, frame.iloc[[1]]]), question=PANEL)
+    assert "“region 0” have the same “period”, such as 2022-02-01." in str(found["warnings"])
 
 
 def test_a_wide_sheet_is_pointed_to_its_step():

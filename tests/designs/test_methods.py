@@ -114,7 +114,7 @@ def test_copies_of_a_unit_in_one_cluster_add_no_certainty():
     copied = pd.concat([frame.assign(unit=frame["unit"] + 100 * copy) for copy in range(4)])
     alone = estimated(frame, PANEL, "did").se
     assert estimated(copied, {**PANEL, "cluster": "area"}, "did").se == approx(alone, rel=0.05)
-    assert estimated(copied, PANEL, "did").se == approx(alone / 2, rel=0.05)
+    assert estimated(copied, {**PANEL, "cluster": "unit"}, "did").se == approx(alone / 2, rel=0.05)
 
 
 def test_drifting_units_are_caught():

@@ -32,7 +32,7 @@ def test_two_periods_give_the_textbook_regression(columns, cluster):
 
 
 def test_many_periods_find_the_truth_and_a_drift_is_noticed():
-    frame = two_groups(1, rows=6000)
+    frame = two_groups(2, rows=6000)
     sound = run(frame, question={**GROUPS, "confounders": ["size"]}, checks={})
     assert sound["estimate"]["low"] < 2 < sound["estimate"]["high"] < 2.6
     drifting = run(frame.assign(y=frame["y"] + frame["near"] * (frame["year"] - 2019)), question=GROUPS, checks={})

@@ -1,19 +1,25 @@
 """Every check of a design."""
 
 from collections.abc import Callable
+from typing import Any
 
 from core.checks.case import Answered
 from core.checks.result import Check
-from core.designs.checks import cutoff, panel, synthetic
-from core.designs.layout import Cutoff, Panel
+from core.designs.checks import cutoff, panel, shapes, synthetic
+from core.designs.layout import Cutoff, Panel, Records
 
 
 def _for(*methods: str) -> Callable[[Answered[Panel]], str | None]:
-    return lambda case: None if case.estimate.method in methods else "It is for another method."
+    return lambda case: _needs_starts(case) if case.estimate.method in methods else "It is for another method."
 
 
-_DIFFERENCES, _BLENDS = _for("did", "twfe", "two_groups"), _for("synthetic_control", "synthetic_did")
-OVER_TIME: tuple[Check[Answered[Panel]], ...] = (
+def _needs_starts(case: Answered[Any]) -> str | None:
+    return None if isinstance(case.whole, Panel) else "It needs one start for each unit."
+
+
+_DIFFERENCES = _for("did", "proportional_did", "imputation", "twfe", "two_groups")
+_BLENDS = _for("synthetic_control", "synthetic_did")
+OVER_TIME: tuple[Check[Any], ...] = (
     Check(
         "pre_trend",
         "Trends before the treatment",
@@ -57,6 +63,7 @@ OVER_TIME: tuple[Check[Answered[Panel]], ...] = (
         "Placebo date",
         "An effect that shows before its cause.",
         panel.placebo_date,
+        _needs_starts,
         misses="Another event on the real date.",
         scope="assumptions",
         # It is the only check that applies to an interrupted series.
@@ -70,6 +77,46 @@ OVER_TIME: tuple[Check[Answered[Panel]], ...] = (
         _BLENDS,
         misses="Something that struck all the donors.",
         scope="method",
+    ),
+    Check(
+        "anticipation",
+        "Just before each change",
+        "A treatment that is foreseen, or set by how things are going.",
+        shapes.anticipation,
+        lambda case: None if isinstance(case.whole, Records) else "The placebo date does this for a single start.",
+        misses="Another event in the same periods.",
+        scope="assumptions",
+        quick=True,
+    ),
+    Check(
+        "afterwards",
+        "After it ended",
+        "An effect that lingers, or is paid back.",
+        shapes.afterwards,
+        shapes.needs_an_end,
+        misses="What follows much later.",
+        scope="method",
+        quick=True,
+    ),
+    Check(
+        "scale",
+        "Amounts or percentages",
+        "Large units that pull away merely by growing as fast as small ones.",
+        shapes.scale,
+        shapes.needs_two_scales,
+        misses="A way of moving that is neither.",
+        scope="assumptions",
+        quick=True,
+    ),
+    Check(
+        "volume",
+        "What the rate is taken over",
+        "A treatment that changes how many visits, orders or rows there are.",
+        shapes.volume,
+        shapes.needs_volume,
+        misses="A change in who is counted that keeps their number.",
+        scope="method",
+        quick=True,
     ),
 )
 AT_CUTOFF: tuple[Check[Answered[Cutoff]], ...] = (

@@ -80,6 +80,8 @@ class Answer:
     @property
     def population(self) -> str:
         found = self.estimate
+        if found.design and found.design.whom:
+            return found.design.whom
         units = found.design.treated_units if found.design else ()
         if whom := self.study.asked.assignment.whom(found.method, units, "first_stage" in found.figures):
             return whom

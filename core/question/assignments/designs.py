@@ -24,6 +24,10 @@ def at_or_above(running: str) -> str:
     return f"{running} at or above the cutoff"
 
 
+def _whole(periods: float | None) -> Keys:
+    return {"cooling_off": None if periods is None else round(periods)}
+
+
 class Design(Assignment):
     # The analyst's word on whether the treatment reached the untreated, and whether something else changed with it.
     spillover: bool | None = None
@@ -57,9 +61,13 @@ class OverTime(Design):
     time: str | None = None
     # The first treated period, where the treatment column marks a group in the earlier periods too.
     start: Period | None = Field(default=None, title="When it began")
+    # The last treated period, where the treatment column stays on after it.
+    end: Period | None = Field(default=None, title="When it ended")
+    # So many periods after each end still count as treated, for an effect that lingers or is paid back.
+    cooling_off: int | None = Field(default=None, ge=0, title="Periods to count after the end")
 
     choice, caption, noun = "It began on a date", "A launch, or a rollout over time", "a rollout"
-    marks = lasting = ("time", "unit", "start")
+    marks, lasting = ("time", "unit", "start"), ("time", "unit", "start", "end", "cooling_off")
     naming = ("unit", "time")
     nature = "a rollout or a launch gives one effect for a group, from how it changed over time"
 
@@ -91,7 +99,8 @@ class OverTime(Design):
             return "the group that got it, left alone, would have moved in step with the other"
         if self.unit is None or method == "interrupted_series":
             return f"“{self.outcome}” would have kept to its earlier pattern, and nothing else changed on the date"
-        return "the treated units, left alone, would have moved in step with those they are compared with"
+        how = "by the same percentage as" if method == "proportional_did" else "in step with"
+        return f"the treated units, left alone, would have moved {how} those they are compared with"
 
     @property
     def untestable(self) -> str:
@@ -128,12 +137,18 @@ class OverTime(Design):
     def form(self, kinds: Kinds, periods: Callable[[], Sequence[str]]) -> Iterator[Row]:
         names, start = self._free(kinds), None if self.start is None else str(self.start)
         yield (
-            column(self, "time", "Which column says when?", names, start=None),
+            column(self, "time", "Which column says when?", names, start=None, end=None),
             column(self, "unit", "Which says who or where?", names, "None"),
         )
         label = f"When did it begin? Needed if “{self.treatment}” marks a group, even before it got anything."
         starts = list(dict.fromkeys([*periods(), *filter(None, [start])]))
         yield (Control("one", "start", label, start, starts, f"When “{self.treatment}” switches on"),)
+        end = None if self.end is None else str(self.end)
+        ends, label = list(dict.fromkeys([*periods(), *filter(None, [end])])), "Periods to count after an end"
+        yield (
+            Control("one", "end", "Its last period, if it ended", end, ends, f"As “{self.treatment}” says"),
+            Control("number", "cooling_off", label, self.cooling_off, (), "None", sets=_whole, span=(0.0, None, 1.0)),
+        )
         is_series = self.unit is None and start is None
         earlier = "Control series that it cannot have changed" if is_series else "Columns to compare like with like"
         yield from self._shared_form(kinds, earlier, "for the treated at the same time")
