@@ -2,7 +2,7 @@
 
 The regression of Meyer (1995) with a level for each group and period. The tests hold it to statsmodels.
 Shocks to a whole group are those of Donald and Lang (2007). Averaging over their size and memory is ours, and
-`benchmarks/designs.py` holds it.
+`benchmarks/rollouts.py` holds it.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Whether the treatment went to whole groups of units, such as regions, whose units rise and fall together.
 
 Errors belong at the level of assignment (Abadie, Athey, Imbens and Wooldridge, 2023). Finding that level by analysis
-of variance is ours, and `benchmarks/designs.py` holds it.
+of variance is ours, and `benchmarks/rollouts.py` holds it.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Whether units move by the same amount or by the same percentage. Both cannot hold (Roth and Sant'Anna, 2023).
 
 The test is Tukey's (1949) for non-additivity, on untreated cells and with errors by unit. The thresholds are ours, and
-`benchmarks/designs.py` holds them.
+`benchmarks/rollouts.py` holds them.
 """
 
 import numpy as np

@@ -3,7 +3,7 @@
 Imputation is that of Borusyak, Jaravel and Spiess (2024), which Liu, Wang and Xu (2024) apply to treatments that switch
 off; the tests hold it to `diff-diff`. Switchers against stayers is the weighted average slope of de Chaisemartin,
 D'Haultfœuille, Pasquier, Sow and Vazquez-Bare (2024). The stand-ins for stayers and the placebos for few treated units
-are ours, and `benchmarks/designs.py` holds them.
+are ours, and `benchmarks/rollouts.py` holds them.
 """
 
 from collections.abc import Iterator

@@ -1,0 +1,197 @@
+"""Panels as they come: many rows, ends, doses and weights; and the scale and the level that their data choose."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from pytest import approx
+
+from benchmarks.designs import EFFECT, GROUPS, PANEL, PER, SERIES, estimated, long, one_series, rollout, two_groups
+from benchmarks.rollouts import (
+    campaign,
+    discounts,
+    group_years,
+    growing_stores,
+    orders,
+    promotions,
+    regions,
+    scheduled,
+    tax,
+)
+from core.present.report.build import build_report
+from core.present.report.findings import Findings
+from core.present.report.html import report_html
+from tests.support import analyse, codes, run
+
+
+def auto(frame, **keys):
+    return estimated(frame, PANEL | keys, "auto")
+
+
+def checked(frame, name, method="auto", **keys):
+    return run(frame, question=PANEL | keys, estimate={"method": method}, checks={"run": [name]})["checks"][name]
+
+
+def test_many_rows_count_as_their_totals_over_their_number():
+    frame = orders(0)[0]
+    sums = frame.groupby(["unit", "period", "on"], as_index=False).agg(y=("y", "sum"), visits=("y", "size"))
+    found, summed = auto(frame), auto(sums.astype(float), **PER)
+    assert (found.effect, found.se) == approx((summed.effect, summed.se))
+    assert "many_rows" in codes(found) and len(found.rows) == len(frame)
+
+
+def test_a_start_within_a_period_leaves_that_period_out():
+    frame = rollout(0)
+    first = frame.query("on == 1").groupby("unit").head(1)
+    found = auto(pd.concat([frame, first.assign(on=0.0)], ignore_index=True))
+    assert found.left_out == {"a period that is only partly treated": 2 * len(first)}
+    assert found.effect == approx(auto(frame.drop(first.index)).effect)
+
+
+@pytest.mark.parametrize("method", ["did", "imputation", "twfe"])
+def test_a_weight_counts_as_so_many_copies(method):
+    frame = rollout(0).assign(people=lambda it: 1 + it["unit"] % 3)
+    copies = pd.concat([frame[frame["people"] > copy].eval(f"unit = unit + {100 * copy}") for copy in range(3)])
+    weighted = estimated(frame, PANEL | {"weights": "people"}, method)
+    assert weighted.effect == approx(estimated(copies.reset_index(drop=True), PANEL, method).effect)
+
+
+@pytest.mark.parametrize("world", [orders, promotions, tax])
+def test_twfe_is_the_weighted_regression_with_columns_that_vary(world):
+    frame = world(0)[0].assign(price=lambda it: np.sin(it.index) + it["on"], people=lambda it: 1 + it["unit"] % 3)
+    frame["y"] += frame["price"]
+    model = smf.wls("y ~ on + price + C(unit) + C(period)", frame, weights=frame["people"])
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": frame["unit"].astype(int), "use_correction": False})
+    found, units = (
+        estimated(frame, PANEL | {"confounders": ["price"], "weights": "people"}, "twfe"),
+        frame["unit"].max(),
+    )
+    assert (found.effect, found.se) == approx((fit.params["on"], fit.bse["on"] * np.sqrt(1 + 1 / units)))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("columns", [[], ["price"]])
+def test_imputation_agrees_with_diff_diff(columns):
+    from diff_diff import ImputationDiD
+
+    frame = rollout(1, 200).assign(price=lambda it: np.sin(it.index) + it["on"])
+    frame["first"] = frame["period"].where(frame["on"] == 1).groupby(frame["unit"]).transform("min").fillna(0)
+    frame["y"] += frame["price"] * len(columns)
+    theirs = ImputationDiD().fit(frame, "y", "unit", "period", "first", covariates=columns or None)
+    ours = estimated(frame, PANEL | {"confounders": columns}, "imputation")
+    assert ours.effect == approx(theirs.overall_att)
+    assert ours.se == approx(theirs.overall_se, rel=0.06)
+
+
+def test_a_campaign_is_measured_while_it_ran_and_a_cooling_off_counts_the_payback():
+    frame = campaign(0, payback=-4)[0]
+    found = auto(frame)
+    assert found.effect == approx(auto(frame.query("period < 11")).effect) and found.low < EFFECT < found.high
+    longer = auto(frame, cooling_off=3)
+    stays_on = frame.query("period < 14").assign(on=lambda it: it.groupby("unit")["on"].cummax())
+    assert longer.effect == approx(auto(stays_on).effect) and longer.low < (5 * EFFECT - 3 * 4) / 8 < longer.high
+    assert [checked(frame, "afterwards", cooling_off=it)["status"] for it in (None, 3)] == ["warn", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "question", "time", "end"),
+    [(rollout(0), PANEL, "period", 9), (one_series(0), SERIES, "period", 60), (two_groups(0), GROUPS, "year", 2022)],
+)
+def test_an_end_stops_the_count(frame, question, time, end):
+    found, cut = estimated(frame, question | {"end": end}, "auto"), frame[frame[time] <= end]
+    assert found.effect == approx(estimated(cut, question, "auto").effect) and len(found.rows) == len(cut)
+
+
+@pytest.mark.parametrize(
+    ("world", "method"), [(promotions, "imputation"), (tax, "switchers"), (discounts, "imputation")]
+)
+def test_the_default_is_right_when_effects_differ_and_reaches_the_report(world, method):
+    frame, truth = world(1)
+    analysis = analyse(frame, question=PANEL, checks={}, compare={})
+    findings = Findings(analysis)
+    found = findings.answer.estimate
+    assert found.method == method and found.low < truth < found.high and abs(found.effect / truth - 1) < 0.2
+    assert "Just before each change" in report_html(build_report(findings), plotly_url="charts.js")
+
+
+def test_without_noise_each_dose_counts_for_its_own_slope():
+    given = np.zeros((8, 4)) + np.arange(1, 9)[:, None]
+    given[0, 1:] += 3
+    given[1, 2:] -= 1
+    frame = scheduled(given * np.array([2, 6, *range(6)])[:, None] + np.arange(4) ** 2, given)
+    assert estimated(frame, PANEL, "switchers").effect == approx((3 * 2 + 1 * 6) / 4)
+    assert auto(frame).effect == approx((3 * 3 * 2 + 2 * 6) / 11)
+    assert auto(frame, control=1, treated=3).effect == approx(2 * 30 / 11)
+
+
+def test_periods_in_which_the_effect_lingers_are_no_comparison():
+    frame, truth = promotions(0, lingers=0.8)
+    found = auto(frame)
+    assert "lingering" in codes(found) and found.low < truth < found.high
+    assert auto(frame, cooling_off=0).high < truth
+    assert [checked(it, "afterwards")["status"] for it in (frame, promotions(0)[0])] == ["warn", "pass"]
+
+
+@pytest.mark.parametrize("world", [promotions, tax])
+def test_a_treatment_that_is_foreseen_is_caught(world):
+    frame = world(1)[0]
+    coming = frame.groupby("unit")["on"].shift(-1).fillna(frame["on"])
+    foreseen = frame.assign(y=frame["y"] + 2 * coming)
+    assert [checked(it, "anticipation")["status"] for it in (frame, foreseen)] == ["pass", "fail"]
+
+
+def test_a_treatment_that_moves_the_denominator_is_said_to():
+    frame = rollout(0).assign(visits=lambda it: 100 + 10 * np.sin(it.index))
+    more = frame.assign(visits=frame["visits"] + 20 * frame["on"])
+    assert [checked(it, "volume", **PER)["status"] for it in (frame, more)] == ["pass", "warn"]
+
+
+@pytest.mark.parametrize("comes_and_goes", [False, True])
+def test_stores_that_grow_by_one_percentage_are_compared_in_percent(comes_and_goes):
+    frame, truth = growing_stores(0, comes_and_goes)
+    found, in_money = auto(frame), "imputation" if comes_and_goes else "did"
+    assert found.method == "proportional_did" and found.low < truth < found.high
+    assert estimated(frame, PANEL, in_money).effect > found.high
+    assert [checked(frame, "scale", it)["status"] for it in ("auto", in_money)] == ["pass", "fail"]
+
+
+def test_in_percent_two_periods_give_poissons_regression():
+    frame = growing_stores(1)[0].query("period in (0, 19)")
+    fit = smf.poisson("y ~ on + group + C(period)", frame.assign(group=frame.groupby("unit")["on"].transform("max")))
+    found = estimated(frame, PANEL, "proportional_did")
+    assert found.scales.relative.value == approx(np.expm1(fit.fit(disp=0).params["on"]))
+
+
+def test_stores_that_grow_by_one_amount_stay_in_amounts():
+    sizes = np.linspace(20, 400, 40)[:, None]
+    outcome = sizes + 3 * np.arange(12) + np.random.default_rng(0).normal(size=(40, 12))
+    assert auto(long(outcome, [12] * 25 + [5, 7, 9] * 5)).method == "did"
+
+
+@pytest.mark.parametrize("method", ["auto", "did"])
+def test_a_whole_region_counts_once(method):
+    frame = regions(0)[0]
+    found = estimated(frame, PANEL, method)
+    pooled = estimated(frame.groupby(["region", "period"], as_index=False).mean(), PANEL | {"unit": "region"}, method)
+    assert (found.effect, found.se) == approx((pooled.effect, pooled.se)) and "level" in codes(found)
+    assert "level" not in codes(estimated(frame, PANEL | {"cluster": "unit"}, method))
+
+
+def test_a_region_that_shares_nothing_or_was_not_assigned_is_no_cluster():
+    assert "level" not in codes(estimated(regions(0, shocks=0)[0], PANEL, "did"))
+    scattered = regions(0)[0].assign(on=lambda it: 1.0 * ((it["unit"] % 8 == 0) & (it["period"] >= 10)))
+    assert "level" not in codes(estimated(scattered, PANEL, "did"))
+
+
+def test_a_large_store_that_closes_does_not_move_its_region():
+    frame = regions(0)[0]
+    frame.loc[frame["unit"] == 0, "y"] += 500
+    closed = frame.query("unit > 0 or period < 12")
+    found = [estimated(it, PANEL | {"cluster": "region"}, "did").effect for it in (frame, closed)]
+    assert found[1] == approx(found[0], abs=0.3)
+
+
+def test_the_years_of_two_groups_are_not_taken_for_rows():
+    found = [estimated(group_years(seed)[0], GROUPS, "auto") for seed in range(30)]
+    assert np.mean([it.low < EFFECT < it.high for it in found]) >= 0.9
+    assert np.median([it.se for it in found]) < 1.7 * np.std([it.effect for it in found])
