@@ -1,116 +1,111 @@
-"""An interrupted series: its past, carried forward by trend, seasons and control series.
+"""One series, against what its own past foretold: the design of Brodersen, Gallusser, Koehler, Remy and Scott (2015)."""
 
-Segmented regression, as in Lopez Bernal, Cummins and Gasparrini (2017). The choice of seasons and the allowance for
-doubt about the errors' memory are ours, and `benchmarks/designs.py` holds them.
-"""
-
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import Floats
+from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.base.work import Work
 from core.designs.att import att_finding
+from core.designs.forecast.clock import Clock
+from core.designs.forecast.forecast import Forecast, forecast
 from core.designs.layout import Panel
 from core.estimate.event_study import EventStudy
-from core.estimate.inference import from_errors
+from core.estimate.inference import Quantity, from_errors
 from core.estimate.method import Finding
-from core.numerics.linear import fit_linear
 
 LEAST_BEFORE = 8
-# In periods: quarters, days, months and weeks of a year or a week, and hours of a day.
-_CYCLES = (4, 7, 12, 24, 52.18, 365.25)
-_MEMORIES = np.linspace(-0.6, 0.98, 80)
+# Three years of days and a little. The forecast's time grows with the cube of this.
+_MOST_BEFORE = 1150
 
 
-def interrupted_series(panel: Panel, work: Work) -> Finding:
-    controls = panel.covariates if len(panel.units) == 1 else np.empty((len(panel.periods), 0))
-    if not panel.treated.all():
-        controls = panel.pooled(~panel.treated)[:, None]
-    actual, steps = panel.pooled(panel.treated), np.diff(panel.periods)
-    clock = np.append(0, np.cumsum(np.maximum(np.round(steps / np.median(steps)), 1)))
-    seen = ~np.isnan(actual + controls.sum(axis=1))
-    since, actual, clock = (np.arange(len(seen)) - panel.starts[0])[seen], actual[seen], clock[seen]
-    before = int((since < 0).sum())
-    design = np.column_stack([np.ones(len(clock)), clock / len(seen), controls[seen]])
-    if before < max(LEAST_BEFORE, design.shape[1] + 4) or before == len(since):
-        cause = f"The series has {before} whole periods before the treatment and {len(since) - before} after it."
-        raise Refusal(cause, "Add periods, or use fewer control series.")
-    # The treatment gets a step and a slope of its own, so later periods can help to learn the seasons and the noise.
-    after = 1.0 * (since >= 0)
-    own = np.column_stack([after, after * (clock - clock[before]) / len(seen)])
-    design, cycles = _with_seasons(np.column_stack([own, design]), clock, actual, before)
-    # Each gap is this sum of the series' own values. The fit weighs the periods as the average of the gaps does.
-    weights = panel.weights[panel.treated].sum(axis=0)[seen]
-    whitening = fit_linear(design, actual, weights).whitening
-    gap_of = np.eye(len(since)) - design[:, 2:] @ whitening[2:] @ (design @ whitening).T * weights
-    errors, freedom, memory = _errors(gap_of, design @ whitening, actual, weights * after)
-    effects = [from_errors(gap, shocks, freedom) for gap, shocks in zip(gap_of @ actual, errors.T, strict=True)]
-    study = EventStudy(since, effects, np.full(len(since), float(panel.treated.sum())), weights)
-    seasons = f", after seasons of {' and '.join(f'{cycle:.0f}' for cycle in cycles)} periods" if cycles else ""
-    basis = f"the series’ own ups and downs{seasons}, allowing for one period echoing the last"
-    notices = []
-    if len(panel.units) > 1 and not seen.all():
-        text = f"Left out for gaps in {listed(panel.units[~panel.complete])}: {counted(int((~seen).sum()), 'period')}."
-        notices.append(Notice("unbalanced", f"{text} Fill them in, or filter out those units."))
-    finding = att_finding(panel, study, actual, basis, notices, panel.periods[seen])
-    return replace(finding, figures={"autocorrelation": memory})
+@dataclass(frozen=True)
+class Series:
+    """The treated units as one, in the periods that have it and every control."""
+
+    panel: Panel
+    # Of the panel's periods.
+    kept: Ints
+    actual: Floats
+    # The untreated units as one, or else the columns that were named.
+    controls: Floats
+    gaps: int
+
+    @classmethod
+    def of(cls, panel: Panel, most_before: int | None = None) -> "Series":
+        controls = panel.covariates if len(panel.units) == 1 else np.empty((len(panel.periods), 0))
+        if not panel.treated.all():
+            controls = panel.pooled(~panel.treated)[:, None]
+        actual = panel.pooled(panel.treated)
+        kept = np.flatnonzero(~np.isnan(actual + controls.sum(axis=1)))
+        before, gaps = int((kept < panel.starts[0]).sum()), len(actual) - len(kept)
+        if before < max(LEAST_BEFORE, controls.shape[1] + 6) or before == len(kept):
+            cause = f"The series has {before} whole periods before the treatment and {len(kept) - before} after it."
+            raise Refusal(cause, "Add periods, or use fewer control series.")
+        kept = kept[max(before - (most_before or before), 0) :]
+        return cls(panel, kept, actual[kept], controls[kept], gaps)
+
+    @property
+    def since(self) -> Ints:
+        return self.kept - self.panel.starts[0]
+
+    @property
+    def before(self) -> int:
+        return int((self.since < 0).sum())
+
+    @property
+    def periods(self) -> np.ndarray:
+        return self.panel.periods[self.kept]
+
+    @property
+    def weights(self) -> Floats:
+        return self.panel.weights[self.panel.treated].sum(axis=0)[self.kept]
+
+    def finding(self, effects: list[Quantity], basis: str, notices: Iterable[Notice] = ()) -> Finding:
+        panel = self.panel
+        if len(panel.units) > 1 and self.gaps:
+            text = f"Left out for gaps in {listed(panel.units[~panel.complete])}: {counted(self.gaps, 'period')}."
+            notices = [*notices, Notice("unbalanced", f"{text} Fill them in, or filter out those units.")]
+        study = EventStudy(self.since, effects, np.full(len(effects), float(panel.treated.sum())), self.weights)
+        return att_finding(panel, study, self.actual, basis, notices, self.periods)
 
 
-def _with_seasons(design: Floats, clock: Floats, series: Floats, before: int) -> tuple[Floats, list[float]]:
-    """Adds the cycles that the past shows at least twice, each with as many waves as pay their way."""
-    count, cycles = len(series), list[float]()
-
-    def cost(columns: Floats) -> float:
-        left = fit_linear(columns, series).residuals
-        squares = float(left @ left) + 1e-18 * float(series @ series) + 1e-300
-        echo = float(left[1:] @ left[:-1]) / squares
-        return count * np.log(squares * (1 - echo**2)) + columns.shape[1] * np.log(count)
-
-    def waves(cycle: float, most: int) -> Floats:
-        angles = 2 * np.pi * clock[:, None] * np.arange(1, most + 1) / cycle
-        return np.column_stack([design, np.cos(angles), np.sin(angles[:, : int((cycle - 1) // 2)])])
-
-    while True:
-        options = [
-            (waves(cycle, most), cycle)
-            for cycle in _CYCLES
-            for most in range(1, int(min(cycle // 2, 6)) + 1)
-            if cycle not in cycles
-            and clock[before - 1] + 1 >= 2 * int(cycle)
-            and design.shape[1] + 2 * most < before * 0.6
-        ]
-        best = min(options, key=lambda option: cost(option[0]), default=None)
-        if best is None or cost(best[0]) >= cost(design):
-            return design, cycles
-        design, cycles = best[0], [*cycles, best[1]]
+def against_forecast(panel: Panel, work: Work) -> Finding:
+    series = Series.of(panel, _MOST_BEFORE)
+    clock = Clock.of(series.periods, series.before)
+    found = forecast(series.actual[: series.before], clock, series.controls, series.weights)
+    # The past's errors are only ever shown one by one, so they can share a source.
+    errors = np.zeros((len(series.actual), len(found.errors) + 1))
+    errors[: series.before, 0], errors[series.before :, 1:] = found.past_errors, found.errors
+    gaps = series.actual - found.expected
+    effects = [from_errors(gap, shocks, found.freedom) for gap, shocks in zip(gaps, errors, strict=True)]
+    return series.finding(effects, _basis(found, clock), _about_the_year(clock, series.before))
 
 
-def _errors(gap_of: Floats, basis: Floats, series: Floats, weights: Floats) -> tuple[Floats, float, float]:
-    """First-order autoregressive errors. Doubt about their memory costs degrees of freedom."""
-    freedom, average = len(series) - basis.shape[1], weights @ gap_of / weights.sum()
-    both, fits = np.column_stack([basis, series]), []
-    for memory in _MEMORIES:
-        white = np.vstack([both[0] * np.sqrt(1 - memory**2), both[1:] - memory * both[:-1]])
-        sizes = np.log(np.maximum(np.abs(np.diag(np.linalg.qr(white, mode="r"))), 1e-100))
-        restricted_likelihood = np.log(1 - memory**2) / 2 - sizes[:-1].sum() - freedom * sizes[-1]
-        log_se = sizes[-1] - np.log(freedom) / 2 + np.log(np.linalg.norm(_by_shock(average, memory)))
-        fits.append((restricted_likelihood, log_se))
-    likelihood, log_ses = np.array(fits).T
-    belief = np.exp(likelihood - likelihood.max())
-    belief /= belief.sum()
-    log_se, memory = belief @ log_ses, float(belief @ _MEMORIES)
-    errors = _by_shock(gap_of, memory).T * np.exp(log_se) / np.linalg.norm(_by_shock(average, memory))
-    return errors, 1 / (1 / freedom + 2 * belief @ (log_ses - log_se) ** 2), memory
+def _basis(found: Forecast, clock: Clock) -> str:
+    natures = {event.nature for event in found.events}
+    allowed = ["a level that wanders", *(["seasons"] if clock.cycles else [])]
+    allowed += [words for nature, words in (("holiday", "holidays"), ("odd", "odd periods")) if nature in natures]
+    scale = " in percent" * found.in_percent
+    return f"a forecast{scale} ({', '.join(allowed)}), and its misses from {counted(found.rehearsals, 'earlier date')}"
 
 
-def _by_shock(weights: Floats, memory: float) -> Floats:
-    """Weights on the periods' errors, as weights on the independent shocks behind them."""
-    shocks = weights.copy()
-    for period in range(shocks.shape[-1] - 2, -1, -1):
-        shocks[..., period] += memory * shocks[..., period + 1]
-    shocks[..., 0] /= np.sqrt(1 - memory**2)
-    return shocks
+def _about_the_year(clock: Clock, before: int) -> Iterator[Notice]:
+    if clock.dates is None or (days := (clock.dates[before] - clock.dates[0]).days) >= 2 * 365:
+        return
+    if "year" in clock.cycles:
+        text = (
+            "The past shows this time of year only once. What came and went then is expected again. If that was a "
+            "one-off, such as a campaign, name a control series that marks it."
+        )
+        yield Notice("season", text, False)
+    elif days < 365:
+        text = (
+            f"The past covers {counted(days, 'day')}, so a rise or fall that comes at this time every year would pass "
+            "for the effect. Add the year before, or a control series that shares the season."
+        )
+        yield Notice("season", text, False)

@@ -1,0 +1,1 @@
+"""What one series would have done next, from its own past."""
