@@ -62,6 +62,21 @@ def one_series(seed: int, periods: int = 72) -> pd.DataFrame:
     return long(0.05 * month + 2 * np.sin(month * np.pi / 6) + echoing(rng, 1, periods), [periods * 2 // 3])
 
 
+def daily(seed: int, first: str, start: str, last: str, more: Callable[[Any], Any] = lambda days: 0) -> pd.DataFrame:
+    """Busier at weekends, and by `more` of the dates."""
+    days = pd.date_range(first, last)
+    noise, on = np.random.default_rng(seed).normal(0, 2, len(days)), 1.0 * (days >= start)
+    return pd.DataFrame(
+        {"period": days, "on": on, "y": 100 + 8 * (days.day_of_week > 4) + more(days) + noise + EFFECT * on}
+    )
+
+
+def wandering(seed: int, before: int = 200, after: int = 28) -> pd.DataFrame:
+    steps = np.random.default_rng([seed, 1]).normal(0, 0.7, before + after)
+    days = pd.date_range("2024-02-01", periods=before + after).strftime("%F")
+    return daily(seed, days[0], days[before], days[-1], lambda _: steps.cumsum())
+
+
 def two_groups(seed: int, rows: int = 600, periods: tuple[int, ...] = (2019, 2020, 2021, 2022, 2023)) -> pd.DataFrame:
     """Different houses are sold each year. Those near a new plant are smaller, and their prices more spread out."""
     rng = np.random.default_rng(seed)
@@ -107,18 +122,20 @@ def estimated(frame: pd.DataFrame, question: dict[str, Any], method: str) -> Est
 
 
 _BLENDS = ("did", "synthetic_control", "synthetic_did")
+_OF_SERIES = ("forecast", "interrupted_series")
 WORLDS: list[tuple[str, Callable[[int], pd.DataFrame], dict[str, Any], tuple[str, ...]]] = [
     ("staggered rollout in 30 of 60 units", rollout, PANEL, ("did", "twfe")),
     ("launch in 4 of 40 unequal cities", cities, PANEL, _BLENDS),
     ("launch in the 4 smallest of them", partial(cities, smallest=True), PANEL, _BLENDS),
     ("launch in 1 of 20", partial(cities, units=20, treated=1), PANEL, _BLENDS),
-    ("one series of 72 months", one_series, SERIES, ("interrupted_series",)),
+    ("one series of 72 months", one_series, SERIES, _OF_SERIES),
+    ("228 days of a level that wanders", wandering, SERIES, _OF_SERIES),
     ("two groups, 600 rows in 5 years", two_groups, {**GROUPS, "confounders": ["size"]}, ("two_groups",)),
     ("sharp cutoff, 2,000 rows", scores, CUTOFF, ("rd",)),
     ("fuzzy cutoff, 2,000 rows", partial(scores, fuzzy=True), CUTOFF, ("rd",)),
     ("the rollout, per visit", partial(per_visit, rollout), PANEL | PER, ("did",)),
     ("the 4 cities, per visit", partial(per_visit, cities), PANEL | PER, ("did", "synthetic_did")),
-    ("the series, per visit", partial(per_visit, one_series), SERIES | PER, ("interrupted_series",)),
+    ("the series, per visit", partial(per_visit, one_series), SERIES | PER, _OF_SERIES),
     ("the two groups, per visit", partial(per_visit, two_groups), GROUPS | PER, ("two_groups",)),
     ("the sharp cutoff, per visit", partial(per_visit, scores), CUTOFF | PER, ("rd",)),
     ("a risk that jumps by 0.2, 2,000 rows", lifetimes, LIFETIME, ("rd",)),
@@ -139,6 +156,7 @@ def main(draws: int = 200) -> None:
         ("10,000 units by 50 periods", rollout(0, 10_000, 50), PANEL, "did"),
         ("200 donors and their placebos", cities(0, 201, 1, 50), PANEL, "synthetic_control"),
         ("the same, by synthetic differences", cities(0, 201, 1, 50), PANEL, "synthetic_did"),
+        ("three years of days", daily(0, "2021-01-01", "2024-01-01", "2024-01-28"), SERIES, "forecast"),
         ("a cutoff on a million rows", scores(0, 10**6), CUTOFF, "rd"),
     ):
         start = time.process_time()

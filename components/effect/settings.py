@@ -118,6 +118,20 @@ def method_picker(open_study: OpenStudy) -> None:
             st.caption("Methods that do not")
             for reason, titles in ruled_out.items():
                 st.caption(f"**{', '.join(titles)}**  \n{plain(*on_page(reason or ''))}")
+    if obstacle_of.get("rd", "") is None:
+        right.number_input(
+            "Window on each side of the cutoff (bandwidth)",
+            min_value=0.0,
+            value=None,
+            format="%g",
+            step=1.0,
+            placeholder="Chosen from the data",
+            **open_study.bind(
+                "bandwidth",
+                open_study.study.estimate.bandwidth,
+                lambda study, width: study.changed_in("estimate", bandwidth=width or None),
+            ),
+        )
     right.number_input(
         "Seed",
         min_value=0,

@@ -19,6 +19,7 @@ from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Rows
 from core.designs.level import at_its_level
 from core.designs.records import layout_of, with_cooling_off
 from core.designs.scale import favours_percentages, proportionality
+from core.designs.take_up import ask_about_cutoff
 from core.estimate.build import check_roles, kept_rows
 from core.estimate.kinds.table import kind_of
 from core.estimate.recode import as_amounts, doses_of, recode_outcome, recode_treatment
@@ -33,7 +34,7 @@ MOST_PERIODS = 4000
 MOST_CELLS = 10_000_000
 
 
-def arrange(table: Table, question: Question, seed: int = 0) -> Layout:
+def arrange(table: Table, question: Question, seed: int = 0, bandwidth: float | None = None) -> Layout:
     check_roles(question)
     if not question.has(Need.DIFFERENCE):
         cause = "A rollout or a cutoff shows one step in the treatment, and an elasticity is a slope over many prices."
@@ -47,7 +48,7 @@ def arrange(table: Table, question: Question, seed: int = 0) -> Layout:
         raise Refusal(
             f"{whom}, not for the population “{question.population}”.", "Leave that choice out (“population”)."
         )
-    return _cutoff(table, question, seed) if at_cutoff else _over_time(table, question)
+    return replace(_cutoff(table, question, seed), bandwidth=bandwidth) if at_cutoff else _over_time(table, question)
 
 
 def _treatment(table: Table, question: Question) -> tuple[Floats, tuple[str, ...]]:
@@ -129,6 +130,9 @@ def _cutoff(table: Table, question: Question, seed: int) -> Cutoff:
     distance, treatment = distance[kept], treatment[kept]
     # A rule of "more than" puts the rows at the cutoff itself on the lower side.
     above = distance > 0 if len(np.unique(treatment == (distance > 0))) == 1 else distance >= 0
+    ask_about_cutoff(running[kept], treatment, None if design.cutoff is None else above, (name, question.treatment))
+    if design.cutoff is None:
+        raise Refusal(f"“{question.treatment}” does not clearly jump along “{name}”.", "Give the value (“cutoff”).")
     if min(len(np.unique(distance[side])) for side in (above, ~above)) < 5:
         cause = f"“{name}” needs at least five different values on each side of {exact(design.at)}."
         low, high = float(np.nanmin(running)), float(np.nanmax(running))

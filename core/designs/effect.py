@@ -122,7 +122,11 @@ def _notices(layout: Layout, name: str) -> Iterator[Notice]:
             if isinstance(layout, Panel)
             else 'Two-way fixed effects (method = "twfe") do.',
         )
-    if isinstance(layout, Panel) and name not in ("interrupted_series", "two_groups") and layout.has_few_treated:
+    if (
+        isinstance(layout, Panel)
+        and name not in ("forecast", "interrupted_series", "two_groups")
+        and layout.has_few_treated
+    ):
         count = len(np.unique(layout.clusters[layout.treated]))
         treated = counted(count, "treated unit") + " of unequal size" * (count > layout.treated_count)
         text = (

@@ -227,6 +227,8 @@ class Cutoff(Arranged):
     clusters: Ints | None
     # Where follow-up stops early: the sample whose outcome makes up for that.
     restated: Sample | None = None
+    # The window, if the analyst has set one.
+    bandwidth: float | None = None
 
     @property
     def is_sharp(self) -> bool:

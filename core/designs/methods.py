@@ -11,7 +11,8 @@ from core.designs.discontinuity import rd
 from core.designs.groups import two_groups
 from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
 from core.designs.scale import has_sizes
-from core.designs.series import LEAST_BEFORE, interrupted_series
+from core.designs.segmented import interrupted_series
+from core.designs.series import LEAST_BEFORE, against_forecast
 from core.designs.switching import comparable, imputation, switchers
 from core.designs.synthetic import MOST_DONORS, donors_of, synthetic_control, synthetic_did
 from core.designs.twfe import twfe
@@ -124,7 +125,7 @@ def _for_panel(layout: Panel) -> tuple[str, str]:
     if len(layout.starts) > 1:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
     if _needs_others(layout):
-        return "interrupted_series", "There are too few untreated units to compare with, so the past is the guide."
+        return "forecast", "There are too few untreated units to compare with, so the past is the guide."
     plain = not layout.question.assignment.covariates
     if layout.treated_count < FEW_TREATED and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
         return (
@@ -211,9 +212,17 @@ DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
         "Arkhangelsky, Athey, Hirshberg, Imbens and Wager (2021), American Economic Review 111(12).",
     ),
     Method(
+        "forecast",
+        "Forecast from the past",
+        "Compares with what the past foretold: a level that may wander, seasons, holidays and any control series.",
+        against_forecast,
+        _needs_a_past,
+        "Brodersen, Gallusser, Koehler, Remy and Scott (2015), Annals of Applied Statistics 9(1).",
+    ),
+    Method(
         "interrupted_series",
         "Interrupted series",
-        "Compares with the past, carried forward by its trend, its seasons and any control series.",
+        "The textbook regression, for comparison. It trusts a straight trend, and is too sure of a series that wanders.",
         interrupted_series,
         _needs_a_past,
         "Lopez Bernal, Cummins and Gasparrini (2017), International Journal of Epidemiology 46(1).",
@@ -236,7 +245,7 @@ def resolve(layout: Layout, method: str) -> tuple[str, str]:
 
 
 def adjusted(layout: Layout, method: str) -> tuple[str, ...]:
-    """The columns that this method adjusts for. A cutoff only checks them, and one series takes them as controls."""
+    """The columns that this method adjusts for. One series takes them as controls."""
     alone = isinstance(layout, Panel) and len(layout.units) == 1
-    adjusts = resolve(layout, method)[0] in ("did", "proportional_did", "imputation", "twfe", "two_groups")
+    adjusts = resolve(layout, method)[0] in ("did", "proportional_did", "imputation", "twfe", "two_groups", "rd")
     return layout.question.assignment.covariates if alone or adjusts else ()

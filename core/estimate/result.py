@@ -50,7 +50,7 @@ class Design:
     # The event study as a table: since, effect, se, low, high and cumulative, with its ends. Against a blend or a
     # forecast, also period, actual and expected.
     by_period: pd.DataFrame | None = None
-    # The columns running and above, with mean and rows for a bin, or line for an end of a fitted line.
+    # The columns running and above, with mean, treated and rows for a bin, or line and treated_line for a line's end.
     bins: pd.DataFrame | None = None
     # Whom and when the answer speaks for, where the question alone does not tell.
     whom: str | None = None

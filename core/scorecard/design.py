@@ -12,7 +12,7 @@ from core.checks.result import Check
 from core.data.table import Table
 from core.designs.arrange import arrange
 from core.designs.effect import estimate_of, find
-from core.designs.layout import Layout
+from core.designs.layout import Cutoff, Layout
 from core.scorecard.card import Measured, primary_of, question_about, score
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Scorecard
@@ -44,7 +44,8 @@ def score_design(
     primary = measured(primary_of(layout.question, options), layout)
 
     def measure(metric: Metric) -> Measured:
-        one = measured(metric, arrange(table, question_about(metric, layout.question)))
+        bandwidth = layout.bandwidth if isinstance(layout, Cutoff) else None
+        one = measured(metric, arrange(table, question_about(metric, layout.question), bandwidth=bandwidth))
         own = [notice for notice in one.notices if notice not in primary.notices]
         own += [Notice(it.name, it.evidence.text) for it in one.checks if it.status in ("fail", "warn")]
         return replace(one, notices=tuple(replace(it, text=f"For “{metric.name}”: {it.text}") for it in own))

@@ -35,6 +35,7 @@ from tests.support import analyse, run
     [
         (rollout, PANEL, "did"),
         (cities, PANEL, "synthetic_did"),
+        (one_series, SERIES, "forecast"),
         (one_series, SERIES, "interrupted_series"),
         (two_groups, GROUPS, "two_groups"),
         (scores, CUTOFF, "rd"),
@@ -117,7 +118,7 @@ def test_what_a_design_cannot_measure_is_refused_with_the_reason(question, reaso
 
 
 @pytest.mark.parametrize(
-    ("frame", "question", "adjusted"), [(scores(0), CUTOFF, []), (rollout(0), PANEL, ["age"])], ids=["rd", "did"]
+    ("frame", "question", "adjusted"), [(scores(0), CUTOFF, ["age"]), (rollout(0), PANEL, ["age"])], ids=["rd", "did"]
 )
 def test_the_output_names_only_what_was_adjusted_for(frame, question, adjusted):
     found = run(frame.assign(age=np.sin(frame.index)), question={**question, "confounders": ["age"]})

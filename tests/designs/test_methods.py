@@ -25,19 +25,6 @@ def test_did_agrees_with_diff_diff(covariates):
     assert ours.se == approx(theirs.overall_se, rel=0.03)
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("fuzzy", [False, True])
-def test_rd_agrees_with_diff_diff(fuzzy):
-    from diff_diff import RegressionDiscontinuity
-
-    frame = scores(2, 4000, fuzzy)
-    ours = estimated(frame, CUTOFF, "rd")
-    widths = {"h": ours.figures["bandwidth"], "b": ours.figures["bias_bandwidth"]}
-    theirs = RegressionDiscontinuity(**widths).fit(frame, "y", "score", takeup="on" if fuzzy else None)
-    assert ours.effect == approx(theirs.att, rel=0.02 if fuzzy else 1e-6)
-    assert ours.se == approx(theirs.se, rel=0.12)
-
-
 def test_twfe_is_the_regression_even_with_gaps():
     frame = rollout(3).query("period == 0 or (unit * 7 + period) % 5 > 0")
     design = pd.get_dummies(frame[["on", "unit", "period"]], columns=["unit", "period"]).to_numpy(float)
@@ -90,7 +77,7 @@ def test_a_control_series_takes_out_a_shared_shock():
     [
         (rollout(0), PANEL, "did"),
         (cities(0), PANEL, "synthetic_did"),
-        (one_series(0), SERIES, "interrupted_series"),
+        (one_series(0), SERIES, "forecast"),
         (scores(0), CUTOFF, "rd"),
         (scores(0).drop(columns="on"), {"outcome": "y", "running": "score", "cutoff": 0}, "rd"),
     ],

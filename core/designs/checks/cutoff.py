@@ -1,11 +1,13 @@
-"""Density, bandwidth, placebo cutoff and balance. The limits are ours; `tests/designs/` holds the first and last."""
+"""Density, bandwidth, placebo cutoff and balance. The limits are ours; `tests/designs/` holds them."""
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from core.base.arrays import Floats
 from core.base.numbers import number
 from core.base.refusal import Refusal
 from core.base.words import listed
@@ -14,6 +16,7 @@ from core.checks.case import Answered
 from core.checks.pictures import Histograms, Intervals
 from core.checks.result import Evidence, graded
 from core.designs import discontinuity
+from core.designs.bunching import bunching_p
 from core.designs.checks.grading import MOST_SHOWN, judged
 from core.designs.layout import Cutoff
 from core.estimate.inference import Interval, bonferroni
@@ -34,11 +37,19 @@ def _effect(cutoff: Cutoff, widths: discontinuity.Widths) -> Interval:
     return contrast_of(discontinuity.levels(cutoff, widths)).interval()
 
 
+def _edges(cutoff: Cutoff, reach: float) -> Floats:
+    """Of bars that each hold as many of a whole-number score's values, and meet at the cutoff."""
+    values = np.unique(cutoff.distance[np.abs(cutoff.distance) <= reach])
+    step = float(np.median(np.diff(values)))
+    width, middle = step * math.ceil(reach / 20 / step), cutoff.distance[cutoff.above].min() - step / 2
+    return np.asarray(middle + width * np.arange(-(bars := math.ceil(reach / width)), bars + 1))
+
+
 def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
     cutoff, running = case.whole, str(case.question.assignment.along)
-    if math.isnan(p := discontinuity.bunching_p(cutoff)):
+    if math.isnan(p := bunching_p(cutoff)):
         return Evidence("skipped", "Too few different values lie near the cutoff.")
-    edges = np.linspace(-2, 2, 41) * _widths(case)[0]
+    edges = _edges(cutoff, 2 * _widths(case)[0])
     sides = {"Above the cutoff": cutoff.above, "Below it": ~cutoff.above}
     shares = {name: np.histogram(cutoff.distance[side], edges)[0] / len(side) for name, side in sides.items()}
     return judged(
@@ -51,14 +62,23 @@ def bunching(case: Answered[Cutoff], work: Work) -> Evidence:
 
 
 def bandwidths(case: Answered[Cutoff], work: Work) -> Evidence:
-    effect, (line, bias) = case.estimate.interval, _widths(case)
-    others = {f"Within {number(line * by)}": _effect(case.whole, (line * by, bias * by)) for by in (0.5, 0.75, 1.5, 2)}
+    cutoff, effect, (line, bias) = case.whole, case.estimate.interval, _widths(case)
+    others = {}
+    for by in (0.5, 0.75, 1.5, 2):
+        # A narrow window may hold too few different values.
+        with suppress(Refusal):
+            others[f"Within {number(line * by)}"] = _effect(cutoff, (line * by, bias * by))
     moved = tuple(name for name, it in others.items() if abs(it.value - effect.value) > 2 * max(it.se, effect.se))
-    least, most = (case.shown(end(it.value for it in others.values())) for end in (min, max))
+    least, most = (end(it.value for it in (effect, *others.values())) for end in (min, max))
+    # Answers can agree within their errors only because those are vast.
+    near = np.abs(cutoff.distance) < line
+    spread = 2 * cutoff.outcome[near].std() / cutoff.weights[near].mean()
+    is_weak = not cutoff.is_sharp and case.estimate.figure("first_stage_f") < discontinuity.WEAK
+    is_unsteady = bool(moved) or is_weak or most - least > min(effect.high - effect.low, spread) + 1e-9 * abs(most)
     return Evidence(
-        graded(False, bool(moved)),
-        f"Windows from half to twice as wide give from {least} to {most}.",
-        "The answer depends on the window. Report that range with it." * bool(moved),
+        graded(False, is_unsteady),
+        f"Narrower and wider windows give from {case.shown(least)} to {case.shown(most)}.",
+        "The answer depends on the window. Report that range with it." * bool(is_unsteady),
         Intervals({"Your answer": effect, **others}, moved),
     )
 
@@ -80,7 +100,7 @@ def balance(case: Answered[Cutoff], work: Work) -> Evidence:
     frame = case.whole.covariates.select_dtypes(["number", "category"])
     columns = pd.get_dummies(frame, prefix_sep=": ", drop_first=True).astype(float) if frame.shape[1] else frame
     jumps = {
-        str(name): discontinuity.jumps(case.whole, [(column / column.std()).to_numpy()], _widths(case))[0].interval()
+        str(name): discontinuity.jump(case.whole, (column / column.std()).to_numpy(), _widths(case)).interval()
         for name, column in columns.iloc[:, :50].items()
         if column.std() > 0
     }

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from core.base.arrays import Floats
 from core.designs.forecast.clock import Clock
@@ -106,8 +107,9 @@ def _variograms(series: Floats, clock: Clock) -> Iterator[tuple[Floats, float]]:
 def _parts(series: Floats, clock: Clock, controls: Floats, weights: Floats) -> Parts:
     variograms, likely = zip(*_variograms(series, clock), strict=True)
     noises = [np.ones(len(weights))]
-    if np.ptp(weights) > 0:
+    if np.ptp(weights) > 1e-9 * weights.max():
         noises.append(np.median(weights) / weights)
+        controls = np.column_stack([controls, np.concatenate([*map(_quietness, np.split(weights, [len(series)]))])])
     varied = controls[:, np.ptp(controls, axis=0) > 0]
     moves = np.diff(varied[: len(series)], axis=0).std(axis=0)
     scaled = (varied - varied.mean(axis=0)) / np.maximum(moves, 0.01 * varied.std(axis=0))
@@ -116,6 +118,11 @@ def _parts(series: Floats, clock: Clock, controls: Floats, weights: Floats) -> P
     year_end = max(np.diff(series).var(), 1)
     guesses = [*likely, *[0.3 / len(noises)] * len(noises), 0.003, *[0.1] * scaled.shape[1], year_end]
     return Parts(clock.ticks, np.array(variograms), np.array(noises), columns, np.log(guesses))
+
+
+def _quietness(weights: Floats) -> Floats:
+    """A rate may be diluted in busy periods, which count for most. At 0 it is what the periods around give together."""
+    return np.asarray(pd.Series(weights).rolling(29, min_periods=1, center=True).mean() / weights - 1)
 
 
 def _joined(parts: Parts, events: list[Event]) -> Parts:

@@ -4,21 +4,23 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.base.words import capitalised
+from core.estimate.inference import Interval
 from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit
-from core.present.units import Scale, level_scale
+from core.present.units import POINTS, Scale, level_scale
 
 _HOVER = "%{x}: %{y:,.4~r}<extra></extra>"
 _MOST_DONORS = 10
+_OF_ONE_SERIES = ("forecast", "interrupted_series")
+_TAKE_UP = ["treated", "treated_line"]
 
 
 def exhibits(answer: Answer) -> list[Exhibit]:
     if (design := answer.estimate.design) is None:
         return []
     if design.bins is not None:
-        caption = "Each dot is the average of a slice of rows. The lines are fitted to the rows near the cutoff."
-        return [Exhibit("cutoff", "The jump at the cutoff", caption, _bins(answer, design.bins), design.bins)]
+        return _at_cutoff(answer, design.bins)
     if (rows := design.by_period) is None:
         return []
     if "actual" not in rows:
@@ -31,8 +33,16 @@ def exhibits(answer: Answer) -> list[Exhibit]:
     after, band = rows[rows["since"] >= 0], "The band is the 95% interval in each period."
     summed = after[["period", "cumulative", "cumulative_low", "cumulative_high"]]
     total = Scale(1, "cases") if answer.estimate.outcome_kind == "binary" else answer.scale
+    chart, caption = _actual(answer, rows), "The two should agree until the start."
+    if len(after) > 1:
+        chart = _with_range(chart, after, answer.scale)
+        caption += " The band is where each period would be without the treatment, 95 times in 100."
+    if answer.estimate.method in _OF_ONE_SERIES:
+        chart = _lately(chart, rows)
+        if len(after) > 1 and answer.measure.has_total is not False:
+            chart = _with_total(chart, _band(answer, summed, total, "Total so far"))
     found = [
-        Exhibit("actual", title, "The two should agree until the start.", _actual(answer, rows), rows),
+        Exhibit("actual", title, caption, chart, rows),
         Exhibit(
             "gap",
             "The gap, period by period",
@@ -41,7 +51,7 @@ def exhibits(answer: Answer) -> list[Exhibit]:
             rows[["period", "effect", "low", "high"]],
         ),
     ]
-    if answer.measure.has_total is not False:
+    if answer.measure.has_total is not False and answer.estimate.method not in _OF_ONE_SERIES:
         chart = _band(answer, summed, total, "Total so far")
         found.append(Exhibit("cumulative", "The gap, added up", band, chart, summed))
     if (donors := answer.estimate.details) is not None:
@@ -105,6 +115,26 @@ def _actual(answer: Answer, rows: pd.DataFrame) -> go.Figure:
     return _start(chart, rows).update_xaxes(showgrid=False, tickvals=rows["period"] if len(rows) <= 6 else None)
 
 
+def _with_range(chart: go.Figure, after: pd.DataFrame, scale: Scale) -> go.Figure:
+    edge = {"x": after["period"], "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False}
+    low, high = ((after["actual"] - after[end]) * scale.factor for end in ("high", "low"))
+    chart.add_scatter(y=low, zorder=-1, **edge)
+    return chart.add_scatter(y=high, zorder=-1, fill="tonexty", fillcolor=theme.faded(theme.MUTED), **edge)
+
+
+def _lately(chart: go.Figure, rows: pd.DataFrame) -> go.Figure:
+    """Years of days would squeeze the launch into a sliver."""
+    shown = max(4 * int((rows["since"] >= 0).sum()), 90)
+    return chart.for_each_trace(lambda line: line.update(x=line.x[-shown:], y=line.y[-shown:]))
+
+
+def _with_total(chart: go.Figure, total: go.Figure) -> go.Figure:
+    """The running total underneath, along the same periods."""
+    chart.add_traces([trace.update(yaxis="y2", showlegend=False) for trace in total.data])
+    lower = {**total.layout.yaxis.to_plotly_json(), "domain": (0, 0.3)}
+    return chart.update_layout(height=440, yaxis={"domain": (0.37, 1)}, yaxis2=lower, xaxis={"anchor": "y2"})
+
+
 def _band(answer: Answer, rows: pd.DataFrame, scale: Scale, axis: str) -> go.Figure:
     """The columns are the period, the value and the ends of its interval."""
     chart = theme.figure(x=str(answer.study.asked.assignment.along), y=scale.axis(axis), height=260)
@@ -125,13 +155,35 @@ def _donors(donors: pd.DataFrame) -> go.Figure:
     return chart.update_xaxes(tickformat="~%")
 
 
-def _bins(answer: Answer, bins: pd.DataFrame) -> go.Figure:
-    asked, factor = answer.study.asked.assignment, answer.scale.factor
-    chart = theme.figure(x=str(asked.along), y=_outcome_axis(answer))
+def _at_cutoff(answer: Answer, bins: pd.DataFrame) -> list[Exhibit]:
+    below, above = bins.dropna(subset="line").groupby("above")["treated_line"].first()
+    first_stage, is_above = answer.estimate.figures.get("first_stage"), above > below
+    names = ("Untreated", "Treated") if first_stage is None else ("Less often treated", "More often treated")
+    caption = (
+        f"Rows {'above' if is_above else 'below'} the cutoff are {names[1].lower()}. Each dot is the average of a "
+        "slice of rows. The lines are fitted to the rows near the cutoff."
+    )
+    values = bins[["mean", "line"]] * answer.scale.factor
+    chart = _bins(answer, bins.assign(**values), _outcome_axis(answer), names, is_above=is_above)
+    if not isinstance(first_stage, Interval):
+        return [Exhibit("cutoff", "The jump at the cutoff", caption, chart, bins.drop(columns=_TAKE_UP))]
+    shares = bins.assign(mean=100 * bins["treated"], line=100 * bins["treated_line"])
+    jump = Scale(100, POINTS).in_full(first_stage.times(1 if is_above else -1))
+    told = f"The cutoff raises the share who get it by {jump}. The answer is the jump in the outcome over this one."
+    take_up = _bins(answer, shares, "Share treated (%)", names, is_above=is_above)
+    return [
+        Exhibit("cutoff", "The jump at the cutoff", caption, chart, bins.drop(columns=_TAKE_UP)),
+        Exhibit("take-up", "The jump in who gets it", told, take_up, bins.drop(columns=["mean", "line"])),
+    ]
+
+
+def _bins(answer: Answer, bins: pd.DataFrame, axis: str, names: tuple[str, str], *, is_above: bool) -> go.Figure:
+    """`is_above` says which side is the treated one."""
+    chart = theme.figure(x=str(answer.study.asked.assignment.along), y=axis, legend=True)
     for above, side in bins.groupby("above"):
-        colour = theme.TREATMENT if above else theme.OUTCOME
+        colour, name = (theme.TREATMENT, names[1]) if above == is_above else (theme.OUTCOME, names[0])
         dots = {"mode": "markers", "marker": {"color": theme.faded(colour, 0.6), "size": 8}, "hovertemplate": _HOVER}
-        chart.add_scatter(x=side["running"], y=side["mean"] * factor, **dots)
+        chart.add_scatter(x=side["running"], y=side["mean"], showlegend=False, **dots)
         line = {"mode": "lines", "line": {"color": colour, "width": 3}, "hoverinfo": "skip"}
-        chart.add_scatter(x=side["running"], y=side["line"] * factor, **line)
+        chart.add_scatter(x=side["running"], y=side["line"], name=name, **line)
     return _marked(chart, bins.dropna(subset="line")["running"].iloc[0], "cutoff").update_xaxes(showgrid=False)

@@ -97,7 +97,7 @@ class OverTime(Design):
     def assumption(self, method: str = "") -> str:
         if method == "two_groups" or (not method and self.is_two_groups):
             return "the group that got it, left alone, would have moved in step with the other"
-        if self.unit is None or method == "interrupted_series":
+        if self.unit is None or method in ("forecast", "interrupted_series"):
             return f"“{self.outcome}” would have kept to its earlier pattern, and nothing else changed on the date"
         how = "by the same percentage as" if method == "proportional_did" else "in step with"
         return f"the treated units, left alone, would have moved {how} those they are compared with"
@@ -164,7 +164,8 @@ class AtCutoff(Design):
     is_local = True
 
     def check(self) -> None:
-        if self.running is None or self.cutoff is None:
+        # A treatment column shows where it jumps.
+        if self.running is None or (self.cutoff is None and self.treatment == at_or_above(self.running)):
             raise Refusal("A cutoff needs a score and a value.", "Choose both (“running” and “cutoff”).")
 
     @property
@@ -177,7 +178,8 @@ class AtCutoff(Design):
 
     @property
     def comparison(self) -> tuple[str, str]:
-        return "the cutoff", f"Compare rows whose “{self.running}” is just either side of {exact(self.at)}."
+        where = "the cutoff" if self.cutoff is None else exact(self.at)
+        return "the cutoff", f"Compare rows whose “{self.running}” is just either side of {where}."
 
     def assumption(self, method: str = "") -> str:
         return f"nothing but the treatment changes abruptly at the cutoff in “{self.running}”"
@@ -196,5 +198,5 @@ class AtCutoff(Design):
         numbers = [name for name, kind in kinds.items() if kind == "number"]
         value = Control("number", "cutoff", "At what value?", self.cutoff)
         yield column(self, "running", "Which score decided it?", numbers), value
-        earlier = "Columns settled beforehand, which should not jump there"
+        earlier = "Columns settled beforehand, to sharpen the answer"
         yield from self._shared_form(kinds, earlier, "at the same cutoff")

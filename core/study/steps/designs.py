@@ -19,11 +19,11 @@ from core.study.steps.data import table
 
 @step(
     "Arranging the rows",
-    lambda study: (table, study.asked.checked(), study.seed),
+    lambda study: (table, study.asked.checked(), study.seed, study.estimate.bandwidth),
     after=lambda study: (about_question,),
 )
-def arranged(data: Table, question: Question, seed: int, work: Work) -> Layout:
-    return arrange(data, question, seed)
+def arranged(data: Table, question: Question, seed: int, bandwidth: float | None, work: Work) -> Layout:
+    return arrange(data, question, seed, bandwidth)
 
 
 @step("Arranging the rows", lambda study: (arranged.lazily(study),))

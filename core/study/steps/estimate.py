@@ -3,8 +3,9 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from core.base.refusal import Refusal
 from core.base.work import Work
-from core.designs.layout import Layout
+from core.designs.layout import Cutoff, Layout
 from core.estimate.inference import Interval
 from core.estimate.options import EstimateOptions
 from core.estimate.result import Estimate
@@ -40,6 +41,8 @@ def estimate(
     origin: Origin,
     work: Work,
 ) -> Estimate:
+    if options.bandwidth and not isinstance(rows, Cutoff):
+        raise Refusal("Only a cutoff has a window.", "Leave it out (“bandwidth”).")
     found = pipeline_of(rows.question).estimate(rows, options.method, seed, work, fitted)
     question, scales = rows.question, found.scales
     if question.has(Need.PLAIN_MEAN) and (log := read_as_log(question, origin, rows.outcome)):

@@ -1,0 +1,92 @@
+"""Where along a score the treatment jumps. The search and its limits are ours; `tests/designs/test_cutoffs.py` holds them."""
+
+import math
+
+import numpy as np
+
+from core.base.arrays import Flags, Floats
+from core.base.numbers import exact, percent
+from core.base.unsettled import Reply, Unsettled
+from core.numerics.linear import fit_linear, with_intercept
+
+# In standard errors: a jump that a search over every place does not find by chance, and one at a given place.
+_FOUND, _CONFIRMED = 5, 3
+# Of a residual. It keeps one stray row from moving a sharp cutoff.
+_LEAST_VARIANCE = 0.06
+
+
+def ask_about_cutoff(score: Floats, treatment: Floats, above: Flags | None, names: tuple[str, str]) -> None:
+    """Asks if the treatment jumps somewhere, and not where the rows are said to be `above` the cutoff."""
+    if above is not None and len(np.unique(treatment == above)) == 1:
+        return
+    order = np.argsort(score, kind="stable")
+    score, treatment = score[order], treatment[order]
+    # Splits are counted in the rows below them.
+    splits = np.flatnonzero(np.diff(score)) + 1
+    reach = max(len(score) // 10, 20, 4 * len(score) // (len(splits) + 1))
+    if not len(splits := splits[(splits >= 5) & (splits <= len(score) - 5)]):
+        return
+    first, best, last = _likeliest(treatment, splits, reach)
+    stated = 0 if above is None else int((~above).sum())
+    if first <= stated <= last or _jump(score, treatment, best, stated, reach) < _FOUND:
+        return
+    if 0 < stated < len(score) and _jump(score, treatment, stated, best, reach) >= _CONFIRMED:
+        return
+    at, (running, name) = _roundest(score[first - 1], score[last], score[best]), names
+    below, beyond = treatment[max(best - reach, 0) : best].mean(), treatment[best : best + reach].mean()
+    raise Unsettled(
+        f"“{name}” changes where “{running}” reaches {exact(at)}{', and not at the cutoff given' * (above is not None)}: "
+        f"{percent(below)} of the rows just below have it, and {percent(beyond)} of those from there on.",
+        "Is that the cutoff?",
+        [Reply(f"The cutoff is {exact(at)}", {"question": {"cutoff": at}})],
+    )
+
+
+def _likeliest(treatment: Floats, splits: np.ndarray, reach: int) -> tuple[int, int, int]:
+    """The best split, between the first and the last that fit about as well."""
+    count = len(treatment)
+    sums, moments = (np.append(0, np.cumsum(it)) for it in (treatment, treatment * (np.arange(count) + 0.5)))
+
+    def edge(start: np.ndarray, end: np.ndarray) -> Floats:
+        """At each split, the line through these rows."""
+        size, total, middle = end - start, sums[end] - sums[start], (start + end) / 2
+        slope = (moments[end] - moments[start] - middle * total) / (size * (size**2 - 1.0) / 12)
+        return np.asarray(total / size + slope * (splits - middle))
+
+    starts, ends = np.maximum(splits - reach, 0), np.minimum(splits + reach, count)
+    jumps = np.abs(edge(splits, ends) - edge(starts, splits)) / np.sqrt(1 / (ends - splits) + 1 / (splits - starts))
+    start, end = starts[jumps.argmax()], ends[jumps.argmax()]
+    # Lines find the neighbourhood, where a steep slope does not mislead them. A step then finds the place.
+    near = splits[(splits > start + (end - start) // 4) & (splits < end - (end - start) // 4) | (jumps == jumps.max())]
+    fits = sum(
+        _log_likelihood(taken, rows)
+        for taken, rows in ((sums[near] - sums[start], near - start), (sums[end] - sums[near], end - near))
+    )
+    best, is_sharp = int(near[np.argmax(fits)]), np.max(fits) > -1e-9
+    likely = near[fits >= np.max(fits) - (0 if is_sharp else 4)]
+    return int(likely[0]), best, int(likely[-1])
+
+
+def _log_likelihood(taken: Floats, rows: np.ndarray) -> Floats:
+    return np.asarray(sum(part * np.log(np.maximum(part, 1) / rows) for part in (taken, rows - taken)))
+
+
+def _jump(score: Floats, treatment: Floats, split: int, rival: int, reach: int) -> float:
+    """In standard errors, beside a step at the rival split."""
+    rows = np.arange(max(split - reach, 0), min(split + reach, len(score)))
+    distance, beyond = score[rows] - score[split], 1.0 * (rows >= split)
+    others = with_intercept(distance, 1.0 * (rows >= rival))
+    step, taken = fit_linear(others, np.column_stack([beyond, treatment[rows]])).residuals.T
+    size = max(float(step @ step), 1e-9)
+    noise = max((taken @ taken - (step @ taken) ** 2 / size) / len(rows), _LEAST_VARIANCE)
+    return float(abs(step @ taken) / math.sqrt(size * noise))
+
+
+def _roundest(low: float, high: float, near: float) -> float:
+    """The number with the fewest digits that is above `low` and not above `high`."""
+    for digits in range(-12, 13):
+        unit = 10.0**-digits
+        options = {round(way(near / unit) * unit, digits) for way in (math.floor, math.ceil)}
+        if within := [it for it in options if low < it <= high]:
+            return min(within, key=lambda it: abs(it - near))
+    return float(near)
