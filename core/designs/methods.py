@@ -222,7 +222,7 @@ DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
     Method(
         "interrupted_series",
         "Interrupted series",
-        "The textbook regression, for comparison. It trusts a straight trend, and is too sure of a series that wanders.",
+        "The textbook regression, for comparison. It trusts a straight trend, so a wandering series fools it.",
         interrupted_series,
         _needs_a_past,
         "Lopez Bernal, Cummins and Gasparrini (2017), International Journal of Epidemiology 46(1).",

@@ -1,4 +1,4 @@
-"""One series, against what its own past foretold: the design of Brodersen, Gallusser, Koehler, Remy and Scott (2015)."""
+"""One series, against what its own past foretold: the design of Brodersen and others (2015)."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

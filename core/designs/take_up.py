@@ -1,4 +1,4 @@
-"""Where along a score the treatment jumps. The search and its limits are ours; `tests/designs/test_cutoffs.py` holds them."""
+"""Where along a score the treatment jumps. The search is ours; `tests/designs/test_cutoffs.py` holds it."""
 
 import math
 
@@ -34,8 +34,9 @@ def ask_about_cutoff(score: Floats, treatment: Floats, above: Flags | None, name
         return
     at, (running, name) = _roundest(score[first - 1], score[last], score[best]), names
     below, beyond = treatment[max(best - reach, 0) : best].mean(), treatment[best : best + reach].mean()
+    mistyped = ", and not at the cutoff given" * (above is not None)
     raise Unsettled(
-        f"“{name}” changes where “{running}” reaches {exact(at)}{', and not at the cutoff given' * (above is not None)}: "
+        f"“{name}” changes where “{running}” reaches {exact(at)}{mistyped}: "
         f"{percent(below)} of the rows just below have it, and {percent(beyond)} of those from there on.",
         "Is that the cutoff?",
         [Reply(f"The cutoff is {exact(at)}", {"question": {"cutoff": at}})],

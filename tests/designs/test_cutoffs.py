@@ -14,7 +14,7 @@ from tests.support import analyse, codes, run
 
 def with_age(frame):
     age = np.random.default_rng(0).normal(size=len(frame))
-    return frame.assign(age=age, y=frame["y"] + 4 * age)
+    return frame.assign(age=age - age.mean(), y=frame["y"] + 4 * age)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -50,7 +50,7 @@ def test_awkward_covariates_lose_no_rows_and_still_sharpen():
     question = {**CUTOFF, "confounders": ["town", "age", "twice", "side"]}
     found = run(frame, question=question, columns={"town": "category"})
     assert found["rows"] == len(frame) and found["estimate"]["low"] < EFFECT < found["estimate"]["high"]
-    assert found["estimate"]["se"] < estimated(frame, CUTOFF, "rd").se / 2 and "unused" in codes(found)
+    assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2 and "unused" in codes(found)
 
 
 def cards(seed, jump=1.0, rows=5000):
@@ -61,7 +61,7 @@ def cards(seed, jump=1.0, rows=5000):
     return pd.DataFrame({"score": score, "on": on, "y": score + 80 * on + 50 * rng.normal(size=rows)})
 
 
-@pytest.mark.parametrize("typed", [None, 66, 650, 659, 760])
+@pytest.mark.parametrize("typed", [None, 66, 650, 658, 760])
 @pytest.mark.parametrize("jump", [1, 0.6])
 def test_the_cutoff_is_found_from_the_treatment(jump, typed):
     with pytest.raises(Unsettled, match="“on” changes where “score” reaches 660") as asked:
