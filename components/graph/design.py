@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from components import form, layout
 from components.session import OpenStudy
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.data.options import Kind
 from core.designs.methods import DESIGNS
 from core.present.identify.verdict import verdict_of
@@ -23,7 +24,9 @@ def verdict(open_study: OpenStudy) -> None:
     except Refusal as refusal:
         layout.answer(refusal.cause, refusal.remedy)
         return
-    if isinstance(found := open_study.result(suited), Refusal):
+    if isinstance(found := open_study.result(suited), Unsettled):
+        open_study.refuse(found)
+    elif isinstance(found, Refusal):
         layout.answer(found.cause, found.remedy, tone="warn", verdict="Not settled yet")
     elif found:
         name, reason = found

@@ -41,7 +41,7 @@ FIRST = NAMED["unit"] == "region 0"
         (cities(0, 2, 1, 5), {}, "too few untreated units.*8 periods"),
         (NAMED, {"question": {**PANEL, "time": None}}, "which column holds the time"),
         (scores(0), {"question": {**CUTOFF, "population": "treated"}}, "rows at it"),
-        (scores(0), {"question": {**CUTOFF, "cutoff": 5}}, "each side of 5"),
+        (scores(0), {"question": {"outcome": "y", "running": "score", "cutoff": 5}}, "each side of 5"),
     ],
 )
 def test_what_cannot_be_answered_is_refused_with_its_cause(frame, study, message):
