@@ -50,7 +50,9 @@ def test_awkward_covariates_lose_no_rows_and_still_sharpen():
     question = {**CUTOFF, "confounders": ["town", "age", "twice", "side"]}
     found = run(frame, question=question, columns={"town": "category"})
     assert found["rows"] == len(frame) and found["estimate"]["low"] < EFFECT < found["estimate"]["high"]
-    assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2 and "unused" in codes(found)
+    assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2 and "unused" in codes(
+        found
+    )
 
 
 def cards(seed, jump=1.0, rows=5000):

@@ -82,7 +82,9 @@ def test_the_unit_and_the_order_of_the_rows_do_not_matter():
 @pytest.mark.parametrize("past", [np.zeros(30), np.arange(30.0), np.arange(30.0) % 7])
 def test_a_past_without_noise_gives_the_exact_answer(past):
     frame = wandering(0, 24, 6)
-    assert foretold(frame.assign(y=past + (frame.index - 26.5 + EFFECT) * frame["on"])).effect == approx(EFFECT, abs=0.05)
+    assert foretold(frame.assign(y=past + (frame.index - 26.5 + EFFECT) * frame["on"])).effect == approx(
+        EFFECT, abs=0.05
+    )
 
 
 def test_noise_in_a_denominator_is_no_effect():
