@@ -5,12 +5,14 @@
 
 import argparse
 from collections import defaultdict
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import follow_up_worlds
 from benchmarks.outcome_worlds import WORLDS, World
 from benchmarks.simulation import sample_of, table_of
 from benchmarks.timing import cpu_seconds, heading, row
@@ -54,6 +56,17 @@ def speed() -> None:
         frame = world.frame(0, 120_000)
         ours = cpu_seconds(lambda frame=frame, world=world: estimated(frame, world.question))  # type: ignore[misc]
         row(name, f"{len(frame):,}", f"{ours:.2f}", _by_pyfixest(frame) if "sold" in frame else "")
+    heading("question", "rows", "CPU seconds", "a plain average")
+    for name in ("late start", "late entry, crossing hazards"):
+        world = follow_up_worlds.WORLDS[name]
+        estimated(world.frame(0), world.question)
+        frame = world.frame(0, 120_000)
+        plain = {key: world.question[key] for key in ("treatment", "outcome", "confounders")}
+        row(
+            name,
+            f"{len(frame):,}",
+            *(f"{cpu_seconds(partial(estimated, frame, it)):.2f}" for it in (world.question, plain)),
+        )
 
 
 def _by_pyfixest(frame: pd.DataFrame) -> str:
@@ -78,7 +91,7 @@ def main() -> None:
     if options.speed:
         return speed()
     heading("world", "rows", "draws", "effect covered", "bias, in standard errors", "other intervals covered")
-    for name, world in WORLDS.items():
+    for name, world in (WORLDS | follow_up_worlds.WORLDS).items():
         if options.only in name:
             coverage(name, world, options.repeats)
     return None

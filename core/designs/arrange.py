@@ -150,6 +150,8 @@ def _cutoff(table: Table, question: Question, seed: int) -> Cutoff:
 def _followed_up(cutoff: Cutoff, table: Table, seed: int) -> Cutoff:
     """Each row's risk had it been followed to the horizon, by hazards that may vary with the score on each side."""
     about, nothing = cutoff.about, cutoff.covariates[[]]
+    remedy = "Keep the rows that were followed from the start, and ask about being offered the treatment."
+    about.question.require(Need.FROM_THE_START, who="A cutoff", remedy=remedy)
     sides = {"below": cutoff.distance.clip(max=0), "above": cutoff.distance.clip(min=0), "side": 1.0 * cutoff.above}
     rows = about.question, Estimand("design"), about.rows, cutoff.treatment, about.arms, None, cutoff.outcome
     sample = Sample(*rows, "number", None, nothing.assign(**sides), nothing, nothing, cutoff.weights)

@@ -24,7 +24,8 @@ from core.drivers.result import Driver, Ranking, Standing
 from core.estimate.build import Settle, as_it_is, listed_sample
 from core.estimate.effect import estimate_effect, find
 from core.estimate.inference import Quantity
-from core.estimate.kinds.duration import default_horizon
+from core.estimate.kinds.follow_up.questions import ask_about_times
+from core.estimate.kinds.follow_up.reading import default_horizon
 from core.estimate.method import Finding
 from core.estimate.methods.difference import unadjusted
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
@@ -65,7 +66,8 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
 
     def examine(name: str) -> _Examined | Refusal:
         try:
-            return _examined(table, question_about(name, options, table), seed, learn_rows, settle)
+            question = question_about(name, options, table)
+            return _out_of_time(table, question) or _examined(table, question, seed, learn_rows, settle)
         except Unsettled as asked:
             raise about_all(asked) from None
         except Refusal as refusal:
@@ -99,6 +101,16 @@ def rank(table: Table, options: DriversOptions, seed: int, work: Work, settle: S
         learn_rows=learn_rows,
         notices=tuple(dict.fromkeys(notices)),
     )
+
+
+def _out_of_time(table: Table, question: Question) -> Refusal | None:
+    """A ranking has no keys for follow-up that does not start with the driver."""
+    try:
+        if not question.has(Need.FULL_OUTCOME):
+            ask_about_times(table, question, 0)
+    except Unsettled as asked:
+        return Refusal(asked.seen, "Ask about this driver on its own, or set that column to be ignored.")
+    return None
 
 
 def _examined(table: Table, question: Question, seed: int, learn_rows: int | None, settle: Settle) -> _Examined:

@@ -43,6 +43,7 @@ def build_sample(
     design += [*question.measure.parts, *question.measure.within]
     required = [question.treatment, *estimand.instruments, *estimand.mediators, *others, *design]
     frame = table.use([question.outcome, *required, *estimand.adjust])
+    required = [name for name in required if name not in question.measure.may_be_blank]
     treatment, arms = kind.treatment(frame[question.treatment], table.kinds[question.treatment], question)
     outcome, outcome_level = kind.outcome(table, question)
     weights = _weights(frame, question)

@@ -78,11 +78,11 @@ def estimate_effect(
         doses=used.doses,
         outcome_kind=used.reported_kind,
         outcome_level=used.outcome_level,
-        interval=interval,
+        interval=_as_change(used, interval),
         naive=with_unseen(kind.naive(used), used, kind.seen(used)).interval,
-        means=tuple(mean.interval() for mean in finding.means),
+        means=tuple(_as_level(used, mean.interval()) for mean in finding.means),
         scales=scales_of(used, finding),
-        against_control=dict(zip(used.arms[1:], others, strict=False)),
+        against_control={arm: _as_change(used, gap) for arm, gap in zip(used.arms[1:], others, strict=False)},
         curve=finding.curve() if finding.curve else None,
         overlap_population=overlap_population(used, propensity) if described and propensity is not None else None,
         figures=replace(finding, figures={**finding.figures, **views.figures}).reported_figures,
@@ -106,6 +106,17 @@ def estimate_effect(
         cluster=used.question.cluster,
         traits=() if name == auto.NO_EFFECT else kind.methods[name].traits,
     )
+
+
+def _as_level(sample: Sample, mean: Interval) -> Interval:
+    """For one more unit of a dose, the means are only two points on a line."""
+    return mean.within(0, 1) if sample.reported_kind == "binary" and (sample.arms or sample.doses) else mean
+
+
+def _as_change(sample: Sample, effect: Interval) -> Interval:
+    """An unbounded interval, or an estimate that is itself out of range, says that something is wrong, and stays."""
+    is_sound = abs(effect.value) <= 1 and math.isfinite(effect.high - effect.low)
+    return effect.within(-1, 1) if sample.reported_kind == "binary" and sample.arms and is_sound else effect
 
 
 def _context(sample: Sample, seed: int, work: Work | None, fits: Callable[[], NuisanceFits] | None) -> Context:

@@ -49,6 +49,11 @@ class Interval:
         value, low, high = (max(end + shift, least) for end in (self.value, self.low, self.high))
         return Interval(value, self.se, low, high, self.p_value)
 
+    def within(self, least: float, most: float) -> "Interval":
+        """For a figure that cannot lie outside this range, as a risk cannot."""
+        value, low, high = (min(max(end, least), most) for end in (self.value, self.low, self.high))
+        return replace(self, value=value, low=low, high=high)
+
     def times(self, factor: float) -> "Interval":
         low, high = sorted((self.low * factor, self.high * factor))
         return Interval(self.value * factor, self.se * abs(factor), low, high, self.p_value)

@@ -60,6 +60,8 @@ class Sample:
     # What the question's kind keeps for each row, by position. Its module says what, and what the outcome is.
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     overall_ratio: float = 0.0
+    # For a duration: when each row was at risk, by its number in the source. They may include rows no longer here.
+    spells: pd.DataFrame | None = None
     # Where copied rows were merged, by number in the source: each one's "original", and the "share" that it counts for.
     copies: pd.DataFrame | None = None
     # For the models that a kind fits in order to restate the sample.
@@ -151,7 +153,7 @@ class Sample:
 
     def plain(self) -> "Sample":
         """The same rows, asked about the plain average of their outcome."""
-        return replace(self, question=self.question.plain(), parts=pd.DataFrame())
+        return replace(self, question=self.question.plain(), parts=pd.DataFrame(), spells=None)
 
     def for_population(self, population: Population) -> "Sample":
         return replace(self, question=self.question.changed(population=population))

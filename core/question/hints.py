@@ -24,6 +24,9 @@ _LOG = r"\b(ln|log(1p|2|10|ged)?)\b|^l "
 _OFTEN_LOGGED = (
     r"(wage|price|sal|gdp|inc|earn|pop|emp|rent|cost|rev|exp|cons|hours|output|crime|spend|assets|val|prod|bw)\w*"
 )
+ENTRY = r"\b(entry|enter\w*|enrol\w*|recruit\w*|join\w*|t?start\w*|begin|began|from|t0|time0|time1)\b"
+START = r"\b(wait\w*|start\w*|began|begin|delay|until|to)\b"
+AGE = r"\bage"
 _TIME = r"\b(days?|weeks?|months?|years?|time|tenure|duration|lifetime|futime|follow(ed)?|followup|fu|observed)\b"
 _EARLIER = r"\b(age|old|before|prior|previous|last|baseline|education|school|schooling|per)\b"
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"

@@ -59,7 +59,7 @@ class Question(_Stored):
         return self._assignments()[-1].read(self)
 
     def _measures(self) -> list[type[Measure]]:
-        return [it for it in MEASURES if it.is_asked(vars(self))] or [MEASURES[0]]
+        return [it.narrowed(vars(self)) for it in MEASURES if it.is_asked(vars(self))] or [MEASURES[0]]
 
     def _assignments(self) -> list[type[Assignment]]:
         """A key that the measure owns, as an elasticity does its unit, asks for no design."""

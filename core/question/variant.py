@@ -26,6 +26,8 @@ class Need(Enum):
     FULL_OUTCOME = "an outcome that was seen in full"
     ROW_CASE = "one case in each row"
     PLAIN_MEAN = "the average of one column"
+    FROM_THE_START = "rows that were all followed from the start"
+    FIXED_TREATMENT = "a treatment that each row had or lacked throughout"
 
 
 def level_name(column: str, level: Level | None) -> str:

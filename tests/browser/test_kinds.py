@@ -3,6 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from benchmarks.follow_up_worlds import late_start
 from benchmarks.outcome_worlds import WORLDS
 from benchmarks.outcomes import estimated
 from benchmarks.slopes import price_by_product_and_store
@@ -98,3 +99,22 @@ def test_a_store_that_tells_a_products_rows_apart_is_asked_about(app):
     expect(app.main).to_contain_text("Should prices be compared only within the same “store”?")
     app.click("within each")
     expect(app.main.locator(".wf-sentence").first).to_contain_text("A 1% rise in “price” lowers “sold” by 1.")
+
+
+def test_a_start_that_only_the_treated_have_is_asked_about_and_reaches_the_report(app):
+    frame = late_start().frame(1, 600)[["t", "wait", "days", "left"]]
+    enter(app, "Does it delay churn", frame, "data")
+    app.choose("Treatment", "t")
+    app.choose("Outcome", "days")
+    expect(app.main).to_contain_text("Did “t” begin during follow-up?")
+    app.click("at “wait”")
+    answer = answer_if_randomised(app)
+    expect(answer).to_contain_text("“t” from the start")
+    expect(answer).to_contain_text("With the wait counted as treated time")
+    expect(app.main.locator(".st-key-survival")).to_contain_text("At risk")
+    app.go("report")
+    asked = {"treatment": "t", "outcome": "days", "event": "left", "treated_at": "wait", "confounders": []}
+    ratio = estimated(frame, asked).figure("hazard_ratio")
+    expect(app.page.frame_locator("iframe").locator("tr", has_text="Hazard ratio").first).to_contain_text(
+        f"{ratio:.2f}"
+    )

@@ -19,6 +19,7 @@ from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.estimate.traits import Trait
 from core.learn.encoding import Features, encode, is_text
+from core.question.variant import Need
 
 # In standard deviations: the usual limits of a negligible difference and of one that adjusting cannot be trusted with.
 SMALL, LARGE = 0.1, 0.25
@@ -161,6 +162,7 @@ CHECK = Check(
     "Measured differences between the groups that weighting leaves, or that a random draw would not have made.",
     run,
     _obstacle,
+    needs=(Need.FIXED_TREATMENT,),
     misses="Differences in anything that was not measured, or in combinations of columns.",
     reads=("graph",),
     quick=True,

@@ -44,7 +44,7 @@ CHECK = Check(
     "A method that fails to remove even the straight-line influence of the adjusted columns.",
     run,
     _obstacle,
-    needs=(Need.ROW_OUTCOME,),
+    needs=(Need.ROW_OUTCOME, Need.FIXED_TREATMENT),
     misses="Curves, which the rehearsal covers, and anything that was not measured.",
     scope="method",
 )

@@ -21,6 +21,7 @@ from core.checks.result import WORST_FIRST, Check, Evidence, Status, graded
 from core.estimate.inference import Interval
 from core.estimate.residuals import Residuals
 from core.numerics.groups import group_sums, leave_one_out_sums
+from core.question.variant import Need
 
 MOST_ROWS = 25_000
 # Groups that leave less of the treatment's variation inside them allow no comparison.
@@ -148,6 +149,7 @@ CHECK = Check(
     "A pattern in the adjusted columns that the method missed: codes, days, curves, or two columns acting together.",
     run,
     _obstacle,
+    needs=(Need.FIXED_TREATMENT,),
     misses="Anything that was not measured, and many small patterns that add up.",
     quick=True,
 )

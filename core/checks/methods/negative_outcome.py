@@ -96,6 +96,7 @@ CHECK = Check(
     "A hidden cause, provided that it also moves the column you name.",
     run,
     _obstacle,
+    needs=(Need.FIXED_TREATMENT,),
     misses="Hidden causes that leave that column alone.",
     reads=("negative_outcome", "graph"),
     scope="assumptions",

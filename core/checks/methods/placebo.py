@@ -8,6 +8,7 @@ from core.checks import draws
 from core.checks.case import Case, needs_adjusting, needs_model
 from core.checks.refits import refit
 from core.checks.result import Check, Evidence
+from core.question.variant import Need
 
 # An effect with a p-value under the first should not be matched by more than the second share of placebos.
 CLEAR, MATCHED = 0.01, 0.2
@@ -43,6 +44,7 @@ CHECK = Check(
     "A method that finds an effect where there can be none.",
     run,
     needs_model,
+    needs=(Need.FIXED_TREATMENT,),
     misses="Hidden causes, or a wrong graph. It tests the method, and a confounded answer passes it.",
     scope="method",
 )

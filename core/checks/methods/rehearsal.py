@@ -80,7 +80,7 @@ CHECK = Check(
     "A method that is biased on your own columns, with the curves and interactions that could be learnt from them.",
     run,
     _obstacle,
-    needs=(Need.ROW_OUTCOME,),
+    needs=(Need.ROW_OUTCOME, Need.FIXED_TREATMENT),
     misses="Hidden causes, and patterns too faint to learn: the simulated outcome has neither.",
     scope="method",
 )

@@ -135,6 +135,9 @@ def _as_number(frame: pd.DataFrame) -> Floats:
 
 def _bias_scale(case: Case, link: Link) -> BiasScale:
     sample, estimate = case.sample, case.estimate
+    if not case.question.has(Need.FIXED_TREATMENT):
+        # As in least squares, where the scale is the standard error times the root of the degrees of freedom.
+        return BiasScale(estimate.effect, estimate.se * math.sqrt(sample.units.sum()))
     if case.is_flexible and needs_adjusting(case) is None:
         return BiasScale(estimate.effect, _doubly_robust_scale(case))
     adjusted = case.design if estimate.method != "difference" else case.design[:, :1]

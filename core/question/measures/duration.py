@@ -1,7 +1,7 @@
 """The risk of an event by a horizon. The outcome is the time followed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +13,15 @@ from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed
 from core.data.labels import find_level, label_of, says_yes_or_no
 from core.data.table import Table
-from core.question.form import Columns, Control, Row, column
+from core.question.form import Columns, Control, Row, column, yes_or_no
 from core.question.hints import EVENT, NO_EVENT, is_time_word, says
 from core.question.measures.measure import Measure
 from core.question.variant import TO_CHOOSE, Keys, Level, Need, level_name
 
 _MOST_ENDINGS = 6
+_TIMES = (0.0, None, 1.0)
 _ENDINGS = {"event": "it happened", "competing": "it was ruled out"}
+_ROLES = {"entry": "when follow-up began", "treated_at": "when the treatment began", "unit": "whose row it is"}
 _TIME_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 
 
@@ -31,24 +33,63 @@ class Duration(Measure):
     event_level: Level | None = Field(default=None, title="Value that means the event")
     competing_level: Level | None = Field(default=None, title="Value that means the competing event")
     horizon: float | None = Field(default=None, gt=0, title="Risk by when")
+    # The risk is that of the rows that got this far without an ending.
+    since: float | None = Field(default=None, ge=0, title="Risk from when")
+    # On the outcome's clock: from when a row was in the records, and when its treatment began.
+    entry: str | None = Field(default=None, title="When the row came into the records")
+    treated_at: str | None = Field(default=None, title="When the treatment began")
+    # Whose row it is, where each has several that run from `entry` to the outcome.
+    unit: str | None = None
+    # The analyst's replies, where a column looked like one of those three, or did not fit them.
+    followed_from_start: bool | None = Field(default=None, title="Whether all were followed from the start")
+    treated_from_start: bool | None = Field(default=None, title="Whether the treated had it from the start")
+    separate_rows: bool | None = Field(default=None, title="Whether each row is a separate case")
+    starts_after_end: bool | None = Field(default=None, title="Whether a treatment can begin after follow-up")
+    time_varying: bool | None = Field(default=None, title="Whether later values swayed the treatment")
 
     choice, noun = "Time until something happens", "a duration"
     caption = "Some were still waiting, as with churn"
-    marks, naming = ("event",), ("event", "competing")
-    dependent = ("horizon", "competing", "event_level", "competing_level")
-    lasting = (*marks, *dependent)
+    marks, naming = ("event",), ("event", "competing", *_ROLES)
+    dependent = ("horizon", "competing", "event_level", "competing_level", "since", "entry", "treated_at")
+    lasting = (*marks, *dependent[:-1], "unit", "followed_from_start", "separate_rows")
     lacks, nature = (Need.FULL_OUTCOME, Need.PLAIN_MEAN), "follow-up stops early for some rows"
     prompts = ("Treatment: what was done?", "Outcome: how long until it happened, or until last seen?")
     entrance, unit_hint, is_risk = "duration", "days, months", True
     untestable = "rows lost early were at the same risk as similar rows that stayed"
 
+    @classmethod
+    def narrowed(cls, keys: Mapping[str, Any]) -> type[Measure]:
+        # Beside a `time`, the unit is that of a rollout.
+        if keys.get("treated_at") or (keys.get("unit") and keys.get("time") is None):
+            return LateStart
+        return LateEntry if keys.get("entry") or keys.get("since") else Duration
+
     def check(self) -> None:
         if self.event is None:
             raise Refusal("The study does not say which column is the event.", "Choose it, or name it as “event”.")
+        if self.since and self.horizon and self.since >= self.horizon:
+            cause = f"The risk cannot count from {exact(self.since)} up to {exact(self.horizon)}."
+            raise Refusal(cause, "Choose a horizon that comes later than the time from which it counts (“since”).")
+        for key in _ROLES:
+            if (name := getattr(self, key)) and [getattr(self, other) for other in self.naming].count(name) > 1:
+                raise Refusal(f"“{name}” has two roles in the question.", "Choose a different column for each.")
+
+    def role_of(self, name: str) -> str:
+        """To complete "It says …"."""
+        return next((role for key, role in _ROLES.items() if getattr(self, key) == name), "how follow-up ended")
+
+    @property
+    def may_be_blank(self) -> tuple[str, ...]:
+        return (self.treated_at,) if self.treated_at else ()
+
+    @property
+    def span(self) -> float:
+        """For how long the risk counts."""
+        return (self.horizon or 0) - (self.since or 0)
 
     @property
     def target(self) -> tuple[object, ...]:
-        return *super().target, self.horizon
+        return *super().target, self.horizon, *filter(None, [self.since])
 
     def name(self, counted: Level | None = None) -> str:
         return level_name(self.event, self.event_level) if self.event else self.outcome
@@ -66,6 +107,9 @@ class Duration(Measure):
         """Such as: the risk of “churned” within 90 days."""
         horizon, unit = exact(self.horizon or 0), self.time_unit(unit).removesuffix("s" * (self.horizon == 1))
         by = f"within {horizon} {unit}" if unit else f"by the time “{self.outcome}” is {horizon}"
+        if self.since:
+            between = f"between {exact(self.since)} and {horizon}"
+            by = f"{between} {unit}" if unit else f"while “{self.outcome}” is {between}"
         return f"the risk of “{event or self.name()}” {by}"
 
     def suits(self, columns: Columns) -> bool:
@@ -96,7 +140,11 @@ class Duration(Measure):
     @property
     def beside_answer(self) -> dict[str, Control]:
         horizon = Control("number", "horizon", "Risk by when?", self.horizon, placeholder="Automatic")
-        return {"Horizon": replace(horizon, span=(0.0, None, 1.0), sets=lambda time: {"horizon": time or None})}
+        controls = {"Horizon": replace(horizon, span=_TIMES, sets=lambda time: {"horizon": time or None})}
+        if self.entry or self.treated_at or self.since is not None:
+            since = Control("number", "since", "Risk from when?", self.since, placeholder="The start")
+            controls["From when"] = replace(since, span=_TIMES)
+        return controls
 
     def form(self, columns: Columns) -> Iterator[Row]:
         names = [
@@ -106,10 +154,27 @@ class Duration(Measure):
         yield (
             column(self, "event", "Which column says that it happened?", names, event_level=None),
             column(self, "competing", ruled_out, names, "Nothing does", competing_level=None),
-            *self.beside_answer.values(),
+            self.beside_answer["Horizon"],
         )
         if any(levels := [self._level(key, columns) for key in _ENDINGS]):
             yield levels
+        yield from self._timing(columns)
+
+    def _timing(self, columns: Columns) -> Iterator[Row]:
+        free = {name: it for name, it in columns.items() if name not in (self.event, self.competing)}
+        times = [name for name, it in free.items() if it.kind in ("number", "date") or it.is_amount]
+        yield (
+            column(self, "treated_at", "Did the treatment begin later? When?", times, "No, at the start"),
+            column(self, "entry", "Did some rows come into the records late? When?", times, "No, all at the start"),
+            self.beside_answer.get("From when", ""),
+        )
+        if self.entry or self.unit:
+            names = [name for name, it in free.items() if it.kind not in ("binary", "date", "ignore")]
+            unit = column(self, "unit", "Does a case have several rows? Whose are they?", names, "No, one row each")
+            swayed = "Did later values sway the treatment?"
+            yield unit, "" if self.time_varying is None else yes_or_no(self, "time_varying", swayed)
+        if self.entry or self.treated_at:
+            yield f"These times must have the zero and the unit of “{self.outcome}”."
 
     def _level(self, key: str, columns: Columns) -> Control | str:
         """It is shown even where yes is taken to mark the ending, since some columns mark its absence."""
@@ -162,3 +227,25 @@ class Duration(Measure):
                 Reply("No, take its average", {"question": average}),
             ],
         )
+
+
+class LateEntry(Duration):
+    """Some rows came into the records late, or the risk counts only from some time on."""
+
+    lacks = (*Duration.lacks, Need.FROM_THE_START)
+    nature = "follow-up begins late or stops early for some rows"
+    untestable = "rows that came in late or were lost early were at the same risk as similar rows in the records"
+
+
+class LateStart(Duration):
+    """The treatment began during follow-up, by a column or by rows of start and stop."""
+
+    lacks = (*LateEntry.lacks, Need.FIXED_TREATMENT)
+    nature = "this treatment begins during follow-up"
+    untestable = "those who began were no sicker or healthier, just then, than similar rows that did not"
+
+    def check(self) -> None:
+        super().check()
+        if self.unit and not self.entry:
+            cause = f"The study has several rows for each “{self.unit}”, and does not say when each begins."
+            raise Refusal(cause, "Choose the column with each row’s start (“entry”). The outcome is its stop.")

@@ -1,7 +1,7 @@
 """What is measured. The defaults are those of one column's average."""
 
-from collections.abc import Collection, Iterator
-from typing import ClassVar
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, ClassVar
 
 from core.data.table import Table
 from core.question.form import Columns, Control, Row
@@ -22,6 +22,16 @@ class Measure(Variant):
     stake: ClassVar[str] = "the cost of treating"
     # What it takes on trust, to complete "No data can show that …".
     untestable: ClassVar[str | None] = None
+
+    @classmethod
+    def narrowed(cls, keys: Mapping[str, Any]) -> type["Measure"]:
+        """Itself, or the special case of it that these keys ask for."""
+        return cls
+
+    @property
+    def may_be_blank(self) -> tuple[str, ...]:
+        """Those of its parts in which a blank has a meaning, and so costs no row."""
+        return ()
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -10,8 +10,11 @@ from core.base.work import Work
 from core.data.table import Table
 from core.drivers.options import DriversOptions
 from core.drivers.plan import about_all
+from core.estimate.kinds.follow_up.questions import ask_about_times
 from core.graph.graph import Graph
 from core.question.measures.measure import Measure
+from core.question.question import Question
+from core.question.variant import Need
 from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.events import ask_what_counts, outcome_reads
 from core.study.asking.margins import ask_about_margins, margin_reads
@@ -51,6 +54,7 @@ def _question_reads(study: Study) -> Reads:
         asked.measure if type(asked.measure).ask is not Measure.ask else None,
         size_reads(study),
         margin_reads(study),
+        None if asked.has(Need.FULL_OUTCOME) else (asked, len(study.prepare)),
     )
 
 
@@ -62,6 +66,7 @@ def about_question(
     measure: Measure | None,
     sizes: Reads | None,
     margins: Reads | None,
+    timed: tuple[Question, int] | None,
     work: Work,
 ) -> bool:
     ask_about_columns(codes, outcomes)
@@ -71,6 +76,8 @@ def about_question(
         measure.ask(data)
     if margins:
         ask_about_margins(data, *margins)
+    if timed:
+        ask_about_times(data, *timed)
     return True
 
 

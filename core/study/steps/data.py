@@ -217,10 +217,14 @@ def groups(data: Table, question: Question, work: Work) -> Groups:
     return Groups(sample.arms[:2], split, sizes, len(sample), sample.notices, found, people)
 
 
-@step("Looking for repeated units", lambda study: (table, study.asked.treatment, study.asked.outcome))
-def units(data: Table, treatment: str, outcome: str, work: Work) -> list[Unit]:
+def _measured(question: Question) -> tuple[str, ...]:
+    return question.outcome, *question.measure.parts
+
+
+@step("Looking for repeated units", lambda study: (table, study.asked.treatment, _measured(study.asked)))
+def units(data: Table, treatment: str, measured: tuple[str, ...], work: Work) -> list[Unit]:
     found = [] if data.refusal_of(treatment) else repeated_units(data, treatment)
-    return [unit for unit in found if unit.name != outcome]
+    return [unit for unit in found if unit.name not in measured]
 
 
 def asks_for_unit(study: Study) -> bool:
@@ -248,7 +252,7 @@ def left_out(analysis: Analysis) -> list[str]:
 def later_columns(study: Study) -> set[str]:
     """What the study puts after the treatment, also while its graph is unfinished."""
     try:
-        return {study.asked.outcome, *after_treatment(study)} - {study.asked.treatment}
+        return {*_measured(study.asked), *after_treatment(study)} - {study.asked.treatment}
     except Refusal:
         return {study.asked.outcome, *study.asked.later}
 

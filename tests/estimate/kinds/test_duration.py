@@ -6,7 +6,7 @@ from pytest import approx
 from benchmarks.outcome_worlds import HORIZON, WORLDS
 from benchmarks.outcomes import estimated
 from core.base.refusal import Refusal
-from core.estimate.kinds.hazards import AtRisk, fit_hazard
+from core.estimate.kinds.follow_up.hazards import AtRisk, fit_hazard
 from core.learn.encoding import encode
 from core.present.estimate.kinds.table import answer_of
 from core.present.report.notebook import obstacle
@@ -55,7 +55,7 @@ def test_the_hazards_are_coxs():
     frame = MONTHLY.frame(2, 400).assign(step=lambda it: (it.days // 10).astype(int))
     frame["left"] *= frame.left.cumsum() < 55  # Too few to vary by arm or over time.
     features = encode(frame[["size"]])
-    rows = AtRisk(features, frame.t.to_numpy(), np.ones(400), None, frame.step.max() + 1, 0)
+    rows = AtRisk(features, frame.t.to_numpy(), np.ones(400), None, frame.step.max() + 1, 0, np.zeros(400, int))
     ((_, multiple),) = fit_hazard(rows, frame.step.to_numpy(), frame.left.to_numpy(bool)).stretches
     theirs = PHReg(frame.step, features.values.astype(float), frame.left, strata=frame.t).fit().params[0]
     assert np.polyfit(features.values[:, 0], np.log(multiple), 1)[0] == approx(theirs, rel=0.05)

@@ -1,16 +1,19 @@
 """The answer about a risk by a horizon."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from core.base.numbers import percent
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.base.numbers import exact, number, percent
 from core.base.words import counted, listed
 from core.estimate.inference import Interval
 from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit, Term
 from core.present.units import Scale
-from core.question.measures.duration import Duration
+from core.question.measures.duration import Duration, LateEntry, LateStart
 
 
 class DurationAnswer(Answer):
@@ -43,14 +46,51 @@ class DurationAnswer(Answer):
 
     @property
     def method(self) -> str:
-        events = counted(int(self.estimate.figure("events")), "event")
+        events = f"The rows hold {counted(int(self.estimate.figure('events')), 'event')} by the horizon."
+        return " ".join(filter(None, (super().method, events, self._at_risk, self.allowance)))
+
+    @property
+    def allowance(self) -> str:
         return (
-            f"{super().method} The rows hold {events} by the horizon. Two models "
-            "make up for follow-up that stopped early, of who is lost and of who has the event; one must be right."
+            "Two models make up for follow-up that stopped early, of who is lost and of who has the event; one must be "
+            "right."
         )
+
+    @property
+    def _at_risk(self) -> str:
+        if (curves := self.estimate.survival) is None or "at_risk" not in curves:
+            return ""
+        control, treated = (
+            f"{own.iloc[0]:,} and {own.iloc[-1]:,}" for _, own in curves.groupby("arm", sort=False)["at_risk"]
+        )
+        return f"At risk at the start and at the horizon: {treated} treated rows, {control} in the control."
+
+    def _hazard_ratios(self) -> Iterator[Term]:
+        figures, unit = self.estimate.figures, self.measure.time_unit(self.study.outcome_unit)
+        if not isinstance(ratio := figures.get("hazard_ratio"), Interval):
+            return
+        meaning = (
+            f"The rate of “{self.measure.name()}” with the treatment over that without, among similar rows still at "
+            "risk, by a Cox model of all of follow-up."
+        )
+        if "hazard_ratio_split" not in figures:
+            yield Term("Hazard ratio", ratio, Scale(), meaning)
+            return
+        yield Term("Hazard ratio", ratio, Scale(), f"{meaning} It changes with time, so this is only an average.")
+        split = f"{number(self.estimate.figure('hazard_ratio_split'))} {unit}".strip()
+        for key, side in (("early", "up to"), ("late", "after")):
+            if isinstance(half := figures[f"hazard_ratio_{key}"], Interval):
+                meaning = f"The same for the {key} half of the events, {side} {split} from {self.clock}."
+                yield Term(f"Hazard ratio, {key}", half, Scale(), meaning)
+
+    @property
+    def clock(self) -> str:
+        """From when the time counts by which the hazard ratio is split."""
+        return exact(self.measure.since) if self.measure.since else "the start"
 
     def own_terms(self) -> Iterator[Term]:
         figures, measure, unit = self.estimate.figures, self.measure, self.study.outcome_unit
+        yield from self._hazard_ratios()
         if isinstance(time := figures.get("event_free_time"), Interval):
             events = listed([*filter(None, (measure.name(), measure.rival))], last="or")
             meaning = f"How much longer an average row goes without {events}, counting only up to the horizon."
@@ -88,4 +128,74 @@ class DurationAnswer(Answer):
             "The same rows under each treatment, had all been followed. Each band holds at all times, 95 times in 100."
         )
         chart.update_yaxes(tickformat=".1~%").update_layout(legend={"traceorder": "normal"})
+        if "at_risk" in curves:
+            _add_numbers_at_risk(chart, curves, ("Without", "With") if self.is_yes_or_no else self.estimate.arms[:2])
         return [Exhibit("survival", "The two courses over time", caption, chart, curves)]
+
+
+class LateEntryAnswer(DurationAnswer):
+    of = LateEntry
+
+    @property
+    def population(self) -> str:
+        return f"{super().population}{' who got that far' * bool(self.measure.since)}"
+
+    @property
+    def beside_naive(self) -> str:
+        return self._beside(f"Ignoring “{self.measure.entry}”") if self.measure.entry else super().beside_naive
+
+    def _beside(self, reading: str) -> str:
+        found = self.estimate
+        verdict = "" if found.low <= found.naive.value <= found.high else ", which misleads"
+        return f"{reading}, a plain yes or no gives {self.scale.value(found.naive, signed=True)}{verdict}."
+
+    @property
+    def assumption(self) -> str:
+        usual = super(DurationAnswer, self).assumption
+        return usual and f"{usual[:-1]}, and that {self.of.untestable}."
+
+    @property
+    def allowance(self) -> str:
+        if not self.measure.entry:
+            return super().allowance
+        return "A row counts only from its entry. Models of who is there, and of the event, make up for the rest."
+
+
+class LateStartAnswer(LateEntryAnswer):
+    of = LateStart
+
+    @property
+    def cause(self) -> str:
+        return f"{super().cause} from {exact(since) if (since := self.measure.since) else 'the start'}"
+
+    @property
+    def naive_label(self) -> str:
+        return "Ever treated against never"
+
+    @property
+    def beside_naive(self) -> str:
+        return self._beside("With the wait counted as treated time")
+
+    @property
+    def allowance(self) -> str:
+        return "The risks are those that the hazards give if all are treated from the start, or none ever."
+
+    @property
+    def clock(self) -> str:
+        return "when the treatment began"
+
+
+def _add_numbers_at_risk(chart: go.Figure, curves: pd.DataFrame, labels: Sequence[str]) -> None:
+    """In rows below the axis, at six times that become its ticks."""
+    ticks = curves["time"].unique()[::3]
+    room = (ticks[-1] - ticks[0]) / 30
+    chart.update_xaxes(tickvals=ticks, tickformat=",.4~r", range=[ticks[0] - room, ticks[-1] + room])
+    place = {"yref": "paper", "y": 0, "showarrow": False, "font": {"size": 13}}
+    side = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -8, **place}
+    chart.add_annotation(text="<b>At risk</b>", yshift=-62, **side)
+    for line, ((_, rows), label) in enumerate(zip(curves.groupby("arm", sort=False), labels, strict=True)):
+        shift = -82 - 19 * line
+        chart.add_annotation(text=theme.label(label if len(label) <= 10 else f"{label[:9]}…"), yshift=shift, **side)
+        for time, count in zip(ticks, rows["at_risk"].iloc[::3], strict=True):
+            chart.add_annotation(text=f"{count:,}", x=time, yshift=shift, **place)
+    chart.update_layout(height=360, margin={"b": 106, "l": 88})

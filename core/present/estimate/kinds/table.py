@@ -2,7 +2,7 @@
 
 from core.estimate.result import Estimate
 from core.present.estimate.answer import Answer
-from core.present.estimate.kinds.duration import DurationAnswer
+from core.present.estimate.kinds.duration import DurationAnswer, LateEntryAnswer, LateStartAnswer
 from core.present.estimate.kinds.elasticity import ElasticityAnswer
 from core.present.estimate.kinds.grouped import GroupedAnswer
 from core.present.estimate.kinds.logged import LoggedAnswer
@@ -14,6 +14,8 @@ _ANSWERS: tuple[type[Answer], ...] = (
     GroupedAnswer,
     LoggedAnswer,
     RatioAnswer,
+    LateStartAnswer,
+    LateEntryAnswer,
     DurationAnswer,
     ElasticityAnswer,
     Answer,

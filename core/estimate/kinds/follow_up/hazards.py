@@ -8,13 +8,15 @@ from core.base.arrays import Flags, Floats, Ints
 from core.learn.encoding import Features
 from core.learn.folds import make_folds
 from core.learn.predict import held_out
+from core.numerics.cox import RiskSets, fit_cox
 from core.numerics.groups import demeaned
-from core.numerics.ridge import solve_ridge
 
 # How many endings it takes to fit a column at all, and to let its weight differ by arm or over time.
 ENDINGS_A_COLUMN, ENDINGS_TO_VARY = 5, 30
 MOST_STRETCHES = 3
 FEWEST_FOR_CURVES = 60
+# A score is only one column of a hazard, and more rows than this hardly sharpen it.
+LEARN_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class AtRisk:
     clusters: Ints | None
     steps: int
     seed: int
+    # The first step at which each row was at risk.
+    first: Ints
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Hazard:
         return np.minimum(total, 1)
 
     def cumulative(self, last: Ints) -> Floats:
+        """Up to and with each row's step, which may be −1."""
         each = (np.cumsum(baseline, axis=1)[self.arm, last] * risk for baseline, risk in self.stretches)
         return sum(each, np.zeros(len(self.arm))) * (last >= 0)
 
@@ -64,14 +69,21 @@ def fit_hazard(rows: AtRisk, last: Ints, ended: Flags) -> Hazard:
     hazard = _by_stretch(rows, design, last, ended)
     if not width or count < FEWEST_FOR_CURVES:
         return hazard
-    score = _missed(rows, ended - hazard.cumulative(last))
+    score = _missed(rows, ended - hazard.cumulative(last) + hazard.cumulative(np.minimum(rows.first - 1, last)))
     return hazard if score is None else _by_stretch(rows, np.column_stack([design, score]), last, ended)
 
 
 def _missed(rows: AtRisk, martingale: Floats) -> Floats | None:
     folds = make_folds(len(martingale), rows.seed, rows.arm, rows.clusters)
     predicted = held_out(
-        rows.features, martingale, folds, rows.weights, arms=rows.arm, clusters=rows.clusters, seed=rows.seed
+        rows.features,
+        martingale,
+        folds,
+        rows.weights,
+        arms=rows.arm,
+        clusters=rows.clusters,
+        seed=rows.seed,
+        most_rows=LEARN_ROWS,
     ).values
     score, cell = predicted[np.arange(len(folds)), rows.arm], rows.arm * (folds.max() + 1) + folds
     # A fold's mean prediction only mirrors that fold's own luck.
@@ -88,29 +100,8 @@ def _by_stretch(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> Hazar
 
 
 def _cox(rows: AtRisk, design: Floats, last: Ints, ended: Flags) -> tuple[Floats, Floats]:
-    """Cox's model with Breslow's baseline and a light ridge, by Newton's method."""
-    shape, width = (rows.arm.max() + 1, rows.steps), design.shape[1]
-    weights, cell = rows.weights * (last >= 0), rows.arm * rows.steps + np.maximum(last, 0)
-
-    def totals(values: Floats) -> Floats:
-        return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
-
-    def at_risk(values: Floats) -> Floats:
-        return np.cumsum(totals(values)[:, ::-1], axis=1)[:, ::-1]
-
-    endings, slopes, ridge = totals(weights * ended), np.zeros(width), 1 + width / 4
-    for _ in range(25):
-        risk = np.exp(np.clip(design @ slopes, -30, 30))
-        risk_set = np.maximum(at_risk(weights * risk), 1e-300)
-        baseline = endings / risk_set
-        if not width:
-            break
-        expected = weights * risk * np.cumsum(baseline, axis=1).ravel()[cell]
-        typical = np.array([(at_risk(weights * risk * column) / risk_set).ravel() for column in design.T])
-        information = design.T @ (design * expected[:, None]) - (typical * endings.ravel()) @ typical.T
-        gradient = design.T @ (weights * ended - expected) - ridge * slopes
-        step = solve_ridge(information, gradient, ridge)
-        if step @ gradient < 1e-3:
-            break
-        slopes += step / max((design @ step).std(), 1)
-    return baseline, risk
+    """A baseline for each arm, and a light ridge."""
+    arms, offset = rows.arm.max() + 1, rows.arm * rows.steps
+    sets = RiskSets(offset + rows.first, offset + last, ended, rows.weights, arms * rows.steps)
+    fit = fit_cox(sets, design, 1 + design.shape[1] / 4, 1e-3)
+    return fit.baseline.reshape(arms, rows.steps), fit.risk

@@ -1,0 +1,1 @@
+"""Durations: who was at risk when, and in which state."""
