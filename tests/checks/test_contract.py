@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import follow_up_worlds, outcome_worlds
 from benchmarks.checks import BROKEN, SOUND, drawn, instrumented, shop
-from benchmarks.outcome_worlds import WORLDS
 from core.base.work import Work
 from core.checks.methods.table import CHECKS
 from core.present.checks.cards import figure
@@ -18,6 +18,8 @@ from core.present.units import Scale
 from core.study.steps.checks import checks
 from core.study.steps.data import table
 from tests.checks.worlds import adjusted, analysis_of, confounded, evidence, random
+
+WORLDS = outcome_worlds.WORLDS | follow_up_worlds.WORLDS
 
 
 def with_gaps():
@@ -50,6 +52,7 @@ STUDIES = {
     **{name: lambda name=name: SOUND[name](random()) for name in ("stores randomised", "front door")},
     "a ratio": lambda: of_kind("ratio, confounded", 600),
     "a duration": lambda: of_kind("duration, confounded, competing event", 600),
+    "a late start and late entry": lambda: of_kind("late start, late entry, competing event", 500),
     "a price": lambda: of_kind("price, 60 products", 900),
     "two instruments": lambda: instrumented(random(), rows=400),
 }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -52,7 +52,8 @@ class Duration(Measure):
     marks, naming = ("event",), ("event", "competing", *_ROLES)
     dependent = ("horizon", "competing", "event_level", "competing_level", "since", "entry", "treated_at")
     lasting = (*marks, *dependent[:-1], "unit", "followed_from_start", "separate_rows")
-    lacks, nature = (Need.FULL_OUTCOME, Need.PLAIN_MEAN), "follow-up stops early for some rows"
+    lacks: ClassVar[tuple[Need, ...]] = (Need.FULL_OUTCOME, Need.PLAIN_MEAN)
+    nature = "follow-up stops early for some rows"
     prompts = ("Treatment: what was done?", "Outcome: how long until it happened, or until last seen?")
     entrance, unit_hint, is_risk = "duration", "days, months", True
     untestable = "rows lost early were at the same risk as similar rows that stayed"
