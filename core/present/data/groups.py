@@ -61,7 +61,7 @@ def headline(found: list[Difference]) -> str:
 
 
 def giveaway_notices(groups: Groups, study: Study, among: Collection[str] | None = None) -> Iterator[Notice]:
-    question, later = study.asked, later_columns(study)
+    question, later = study.asked, {*later_columns(study), *study.asked.measure.parts}
     found = [d.name for d in groups.differences if d.gives_away and d.name not in later]
     if telling := [name for name in found if among is None or name in among]:
         gives, it = ("gives", "it") if len(telling) == 1 else ("give", "they")

@@ -252,7 +252,7 @@ def left_out(analysis: Analysis) -> list[str]:
 def later_columns(study: Study) -> set[str]:
     """What the study puts after the treatment, also while its graph is unfinished."""
     try:
-        return {*_measured(study.asked), *after_treatment(study)} - {study.asked.treatment}
+        return {study.asked.outcome, *after_treatment(study)} - {study.asked.treatment}
     except Refusal:
         return {study.asked.outcome, *study.asked.later}
 

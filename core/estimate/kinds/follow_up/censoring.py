@@ -44,7 +44,7 @@ def aipcw_outcomes(sample: Sample, spells: pd.DataFrame, horizon: float) -> pd.D
     for step, end in enumerate(ends):
         hazard_rates = np.array([hazard.at(step) for hazard in hazards])
         hazard_rates /= np.maximum(hazard_rates.sum(axis=0), 1)
-        now, exposure = ended & (last == step), last >= step
+        now, exposure = ended & (last == step), (last >= step).astype(float)
         if presence:
             exposure = exposure * np.where(rows.first == step, part, rows.first < step)
             inverse = survival * presence.inverse(step, exposure)

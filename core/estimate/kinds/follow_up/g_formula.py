@@ -17,6 +17,7 @@ from core.estimate.inference import Quantity
 from core.estimate.kinds.follow_up.curves import CURVE_POINTS, curve_times
 from core.estimate.kinds.follow_up.spells import fit_to_spells, is_treated, middles, split
 from core.estimate.sample import Sample
+from core.numerics.groups import group_sums
 
 # The figures, after the risks by each of `curve_times`.
 RISK, COMPETING_RISK, TIME_LOST = CURVE_POINTS - 1, CURVE_POINTS, CURVE_POINTS + 1
@@ -133,7 +134,7 @@ class Courses:
         )
         self._steps = [np.searchsorted(self.ends, hazard.times) for hazard in hazards]
         pooled, at = np.unique(times, return_inverse=True)
-        mass = np.bincount(at, np.concatenate([hazard.fit.sets.mass for hazard in hazards]))
+        mass = group_sums(np.concatenate([hazard.fit.sets.mass for hazard in hazards]), at)
         total, squares, moment = (
             self._summed(np.searchsorted(self.ends, pooled), it) for it in (mass, mass**2, mass * pooled)
         )
