@@ -148,8 +148,15 @@ def run(sample: Sample, context: Context, *, flexible: bool = True) -> Modelled:
         members = members / np.maximum(courses.survival(1 * is_treated(first), entry), LEAST_SURVIVAL)
     members = members * (1 if sample.response_weights is None else sample.response_weights)
     (means,) = courses.means(members, [RISK])
-    found = {"propensity": propensity, "row_weights": sample.weights}
-    return Modelled(contrast_of(means), means, **found, courses=courses, terms=terms, members=members)
+    return Modelled(
+        contrast_of(means),
+        means,
+        propensity=propensity,
+        row_weights=sample.weights,
+        courses=courses,
+        terms=terms,
+        members=members,
+    )
 
 
 def _require_events(sample: Sample, spells: pd.DataFrame) -> None:
@@ -197,11 +204,9 @@ def _learnt_terms(sample: Sample, spells: pd.DataFrame, features: Features, upta
         return Terms(columns, plain)
     first = CauseHazard(spells, EVENT, Terms(columns, None))
     missed = _held_out(sample, features, first.martingale, sample.weights, context)
-    frailty = columns @ first.fit.slopes[1:]
-    uptake, missed, frailty = (
-        np.clip(standardised(it), -4, 4) * (np.ptp(it) > 1e-9) for it in (uptake, missed, frailty)
-    )
-    return Terms(np.column_stack([columns, uptake, missed]), np.column_stack([uptake, frailty, plain]))
+    scores = uptake, missed, columns @ first.fit.slopes[1:]
+    treated, unexplained, frailty = (np.clip(standardised(it), -4, 4) * (np.ptp(it) > 1e-9) for it in scores)
+    return Terms(np.column_stack([columns, treated, unexplained]), np.column_stack([treated, frailty, plain]))
 
 
 def views(sample: Sample, finding: Finding, name: str, context: Context) -> Views:
