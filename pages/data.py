@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components import address, layout, routes, session
-from components.data import columns, file, groups, preparing, question, stand_ins
+from components.data import columns, file, groups, launch, preparing, question, stand_ins
 from components.sources import refresh
 from core.present.data.columns import overview
 from core.present.data.summary import size_sentence
@@ -37,6 +37,8 @@ with st.container(key="data-question"):
     compared = None
     if study.question is None and (page := routes.first_page(study)) != "data":
         layout.go_to(page, f"Next: the {page}")
+    elif profile and launch.is_asked(study):
+        launch.ask(open_study, profile)
     elif profile:
         compared = question.ask(open_study, profile)
 

@@ -10,6 +10,7 @@ from components import layout, session
 from components.start import gallery, opening
 from components.text import plain
 from core.data.formats import ENDINGS
+from core.study.examples import EXAMPLES
 from core.study.steps.drivers import same_data
 from core.workspace.files import file_name
 
@@ -33,6 +34,15 @@ ENTRANCES = {
         "a row for each user or visit, a column that names its arm, and a column for each metric",
         "checkout",
         {"scorecard": {}},
+    ),
+    "launch": Entrance(
+        "Did my launch work?",
+        "rocket_launch",
+        "What happened, against what would have happened without it, with the running total.",
+        "a figure over time, before and after the launch: one series, or one for each region or store. The periods "
+        "may be rows or columns",
+        "texas",
+        {"app": {"entrance": "launch"}},
     ),
     "revenue": Entrance(
         "Did it raise revenue?",
@@ -89,7 +99,9 @@ def _enter(entrance: Entrance) -> None:
         if upload := st.file_uploader("Drop your data here", type=list(ENDINGS), label_visibility="collapsed"):
             opening.begin(upload.name, upload.getvalue(), **entrance.sections)
     with st.container(horizontal=True), layout.refusals():
-        if st.button("Open an example with a known answer", key="question-example"):
+        example = EXAMPLES[entrance.example]
+        kind = "an example with a known answer" if example.known or example.truth else "a published example"
+        if st.button(f"Open {kind}", key="question-example"):
             gallery.open_example(entrance.example)
         open_study = session.current()
         data = open_study and open_study.study.data

@@ -38,7 +38,7 @@ def ask_about_cutoff(score: Floats, treatment: Floats, above: Flags | None, name
     raise Unsettled(
         f"“{name}” changes where “{running}” reaches {exact(at)}{mistyped}: "
         f"{percent(below)} of the rows just below have it, and {percent(beyond)} of those from there on.",
-        "Is that the cutoff?",
+        f"Is the cutoff {exact(at)}?",
         [Reply(f"The cutoff is {exact(at)}", {"question": {"cutoff": at}})],
     )
 

@@ -42,7 +42,7 @@ class AppOptions(Options):
     """Where the analyst stands in the pages. It changes no figure."""
 
     # The question on the Start page that the study began from, which words the Data page's form.
-    entrance: Literal["revenue", "duration", "price"] | None = None
+    entrance: Literal["launch", "revenue", "duration", "price"] | None = None
     # The drivers are still being marked, and a ranking from half of them would mislead.
     marking: bool = False
     # The stored study from whose ranking this one was made.

@@ -1,4 +1,4 @@
-"""The Start page's five questions, and the scorecard and the drivers from a file to the answer."""
+"""The Start page's questions, and the scorecard and the drivers from a file to the answer."""
 
 import re
 
@@ -100,7 +100,7 @@ def test_the_other_questions_lead_to_their_own_form(app, question, asks):
 def test_a_question_offers_an_example_and_then_the_same_data_for_another(app):
     from components.start.questions import ENTRANCES
 
-    assert all(EXAMPLES[it.example].known or EXAMPLES[it.example].truth for it in ENTRANCES.values())
+    assert all(it.example in EXAMPLES for it in ENTRANCES.values())
     app.visit()
     app.main.get_by_role("button", name="Did my experiment work?").click()
     app.page.locator(".st-key-question-example button").click()

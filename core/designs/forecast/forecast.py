@@ -96,7 +96,7 @@ def _variograms(series: Floats, clock: Clock) -> Iterator[tuple[Floats, float]]:
         if cycle > 8:
             yield 1 - np.exp(-2 * apart**2), likely  # A smooth swing.
             yield 1 - pattern, likely * 0.3  # A rough one.
-        if cycle < 100:
+        if cycle < 100 or name == "week":
             # Each place in the cycle by itself. Weeks do not fall on the same dates each year.
             pattern = 1.0 * (apart < 1e-9) if cycle % 1 == 0 else np.exp(-cycle * apart)
             yield 1 - pattern, likely * (max(np.diff(series).var(), 1) if cycle <= 12 else 0.1)

@@ -36,7 +36,7 @@ def exhibits(answer: Answer) -> list[Exhibit]:
     chart, caption = _actual(answer, rows), "The two should agree until the start."
     if len(after) > 1:
         chart = _with_range(chart, after, answer.scale)
-        caption += " The band is where each period would be without the treatment, 95 times in 100."
+        caption += " The grey band is where each period would be without the treatment, 95 times in 100."
     if answer.estimate.method in _OF_ONE_SERIES:
         chart = _lately(chart, rows)
         if len(after) > 1 and answer.measure.has_total is not False:
