@@ -117,8 +117,8 @@ def speed() -> None:
     worlds = {
         "16,000 people": pivot(random),
         "16 billion people": pivot(random, 4e8),
-        "4 million people": pivot(random, shape=(500, 20), base=0.02),
-        "policies": claims(random, 120_000),
+        "400,000 people": pivot(random, shape=(50, 20), base=0.02),
+        "policies": claims(random, 10_000),
     }
     for name, (frame, question, _) in worlds.items():
         plain = {key: value for key, value in question.items() if key != "size"}
