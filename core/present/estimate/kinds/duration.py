@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -134,7 +135,7 @@ class DurationAnswer(Answer):
 
 
 class LateEntryAnswer(DurationAnswer):
-    of = LateEntry
+    of: ClassVar[type[Duration]] = LateEntry
 
     @property
     def population(self) -> str:
