@@ -100,7 +100,7 @@ def test_a_group_before_and_after_needs_only_its_start(app):
 def test_a_rollout_gets_a_rate_and_then_a_scorecard(app):
     frame = per_visit(rollout, 0).eval("y = y + 20 * visits")
     app.open("data", frame, question={"treatment": "on", "outcome": "y", "unit": "unit", "time": "period"})
-    app.main.get_by_role("button", name="A rate, a duration or a price?").click()
+    app.main.get_by_role("button", name="Not a plain average?").click()
     with app.rerun():
         app.page.get_by_text("A rate, such as per visit").click()
     app.choose("Per what", "visits")
