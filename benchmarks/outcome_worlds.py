@@ -35,7 +35,7 @@ def _asking(outcome: str, confounded: bool, **more: Any) -> dict[str, Any]:
     return {"treatment": "t", "outcome": outcome, "confounders": ["size", "member"] if confounded else [], **more}
 
 
-def _gaps(draw: Callable[..., pd.DataFrame], figures: Callable[[pd.DataFrame], dict[str, float]]) -> Any:
+def gaps(draw: Callable[..., pd.DataFrame], figures: Callable[[pd.DataFrame], dict[str, float]]) -> Any:
     @cache
     def truth() -> dict[str, float]:
         control, treated = (figures(draw(0, _MANY, arm)) for arm in (0, 1))
@@ -58,7 +58,7 @@ def clicks(confounded: bool = False, stores: bool = False) -> World:
         return frame.assign(store=store, visits=visits, clicks=random.binomial(visits, expit(odds)))
 
     question = _asking("clicks", confounded, denominator="visits", **({"cluster": "store"} if stores else {}))
-    return World(draw, 2000, question, _gaps(draw, lambda it: {"effect": it.clicks.sum() / it.visits.sum()}))
+    return World(draw, 2000, question, gaps(draw, lambda it: {"effect": it.clicks.sum() / it.visits.sum()}))
 
 
 def revenue(confounded: bool = False, tail: float = 1.0) -> World:
@@ -107,7 +107,7 @@ def churn(confounded: bool = False, curved: bool = False, competing: bool = Fals
         return found | ({"competing_risk": (by * it.died).mean()} if competing else {})
 
     more = {"event": "left", "horizon": HORIZON, **({"competing": "died"} if competing else {})}
-    return World(draw, 1500, _asking("days", confounded, **more), _gaps(draw, figures))
+    return World(draw, 1500, _asking("days", confounded, **more), gaps(draw, figures))
 
 
 def prices(weeks: int = 30, rows: int = 1800, responds: bool = False, panel: bool = True) -> World:

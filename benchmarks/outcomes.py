@@ -1,4 +1,4 @@
-"""How often the intervals for ratios, revenue, durations and prices cover the truth, and how long they take.
+"""How often the intervals for ratios, revenue, quantiles, durations and prices cover the truth, and how long they take.
 
 `python -m benchmarks.outcomes [--repeats N] [--only WORD] [--speed]`
 """
@@ -14,11 +14,14 @@ import pandas as pd
 
 from benchmarks import follow_up_worlds
 from benchmarks.outcome_worlds import WORLDS, World
-from benchmarks.simulation import sample_of, table_of
+from benchmarks.quantile_worlds import QUANTILE_WORLDS
+from benchmarks.simulation import analyse, sample_of, table_of
 from benchmarks.timing import cpu_seconds, heading, row
+from core.base.refusal import Refusal
 from core.estimate.effect import estimate_effect
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
+from core.study.steps.estimate import estimate
 
 
 def estimated(frame: pd.DataFrame, question: dict[str, Any], method: str = "auto") -> Estimate:
@@ -30,7 +33,10 @@ def coverage(name: str, world: World, repeats: int) -> None:
     truth, covered, errors = world.truth(), defaultdict(list), []
     courses = [world.draw(0, 500_000, arm) for arm in (0, 1)] if "event" in world.question else []
     for seed in range(1, repeats + 1):
-        found = estimated(world.frame(seed), world.question)
+        try:
+            found = estimated(world.frame(seed), world.question)
+        except Refusal:
+            continue
         errors.append((found.effect - truth["effect"], found.se))
         for key, value in truth.items():
             interval = found.figures.get(key, found.interval)
@@ -45,7 +51,7 @@ def coverage(name: str, world: World, repeats: int) -> None:
             ]
     error, se = np.mean(errors, axis=0)
     main, *others = (f"{key} {np.mean(hits):.1%}" for key, hits in covered.items())
-    row(name, f"{world.rows:,}", repeats, main.split()[1], f"{error / se:+.2f}", ", ".join(others))
+    row(name, f"{world.rows:,}", len(errors), main.split()[1], f"{error / se:+.2f}", ", ".join(others))
 
 
 def speed() -> None:
@@ -69,6 +75,17 @@ def speed() -> None:
         )
 
 
+def quantile_speed() -> None:
+    """From a file to the answer, with the curve along all quantiles."""
+    heading("question", "rows", "CPU seconds", "for the plain average")
+    for name, rows in (("median, randomised", 300_000), ("median, confounded", 3000), ("median, confounded", 60_000)):
+        world = QUANTILE_WORLDS[name]
+        plain = {key: value for key, value in world.question.items() if key != "quantile"}
+        estimated(world.frame(0), world.question)
+        studies = (analyse(world.frame(0, rows), question=question) for question in (world.question, plain))
+        row(name, f"{rows:,}", *(f"{cpu_seconds(partial(study.get, estimate)):.2f}" for study in studies))
+
+
 def _by_pyfixest(frame: pd.DataFrame) -> str:
     if find_spec("pyfixest") is None:
         return "not installed"
@@ -89,9 +106,10 @@ def main() -> None:
     parser.add_argument("--speed", action="store_true")
     options = parser.parse_args()
     if options.speed:
-        return speed()
-    heading("world", "rows", "draws", "effect covered", "bias, in standard errors", "other intervals covered")
-    for name, world in (WORLDS | follow_up_worlds.WORLDS).items():
+        speed()
+        return quantile_speed()
+    heading("world", "rows", "draws answered", "effect covered", "bias, in standard errors", "other intervals covered")
+    for name, world in (WORLDS | QUANTILE_WORLDS | follow_up_worlds.WORLDS).items():
         if options.only in name:
             coverage(name, world, options.repeats)
     return None

@@ -90,7 +90,7 @@ if in_doubt := st.session_state.get("split-in-doubt") and not by_design:
 with st.container():
     if card:
         show_card(open_study, card)
-title = f"Ratios{'' if by_design else ', earlier values,'} and which way is better"
+title = f"Ratios{'' if by_design else ', percentiles, earlier values,'} and which way is better"
 if (folded := st.expander(title, key="metrics", on_change="rerun")).open:
     with folded:
         form.metrics(open_study, profile)

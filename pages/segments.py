@@ -57,4 +57,5 @@ if (more := st.expander("Columns, learner and leaderboard", key="segments-method
             st.caption(plain(Story(open_study.study, found).method))
         if not (found and picture) or found.by:
             settings.column_picker(open_study)
-        settings.learner_picker(open_study)
+        if not (found and found.no_rows):
+            settings.learner_picker(open_study)

@@ -12,6 +12,7 @@ from core.data.cells import value_text
 from core.data.labels import find_level, label_of
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
+from core.question.measures.quantile import choices
 from core.question.variant import Need
 from core.study.asking.better import aim_of_metric, with_aim
 from core.study.items import Item, items, key_of
@@ -19,7 +20,7 @@ from core.study.steps import scorecard_edits as edits
 from core.study.steps.scorecard import metrics_of, options_of
 from core.study.study import Study
 
-_PER_METRIC = (4, 4, 6, 3)
+_PER_METRIC = (4, 4, 4, 5, 3)
 
 
 def columns_where(
@@ -92,10 +93,14 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
             bound = open_study.bind(f"metric-{item.key}-{key}", value, change)
             return {**bound, "label_visibility": "collapsed" if position else "visible"}
 
-        name, per, before, better = st.columns(_PER_METRIC, vertical_alignment="bottom")
+        name, per, summary, before, better = st.columns(_PER_METRIC, vertical_alignment="bottom")
         name.container(height=40, border=False, vertical_alignment="center").markdown(
             f"**{plain(study.called(metric.column))}**"
         )
+        if sharpens or metric.quantile:
+            levels = {level: label for label, level in choices(metric.quantile).items()}
+            chosen = {"index": None, "placeholder": "Average", **bind("quantile", metric.quantile)}
+            summary.selectbox("Compared by", list(levels), format_func=levels.__getitem__, **chosen)
         names = measures(
             profile, besides=[metric.column, study.asked.treatment, *earlier], keeping=[metric.denominator]
         )
@@ -116,7 +121,7 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
         aim = aim_of_metric(study, metric)
         bound = open_study.bind(f"metric-{item.key}-better", aim.said, partial(with_aim, aim))
         labelled: Any = "collapsed" if position else "visible"
-        (better if sharpens else before).selectbox(
+        (better if sharpens else before if metric.quantile else summary).selectbox(
             "Better is", ["higher", "lower"], index=None, placeholder="Not said", label_visibility=labelled, **bound
         )
 

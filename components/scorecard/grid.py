@@ -41,10 +41,11 @@ def _cell(study: Study, line: Line, cell: Cell) -> str:
     # With few events a lift's interval leans the other way from the difference's, so the bar draws what is printed.
     lifts = {other.arm: other.lift for other in line.cells if other.lift and isfinite(other.lift.high - other.lift.low)}
     drawn = lifts if len(lifts) == len(line.cells) else {other.arm: other.difference for other in line.cells}
-    reach, own = max(max(-other.low, other.high) for other in drawn.values()) or 1, drawn[cell.arm]
-    low, middle, high = (50 + 48 * end / reach for end in (own.low, own.value, own.high))
+    ends = [abs(end) for other in drawn.values() for end in (other.low, other.value, other.high) if isfinite(end)]
+    reach, own = max(ends) or 1, drawn[cell.arm]
+    low, middle, high = (50 + 48 * min(max(end / reach, -1), 1) for end in (own.low, own.value, own.high))
     bar = f'<i style="left:{low:.1f}%;width:{high - low:.1f}%"></i><u style="left:{middle:.1f}%"></u>'
-    mean = escape(f"Average: {figures.level(study, line, cell.mean)}")
+    mean = escape(f"{'In this arm' if line.metric.quantile else 'Average'}: {figures.level(study, line, cell.mean)}")
     return (
         f'<td title="{mean}"><div class="wf-cell wf-{cell.verdict}"><b>{escape(value)}</b>'
         f'<div class="wf-bar" aria-hidden="true">{bar}</div><small>{escape(span)}</small>'

@@ -8,6 +8,7 @@ from components import layout
 from components.segments.settings import bound
 from components.session import OpenStudy
 from components.text import plain
+from core.base.refusal import Refusal
 from core.present.segments import charts
 from core.present.segments.story import Story
 from core.segments.cate_data import CateData
@@ -17,7 +18,7 @@ from core.study.steps.segments import evidence, more_is_better, options_of, subg
 
 
 def by_column(open_study: OpenStudy, story: Story, rows: CateData, portrait: Portrait) -> None:
-    names = _strongest_first(rows, portrait)
+    names = _strongest_first(story, rows, portrait)
     if not names:
         return
     controls, figure = st.columns([1, 3], gap="large")
@@ -43,7 +44,15 @@ def _along(open_study: OpenStudy, rows: CateData, name: str) -> Along:
     return st.session_state["segments-curve"][1]
 
 
+def why_not(refusal: Refusal) -> None:
+    """In a tab that this kind of question has no answer for. Nothing is amiss, so it is no error."""
+    st.info(f"{plain(refusal.cause)} {plain(refusal.remedy)}", icon=":material/info:")
+
+
 def who_benefits(open_study: OpenStudy, story: Story, rows: CateData, portrait: Portrait) -> None:
+    if story.found.no_rows:
+        _own_subgroups(open_study, story, rows.groupable)
+        return
     if portrait.named:
         layout.chart(charts.named_chart(story, portrait), "named-segments", alt=story.extremes(portrait))
         st.caption("These segments were found on one half of the rows and measured on the other.")
@@ -66,18 +75,22 @@ def who_benefits(open_study: OpenStudy, story: Story, rows: CateData, portrait: 
 
 
 def ranking(story: Story, portrait: Portrait) -> None:
+    if story.found.no_rows:
+        why_not(story.found.no_rows)
+        return
     if portrait.calibration is None:
         st.markdown("Every row is given the same effect, so there is no ranking to judge.")
         return
     st.markdown("**Uplift by decile**")
     layout.chart(charts.deciles_chart(story, portrait), "deciles", alt="The measured effect in each group of rows")
     st.caption("Each row is ranked by a model that never saw it. If the ranking is real, the bars follow the diamonds.")
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.markdown("**Qini curve:** the benefit as more rows are treated")
-        layout.chart(charts.qini_chart(story, portrait), "qini", alt=story.qini(portrait))
-        st.caption(plain(story.qini(portrait)))
-    with right:
+    places = st.columns(2, gap="large")
+    if portrait.qini is not None and portrait.qini_area:
+        with places[0]:
+            st.markdown("**Qini curve:** the benefit as more rows are treated")
+            layout.chart(charts.qini_chart(story, portrait.qini), "qini", alt=story.qini(portrait.qini_area))
+            st.caption(plain(story.qini(portrait.qini_area)))
+    with places[portrait.qini is not None]:
         st.markdown("**Calibration:** predicted against measured")
         reading = story.calibration(portrait.calibration)
         layout.chart(charts.calibration_chart(story, portrait), "calibration", alt=reading)
@@ -99,5 +112,5 @@ def _own_subgroups(open_study: OpenStudy, story: Story, names: Sequence[str]) ->
         st.caption(plain(story.subgroups(found)))
 
 
-def _strongest_first(rows: CateData, portrait: Portrait) -> list[str]:
-    return list(dict.fromkeys([*portrait.drivers["column"], *rows.groupable]))
+def _strongest_first(story: Story, rows: CateData, portrait: Portrait) -> list[str]:
+    return list(dict.fromkeys([*story.found.columns, *portrait.drivers["column"], *rows.groupable]))

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from components import layout, progress
+from components.segments.pictures import why_not
 from components.segments.treating import has_aim
 from components.session import OpenStudy
 from components.text import plain
@@ -13,6 +14,7 @@ from core.data.formats import ENDINGS
 from core.present.segments.advice import scored_key, scored_preview, scored_text
 from core.present.segments.story import Story
 from core.segments.lists import Scored
+from core.study.steps.segments import policy_obstacle
 from core.workspace import errands
 
 _SHOWN_ROWS = 200
@@ -21,8 +23,12 @@ _FIGURES = ("row", "effect", "low", "high", "treat")
 
 def show(open_study: OpenStudy, story: Story, *, in_view: bool) -> None:
     """The uploader is drawn even out of view, or a look at another tab would drop its file."""
+    if story.found.no_rows:
+        if in_view:
+            why_not(story.found.no_rows)
+        return
     upload = st.file_uploader(plain(story.needed_for_scoring), type=list(ENDINGS), key="segments-new-rows")
-    if upload is None or not in_view or not has_aim(open_study):
+    if upload is None or not in_view or not (policy_obstacle(story.study) or has_aim(open_study)):
         return
     # The new rows are no part of the study, so they are kept only for this tab.
     result: Scored | None = progress.outcome(

@@ -9,9 +9,9 @@ from components.session import OpenStudy
 from components.text import plain
 from core.present.segments.charts import leaderboard_chart
 from core.segments.learners.table import LEARNERS
-from core.study.identified import after_treatment, before_treatment
+from core.study.identified import after_treatment
 from core.study.steps.data import table
-from core.study.steps.segments import evidence, leaderboard, options_of
+from core.study.steps.segments import evidence, leaderboard, options_of, usual_columns
 
 
 def bound(open_study: OpenStudy, key: str, shown: Any = None) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def column_picker(open_study: OpenStudy) -> None:
     barred = {study.asked.treatment, study.asked.outcome, *study.asked.measure.parts, *after_treatment(study)}
     usable = [name for name, kind in data.kinds.items() if kind not in ("text", "ignore") and name not in barred]
     named = options_of(study).by
-    chosen = [name for name in before_treatment(study) if name in usable] if named is None else list(named)
+    chosen = [name for name in usual_columns(study) if name in usable] if named is None else list(named)
     st.multiselect(
         "Columns that the effect may vary with",
         list(dict.fromkeys([*usable, *chosen])),

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from components import layout
+from components.segments.pictures import why_not
 from components.segments.settings import bound
 from components.session import OpenStudy
 from components.text import plain
@@ -18,7 +19,7 @@ from core.segments.lists import identifier_of
 from core.study.asking.better import aim_of_question, with_aim
 from core.study.items import key_of
 from core.study.steps.data import table
-from core.study.steps.segments import aim_question, decision, options_of, own_list, responses, rule
+from core.study.steps.segments import aim_question, decision, options_of, own_list, policy_obstacle, responses, rule
 from core.study.study import Study
 
 
@@ -32,6 +33,12 @@ def has_aim(open_study: OpenStudy) -> bool:
 
 
 def show(open_study: OpenStudy, story: Story, failed: Sequence[Result]) -> None:
+    if refusal := story.found.no_rows or policy_obstacle(story.study):
+        why_not(refusal)
+        if not story.found.no_rows:
+            with st.container(width=320):
+                _download(open_study, story, "effects.csv", is_advised=not failed)
+        return
     if not has_aim(open_study):
         return
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -52,7 +59,7 @@ def show(open_study: OpenStudy, story: Story, failed: Sequence[Result]) -> None:
         for label, gain in advice.comparisons.items():
             value, span = advice.scale.value(gain, signed=True), advice.scale.span(gain.low, gain.high)
             st.markdown(f"{plain(label)}  \n**{plain(value)}** :small[{plain(f'({span})')}]")
-        _download(open_study, advice)
+        _download(open_study, story, "whom to treat.csv", is_advised=not failed)
     _short_rule(open_study, advice)
     if story.found.outcome_kind == "binary" and (ranges := open_study.result(responses)):
         st.markdown("**Four kinds of row**")
@@ -103,17 +110,17 @@ def _with_cost(arms: tuple[str, ...], arm: str, study: Study, cost: float) -> St
     return study.changed_in("segments", cost={**_costs(study, arms), arm: cost})
 
 
-def _download(open_study: OpenStudy, advice: Advice) -> None:
+def _download(open_study: OpenStudy, story: Story, file: str, *, is_advised: bool) -> None:
     analysis, chosen = open_study.analysis, options_of(open_study.study).identifier
     data = analysis.get(table)
     shown = chosen or identifier_of(data, None)
     st.download_button(
-        advice.download,
+        story.download,
         lambda: to_csv(own_list(analysis), byte_order_mark=True),
-        "whom to treat.csv",
+        file,
         "text/csv",
         key="download-list",
-        type="secondary" if advice.failed else "primary",
+        type="primary" if is_advised else "secondary",
         icon=":material/download:",
         on_click="ignore",
         disabled=shown is not None and shown not in data.kinds,

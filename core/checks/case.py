@@ -100,6 +100,11 @@ class Case(Answered[Sample]):
         """The rows that the estimate used."""
         return self.whole if self.used.all() else self.whole.take(self.used)
 
+    @property
+    def outcome(self) -> Floats:
+        """For the rows of `sample`: values on whose average the effect is, at least for small changes."""
+        return self.sample.outcome if self.estimate.linearised is None else self.estimate.linearised.outcome
+
     @cached_property
     def propensity(self) -> Floats:
         sample = self.sample
@@ -152,7 +157,7 @@ class Case(Answered[Sample]):
     def matters(self, gap: float, beyond: float) -> bool:
         """Whether a gap between two effects exceeds `beyond`, and is more than rounding error."""
         change = self.sample.treatment.std() / abs(self.sample.contrast)
-        size = self.sample.outcome.std() if self.question.has(Need.DIFFERENCE) else 1
+        size = self.outcome.std() if self.question.has(Need.DIFFERENCE) else 1
         return bool(abs(gap) > max(beyond, 1e-5 * size / change))
 
     def severity(self, gap: float, gap_se: float, se: float) -> Status:

@@ -18,6 +18,7 @@ from core.checks.pictures import Repeats
 from core.checks.result import Status
 from core.estimate.effect import find
 from core.estimate.inference import Interval
+from core.estimate.kinds.table import kind_of
 from core.estimate.methods.frontdoor import learns
 from core.estimate.sample import Sample
 from core.estimate.traits import Trait
@@ -110,7 +111,8 @@ def refit(case: Case, varied: Varied, draw: draws.Draw, purpose: str, work: Work
 def _as_refitted(case: Case) -> tuple[Sample, str]:
     """A plain difference is a regression on nothing, and as one it can take in a column of noise."""
     if case.estimate.method == "difference":
-        return case.sample.with_covariates(case.sample.covariates[[]]).for_population("all"), "regression"
+        bare = case.sample.with_covariates(case.sample.covariates[[]]).for_population("all")
+        return bare, "auto" if kind_of(bare.question).methods["regression"].obstacle(bare) else "regression"
     return case.sample, case.refit_method
 
 

@@ -55,6 +55,8 @@ def _of_lines(case: Case) -> Residuals:
 def _within_arms(case: Case) -> Floats:
     """The outcome, less what the method expects of it in the row's own arm."""
     sample = case.sample
+    if case.estimate.linearised is not None:
+        return case.estimate.linearised.residual
     if case.is_flexible:
         return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
     design: Floats = np.ones((len(sample), 1))

@@ -39,6 +39,8 @@ def arrange(table: Table, question: Question, seed: int = 0, bandwidth: float | 
     if not question.has(Need.DIFFERENCE):
         cause = "A rollout or a cutoff shows one step in the treatment, and an elasticity is a slope over many prices."
         raise Refusal(cause, "Ask about the average, and read its relative change.")
+    remedy = "Under Prepare, derive whether the outcome is above a value that matters, and ask about that."
+    question.require(Need.SUMS, who="A rollout or a cutoff", remedy=remedy)
     if question.instruments or question.mediators:
         raise Refusal("A rollout or a cutoff takes no instruments or mediators.", "Remove them.")
     if (at_cutoff := isinstance(question.assignment, AtCutoff)) and question.weights:

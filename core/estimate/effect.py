@@ -102,6 +102,7 @@ def estimate_effect(
         adjusted=() if name in ("difference", auto.NO_EFFECT) else (*used.question.measure.within, *used.covariates),
         survival=views.survival,
         residuals=finding.residuals,
+        linearised=finding.linearised,
         within=used.question.measure.within,
         cluster=used.question.cluster,
         traits=() if name == auto.NO_EFFECT else kind.methods[name].traits,

@@ -20,7 +20,7 @@ from core.base.words import listed
 from core.estimate.groupings import Grouping
 from core.learn.encoding import DENSE_LEVELS
 from core.numerics.groups import group_means, indicators, leave_one_out_sums
-from core.numerics.linear import fit_linear
+from core.numerics.linear import fit_linear, with_intercept
 
 # Rows in a level.
 SMALL = 20
@@ -76,6 +76,15 @@ class Levels:
         """For each grouping, how much more of the treatment than usual each row's level got."""
         shares = np.column_stack([group_means(given, level, weights)[level] for level in self.codes.values()])
         return shares - np.average(shares, axis=0, weights=weights)
+
+    def corrections(self, left: Floats, given: Floats, weights: Floats) -> Floats:
+        """What to add to each row's expected outcome under each arm. `given` flags every arm but control."""
+        # The effect may be larger where more were treated, which decides how the levels' effects average out.
+        modifiers = with_intercept(self.uptake(given[:, 0], weights))
+        crossed = (given[:, :, None] * modifiers[:, None, :]).reshape(len(left), -1)
+        slopes, shifts = self.explain(left, crossed, weights)
+        effects = np.column_stack([np.zeros(len(left)), modifiers @ slopes.reshape(given.shape[1], -1).T])
+        return effects + shifts[:, None]
 
     def explain(self, left: Floats, given: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Splits what a model left over into slopes on the columns of `given`, and a shift for each row's levels."""

@@ -11,7 +11,7 @@ from core.base.notice import Notice
 from core.base.work import Work
 from core.estimate.inference import Interval, Quantity
 from core.estimate.nuisance import NuisanceFits
-from core.estimate.residuals import Residuals
+from core.estimate.residuals import Linearised, Residuals
 from core.estimate.result import Design
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.learn.encoding import is_text
@@ -42,13 +42,14 @@ class Finding:
     # More keys for the JSON. A Quantity or Interval also gives NAME_low and NAME_high.
     figures: Mapping[str, float | Quantity | Interval] = field(default_factory=dict)
     details: pd.DataFrame | None = None
-    # Called only for a full estimate, so refits do not pay for it: the columns dose, mean, low and high.
+    # Called only for a full estimate, so refits do not pay for it: `Estimate.curve`.
     curve: Callable[[], pd.DataFrame] | None = None
     notices: tuple[Notice, ...] = ()
     # The library that computed it, if not Whyfore itself.
     library: str | None = None
     # For the checks, from a method whose models they cannot rebuild.
     residuals: Residuals | None = None
+    linearised: Linearised | None = None
     design: Design | None = None
 
     @property

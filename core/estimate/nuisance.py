@@ -129,11 +129,13 @@ def _fit(sample: Sample, start: NuisanceFits, seed: int, work: Work, learn_rows:
     return _with_outcome(sample, half, features, predict, work.part(0.35, 1))
 
 
-def refit_outcome(sample: Sample, fits: NuisanceFits, seed: int) -> NuisanceFits:
+def refit_outcome(sample: Sample, fits: NuisanceFits, seed: int, learn_rows: int | None = None) -> NuisanceFits:
     """For the same rows with another outcome."""
     sample = fits.as_fitted(sample)
     features, clusters = _features(sample, fits.levels), _held_together(sample)
-    predict = partial(held_out, folds=fits.folds, weights=fits.weights, clusters=clusters, seed=seed)
+    predict = partial(
+        held_out, folds=fits.folds, weights=fits.weights, clusters=clusters, seed=seed, most_rows=learn_rows
+    )
     return _with_outcome(sample, fits, features, predict, Work())
 
 
@@ -196,13 +198,8 @@ def _outcome_under_arms(
     if fits.levels is None:
         return found
     left = sample.outcome - found.values[np.arange(len(sample)), sample.arm]
-    # The effect may be larger where more were treated, which decides how the levels' effects average out.
-    given = sample.in_arm[:, 1:].astype(float)
-    modifiers = with_intercept(fits.levels.uptake(given[:, 0], fits.weights))
-    crossed = (given[:, :, None] * modifiers[:, None, :]).reshape(len(sample), -1)
-    slopes, shifts = fits.levels.explain(left, crossed, fits.weights)
-    effects = np.column_stack([np.zeros(len(sample)), modifiers @ slopes.reshape(given.shape[1], -1).T])
-    return Prediction(found.values + effects + shifts[:, None], found.shares)
+    corrections = fits.levels.corrections(left, sample.in_arm[:, 1:].astype(float), fits.weights)
+    return Prediction(found.values + corrections, found.shares)
 
 
 def _outcome_beside_dose(

@@ -25,3 +25,11 @@ class Residuals:
         return replace(
             self, outcome=self.outcome - self.treatment * (weighted @ self.outcome / (weighted @ self.treatment))
         )
+
+
+@dataclass(frozen=True)
+class Linearised:
+    """For an effect that is on no average: an outcome whose average moves as it does, and that outcome's residual."""
+
+    outcome: Floats
+    residual: Floats

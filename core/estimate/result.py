@@ -10,7 +10,7 @@ from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, Quantity
-from core.estimate.residuals import Residuals
+from core.estimate.residuals import Linearised, Residuals
 from core.estimate.sample import OutcomeKind
 from core.estimate.traits import Trait
 from core.question.variant import Population
@@ -78,6 +78,7 @@ class Estimate:
     # With several levels: each other arm against control, in intervals that hold together.
     against_control: Mapping[str, Interval]
     # For a dose: the columns dose, mean, low and high. For an elasticity: price and sales, as shares above usual.
+    # For a quantile: quantile, control, treated, effect, low and high.
     curve: pd.DataFrame | None
     # Where overlap is poor: for each covariate (column), its mean in the population asked about (asked) and in the
     # overlap population (overlap), their gap in standard deviations (gap), and whether the means are shares (share).
@@ -97,6 +98,7 @@ class Estimate:
     survival: pd.DataFrame | None = None
     # Aligned with `rows`. Only from a method whose models the checks cannot rebuild.
     residuals: Residuals | None = None
+    linearised: Linearised | None = None
     # For an elasticity: the columns that got a level for each value, and the one by which errors are clustered.
     within: tuple[str, ...] = ()
     cluster: str | None = None

@@ -8,7 +8,7 @@ from pydantic import Field, create_model, model_validator
 from core.base.refusal import Refusal
 from core.question.assignments.assignment import Assignment, Chosen, Randomised, confounder_keys
 from core.question.assignments.designs import AtCutoff, OverTime, at_or_above
-from core.question.measures import duration, elasticity, grouped, logged, mean, ratio
+from core.question.measures import duration, elasticity, grouped, logged, mean, quantile, ratio
 from core.question.measures.measure import Measure
 from core.question.variant import LISTS, Keys, Need, Roles
 
@@ -18,6 +18,7 @@ MEASURES: tuple[type[Measure], ...] = (
     grouped.Grouped,
     ratio.Ratio,
     logged.Logged,
+    quantile.Quantile,
     duration.Duration,
     elasticity.Elasticity,
 )

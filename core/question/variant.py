@@ -25,6 +25,7 @@ class Need(Enum):
     ROW_OUTCOME = "an outcome for each row"
     FULL_OUTCOME = "an outcome that was seen in full"
     ROW_CASE = "one case in each row"
+    SUMS = "figures that add up over rows"
     PLAIN_MEAN = "the average of one column"
     FROM_THE_START = "rows that were all followed from the start"
     FIXED_TREATMENT = "a treatment that each row had or lacked throughout"

@@ -40,9 +40,8 @@ class Measured:
 
 
 def primary_of(question: Question, options: ScorecardOptions) -> Metric:
-    return Metric(
-        column=question.outcome, denominator=question.measure.per, baseline=question.baseline, better=options.better
-    )
+    measured = {"denominator": question.measure.per, "quantile": question.measure.at_quantile}
+    return Metric.of({"column": question.outcome, **measured, "baseline": question.baseline, "better": options.better})
 
 
 def check_roles(question: Question, metrics: Sequence[Metric], later: Collection[str]) -> None:
@@ -73,8 +72,7 @@ def check_roles(question: Question, metrics: Sequence[Metric], later: Collection
 def question_about(metric: Metric, question: Question) -> Question:
     """The same treatment, assigned in the same way, with this metric for its outcome."""
     lists = dict.fromkeys(("instruments", "mediators", "unsure", "later"), ())
-    own = {"outcome": metric.column, "denominator": metric.denominator, "baseline": metric.baseline}
-    return question.plain().changed(**own, **lists, population="all", blanks={})
+    return question.plain().changed(**metric.question_keys, **lists, population="all", blanks={})
 
 
 def score(

@@ -16,6 +16,7 @@ from core.estimate.method import Finding, needs_no_text
 from core.estimate.sample import Sample
 from core.learn.encoding import DENSE_LEVELS, textbook_columns, without_huge_values
 from core.question.assignments.assignment import confounder_keys
+from core.question.variant import Need
 from core.scorecard.card import Measured, primary_of, question_about, score
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Scorecard
@@ -60,7 +61,8 @@ def _cuped(sample: Sample) -> Finding:
     levels = [column.nunique() for _, column in sample.covariates.select_dtypes("category").items()]
     terms = sample.covariates.shape[1] + sum(max(count - 2, 0) for count in levels)
     few_rows = sample.in_arm[:, :2].sum(axis=0).min() <= 2 * (terms + 1)
-    if not terms or few_rows or needs_no_text(sample) or max(levels, default=0) > DENSE_LEVELS:
+    suits_lines = sample.question.has(Need.SUMS) and not needs_no_text(sample)
+    if not terms or few_rows or not suits_lines or max(levels, default=0) > DENSE_LEVELS:
         return find(sample, "auto", sample.seed)
     # The textbook method would drop the rows that lack an earlier value, and not make up for lost outcomes.
     terms_of = textbook_columns(without_huge_values(sample.covariates))

@@ -1,10 +1,11 @@
 """The study's [scorecard] section."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from core.base.options import Options
+from core.question.measures.quantile import Share, quantile_name
 
 Better = Literal["higher", "lower"]
 MOST_METRICS = 50
@@ -14,14 +15,29 @@ class Metric(Options):
     column: str
     # A ratio: the total of the column over the total of this one.
     denominator: str | None = None
+    # Compares this quantile of the column, such as 0.95, in place of its average.
+    quantile: Share | None = None
     # Columns from before the experiment, such as the metric's own earlier value. They narrow its interval.
     baseline: tuple[str, ...] = ()
     # None says nothing. The study's [better] overrules it.
     better: Better | None = None
 
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if self.quantile and self.denominator:
+            raise ValueError("A metric is a ratio or a quantile. For a quantile of each row’s ratio, derive that first")
+        return self
+
     @property
     def name(self) -> str:
+        if self.quantile:
+            return f"{quantile_name(self.quantile)} of {self.column}"
         return self.column if self.denominator is None else f"{self.column} / {self.denominator}"
+
+    @property
+    def question_keys(self) -> dict[str, Any]:
+        """Those of a question about it."""
+        return {"outcome": self.column, **self.model_dump(include={"denominator", "quantile", "baseline"})}
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -29,7 +45,7 @@ class Metric(Options):
 
 
 class ScorecardOptions(Options):
-    """The primary metric is the question's outcome, with the question's denominator and baseline."""
+    """The primary metric is the question's outcome, with the question's denominator or quantile, and its baseline."""
 
     better: Better | None = None
     metrics: tuple[Metric, ...] = Field(default=(), max_length=MOST_METRICS)

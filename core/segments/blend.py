@@ -100,7 +100,8 @@ def has_enough(data: CateData, comparison: int) -> bool:
     sample = data.sample
     pair = [0] if sample.is_dose else [0, comparison + 1]
     sizes = np.array([len(sample) // 2]) if sample.is_dose else sample.in_arm.sum(axis=0)
-    return bool(data.modifiers.size) and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
+    has_columns = bool(data.modifiers.size) and data.no_rows is None
+    return has_columns and sizes[pair].min() >= FEWEST_ROWS and sample.units[pair].min() >= FEWEST_UNITS
 
 
 def _cross_fitted(

@@ -1,7 +1,9 @@
 """The effect modifiers, nuisances and doubly robust scores on which every CATE model is fitted and judged."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -24,7 +26,7 @@ from core.estimate.sample import Sample
 from core.estimate.scores import aipw_scores, clipped_propensity, residuals
 from core.learn.encoding import Encoder, encode, is_text
 from core.learn.predict import held_out
-from core.segments.training import Training
+from core.segments.training import CateModel, Training
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ class CateData:
     scores: Floats
     events: Events | None
     notices: tuple[Notice, ...]
+    # Why groups can be compared, but no row has an effect of its own.
+    no_rows: Refusal | None = None
+    # How much rows alike say of their effect, where 1 is as much as usual. None if all say about as much.
+    information: CateModel | None = None
+    # Whether a group's effect is the mean of its scores. If not, they serve only the learners.
+    is_additive: ClassVar[bool] = True
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -61,6 +69,11 @@ class CateData:
     @property
     def weights(self) -> Floats:
         return self.fits.weights
+
+    @property
+    def row_weights(self) -> Floats:
+        """For shares of the rows, where `weights` count something else."""
+        return self.weights
 
     @property
     def clusters(self) -> Ints | None:
@@ -87,6 +100,16 @@ class CateData:
         effect = self.mean(self.scores[:, 0], within)
         return self.events.added_to(effect, self.events.unseen(within)) if self.events else effect
 
+    def restoring(self, effects: Floats) -> tuple[float, float]:
+        """Where `training` shows only a share of the differences among these effects: a shift, and that share."""
+        return 0.0, 1.0
+
+    def measured(self, within: Floats | Flags, fewest: int) -> Quantity | None:
+        """A group's effect. None if it has fewer `units` than this, or cannot show one."""
+        with suppress(Refusal):
+            return self.effect(within) if self.units(within > 0) >= fewest else None
+        return None
+
     def units(self, within: Flags) -> int:
         """The independent rows or clusters that a group has in the smaller of the two arms compared."""
         sample, within = self.sample, within & is_compared(self.weights)
@@ -96,13 +119,9 @@ class CateData:
     def training(self, comparison: int = 0) -> Training:
         """All rows; those in other arms than the two compared have a weight of 0."""
         sample, fits = self.sample, self.fits
-        units = np.arange(len(self)) if sample.clusters is None else sample.clusters
         if sample.is_dose:
             dose, outcome = residuals(sample, fits)
-            none = np.zeros(len(self))
-            return Training(
-                self.modifiers, self.controls, dose / sample.contrast, outcome, none, none, none, self.weights, units
-            )
+            return self.as_slopes(dose / sample.contrast, outcome, self.weights)
         arm = comparison + 1
         propensities = clipped_propensity(sample, fits)
         propensity = propensities[:, arm] / (propensities[:, 0] + propensities[:, arm])
@@ -110,14 +129,43 @@ class CateData:
         treated, weights = (sample.arm == arm).astype(float), self.weights * np.isin(sample.arm, (0, arm))
         expected = fits.outcome[:, 0] + propensity * cate
         return Training(
-            self.modifiers, self.controls, treated, sample.outcome, propensity, expected, cate, weights, units
+            self.modifiers, self.controls, treated, sample.outcome, propensity, expected, cate, weights, self._units
         )
+
+    def as_slopes(self, dose: Floats, outcome: Floats, weights: Floats) -> Training:
+        """For learning how the slope of one residual on another varies."""
+        none = np.zeros(len(self))
+        return Training(self.modifiers, self.controls, dose, outcome, none, none, none, weights, self._units)
+
+    @property
+    def _units(self) -> Ints:
+        return np.arange(len(self)) if self.sample.clusters is None else self.sample.clusters
 
 
 def gather(
     table: Table, sample: Sample, columns: EffectModifiers, fitted: Callable[[], NuisanceFits], seed: int, work: Work
 ) -> CateData:
     """`fitted` gives the estimate's fits, which serve unless the effect may vary with a column that they never saw."""
+    data = unscored(table, sample, columns)
+    fits = fitted() if data.sample is sample else fit_nuisances(data.sample, seed, work)
+    sample = replace(data.sample, clusters=fits.as_fitted(data.sample).clusters)
+    # Words and rare levels have no dense column, so models of the outcome meet them through the propensity.
+    others = encode(sample.covariates.drop(columns=list(data.by)))
+    hidden = [fits.treatment.astype(np.float32)] if others.sparse is not None and not sample.is_dose else []
+    overlap = None if sample.is_dose else overlap_notice(sample, fits.treatment)
+    return replace(
+        data,
+        sample=sample,
+        fits=fits,
+        controls=np.hstack([others.values, *hidden]),
+        scores=scores_of(sample, fits, seed, work),
+        events=_events(sample, fits),
+        notices=(*data.notices, *filter(None, [overlap])),
+    )
+
+
+def unscored(table: Table, sample: Sample, columns: EffectModifiers) -> CateData:
+    """The effect modifiers alone, before any model. It keeps this very sample unless its columns or rows change."""
     frame = table.use(columns.by).loc[sample.rows]
     unfit = dict(_unfit(frame))
     if columns.named and (text := next((name for name in frame if is_text(frame[name])), None)):
@@ -129,35 +177,28 @@ def gather(
     if extra := [name for name in frame if name not in sample.covariates]:
         sample = sample.with_covariates(pd.concat([sample.covariates, frame[extra]], axis=1))
         sample = kind_of(sample.question).widened(sample, table)
-    if is_split := (split := kind_of(sample.question).for_segments(sample)) is not sample:
+    if (split := kind_of(sample.question).for_segments(sample)) is not sample:
         sample, frame = split, split.covariates[list(frame)]
-    fits = fit_nuisances(sample, seed, work) if extra or is_split else fitted()
-    sample = replace(sample, clusters=fits.as_fitted(sample).clusters)
     rest = sample.covariates.drop(columns=list(frame))
-    encoder, others = Encoder.fit(frame), encode(rest)
-    modifiers = encoder.transform(frame)
-    # Words and rare levels have no dense column, so models of the outcome meet them through the propensity.
-    hidden = [fits.treatment.astype(np.float32)] if others.sparse is not None and not sample.is_dose else []
-    overlap = None if sample.is_dose else overlap_notice(sample, fits.treatment)
+    encoder, none = Encoder.fit(frame), np.empty((len(sample), 0))
     set_aside = [
         Notice("set_aside", f"{quoted(name)} is set aside: it is {why}.", False) for name, why in unfit.items()
     ]
     return CateData(
         sample=sample,
-        fits=fits,
+        fits=NuisanceFits(np.zeros(len(sample), np.intp), sample.weights, none, none, {}),
         by=tuple(frame),
         groupable=(*frame, *(name for name in rest if not is_text(rest[name]) and name not in columns.later)),
         encoder=encoder,
-        modifiers=modifiers.values,
-        controls=np.hstack([others.values, *hidden]),
-        scores=_dose_scores(sample, fits, seed, work) if sample.is_dose else _dr_scores(sample, fits),
-        events=_events(sample, fits),
+        modifiers=encoder.transform(frame).values,
+        controls=none.astype(np.float32),
+        scores=none,
+        events=None,
         notices=(
             *columns.notices,
             *table.notices_about(extra),
             *(set_aside if columns.named else ()),
             *cluster_notices(sample),
-            *filter(None, [overlap]),
         ),
     )
 
@@ -174,7 +215,9 @@ def _unfit(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
     yield from redundant_columns(frame.drop(columns=texts)).items()
 
 
-def _dr_scores(sample: Sample, fits: NuisanceFits) -> Floats:
+def scores_of(sample: Sample, fits: NuisanceFits, seed: int, work: Work) -> Floats:
+    if sample.is_dose:
+        return _dose_scores(sample, fits, seed, work)
     scores = aipw_scores(sample, fits)
     return scores[:, 1:] - scores[:, :1]
 

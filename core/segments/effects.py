@@ -1,13 +1,14 @@
 """Each row's CATE, and whether those differ by more than chance."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
+from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.inference import Interval
 from core.estimate.sample import OutcomeKind
@@ -16,12 +17,15 @@ from core.question.measures.measure import Measure
 from core.segments.blend import FEWEST_ROWS, FEWEST_UNITS, CateEnsemble, fit_cate, has_enough
 from core.segments.cate_data import CateData
 from core.segments.learners.table import Choice
+from core.segments.slices import Subgroups, column_by_column
 from core.segments.support import Support
+from core.segments.training import CateModel
 from core.segments.variation import SIGNIFICANCE
 
 # Errors that rest on five folds are themselves rough, so this is a little more than the normal 1.96.
 REACH = 2.1
 _BLOCK = 100_000
+_LEAST_INFORMATION = 0.01
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,26 @@ class FinalModel:
     encoder: Encoder
     blends: tuple[CateEnsemble, ...]
     support: Support
+    # From `CateData.information` and `CateData.restoring`.
+    information: CateModel | None
+    shift: float
+    kept: float
 
     def effects(self, frame: pd.DataFrame) -> Cates:
         modifiers = self.encoder.transform(frame).values
         blocks = [modifiers[start : start + _BLOCK] for start in range(0, len(modifiers), _BLOCK)]
         each = [np.hstack([blend.predict(block) for block in blocks]) for blend in self.blends]
-        return Cates(*np.stack(each, axis=-1))
+        return self.mended(Cates(*np.stack(each, axis=-1)), modifiers)
+
+    def mended(self, effects: Cates, modifiers: Floats) -> Cates:
+        """Rows that say little of their effect borrow it from the others, so their intervals are wider."""
+        if self.information is None:
+            return effects
+        trust = np.sqrt(np.clip(self.information.predict(modifiers), _LEAST_INFORMATION, 1))
+        return Cates(self.restored(effects.values), effects.errors / self.kept / trust[:, None])
+
+    def restored(self, effects: Floats) -> Floats:
+        return effects if self.kept == 1 else self.shift + effects / self.kept
 
 
 @dataclass(frozen=True)
@@ -77,6 +95,11 @@ class Segments:
     folds: Ints
     without: Floats
     notices: tuple[Notice, ...]
+    is_additive: bool = True
+    instrumented: bool = False
+    # Why no row has an effect of its own. `effects` then mean nothing, and the test is of each column's groups.
+    no_rows: Refusal | None = None
+    columns: Mapping[str, Subgroups] = field(default_factory=dict)
 
     @property
     def varies(self) -> bool:
@@ -98,6 +121,11 @@ def find_segments(data: CateData, choice: Choice, seed: int, work: Work) -> Segm
         "are clusters. These data have fewer, so every row is given the average effect.",
     )
     support = Support.of(data.frame, data.modifiers)
+    columns = column_by_column(data) if data.no_rows else {}
+    effects = Cates(*np.stack([(found.effects, found.errors) for found in each], axis=-1))
+    restoring = data.restoring(each[0].effects)
+    model = FinalModel(data.encoder, tuple(found.blend for found in each), support, data.information, *restoring)
+    is_short = data.by and not data.no_rows and not has_enough(data, 0)
     return Segments(
         learner=learner.name,
         library=learner.run[0].library,
@@ -109,11 +137,15 @@ def find_segments(data: CateData, choice: Choice, seed: int, work: Work) -> Segm
         outcome_level=sample.outcome_level,
         rows=sample.rows,
         average=data.effect().interval(),
-        p_value=each[0].p_value,
+        p_value=min((it.p_values[name] for name, it in columns.items()), default=each[0].p_value),
         shares=each[0].shares,
-        effects=Cates(*np.stack([(found.effects, found.errors) for found in each], axis=-1)),
-        model=FinalModel(data.encoder, tuple(found.blend for found in each), support),
+        effects=model.mended(effects, data.modifiers),
+        model=model,
         folds=np.unique(data.fits.folds, return_inverse=True)[1].astype(np.int8),
-        without=np.stack([found.without for found in each], axis=-1),
-        notices=(*data.notices, *([too_few] if data.by and not has_enough(data, 0) else [])),
+        without=model.restored(np.stack([found.without for found in each], axis=-1)),
+        notices=(*data.notices, *([too_few] if is_short else [])),
+        is_additive=data.is_additive,
+        instrumented=sample.estimand.strategy == "instrument",
+        no_rows=data.no_rows,
+        columns=columns,
     )

@@ -15,7 +15,7 @@ from core.segments.ranking import interval_frame
 def rank_learners(data: CateData, fitted: Mapping[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
     """Best first: learner, p_value, and as value, low and high the share of R-loss saved over one effect for all."""
     rows, clusters = data.training(), data.clusters
-    constant = mean(rows.r_losses(data.effect().value), rows.weights, clusters)
+    constant = mean(rows.r_losses(data.mean(data.scores[:, 0]).value), rows.weights, clusters)
     learners = LEARNERS.applicable(data.sample)
     saved, p_values = [], []
     for at, learner in enumerate(learners):

@@ -37,15 +37,15 @@ def identifier_of(table: Table, chosen: str | None) -> str | None:
     )
 
 
-def row_list(names: pd.DataFrame, effects: Cates, arm: Ints, arms: tuple[str, ...]) -> pd.DataFrame:
+def row_list(names: pd.DataFrame, effects: Cates, arm: Ints | None, arms: tuple[str, ...]) -> pd.DataFrame:
     """`names` has the rows' numbers as its index, and their identifier, if any, as its column."""
     listing = {"effect": effects.values[:, 0], "low": effects.low[:, 0], "high": effects.high[:, 0]}
-    listing["treat"] = (arm > 0).astype(int)
-    if len(arms) > 2:
-        listing["best"] = np.array(arms, object)[arm]
-        for at, label in enumerate(arms[2:], 1):
-            ends = {"effect": effects.values, "low": effects.low, "high": effects.high}
-            listing |= {f"{end}: {label}": values[:, at] for end, values in ends.items()}
+    if arm is not None:
+        listing["treat"] = (arm > 0).astype(int)
+        listing |= {"best": np.array(arms, object)[arm]} if len(arms) > 2 else {}
+    for at, label in enumerate(arms[2:], 1):
+        ends = {"effect": effects.values, "low": effects.low, "high": effects.high}
+        listing |= {f"{end}: {label}": values[:, at] for end, values in ends.items()}
     taken = {"row", "unusual", *listing}
     named = {f"{name} (identifier)" if name in taken else name: _as_written(column) for name, column in names.items()}
     # Seven digits are more than any estimate has, and they halve the file.
@@ -59,8 +59,8 @@ def with_settings(listing: pd.DataFrame, settings: Mapping[str, object]) -> pd.D
     return listing.assign(**{SETTING + key: pd.Categorical.from_codes(first, [it]) for key, it in settings.items()})
 
 
-def score(new: Table, found: Segments, stakes: Stakes, identifier: str | None, seed: int) -> Scored:
-    """The budget is a share of these rows."""
+def score(new: Table, found: Segments, stakes: Stakes | None, identifier: str | None, seed: int) -> Scored:
+    """The budget is a share of these rows. Without stakes, nothing is recommended."""
     if lacking := [name for name in found.by if name not in new.kinds]:
         cause = f"The new rows lack {listed(lacking)}, which the effect may vary with."
         raise Refusal(cause, "Add each, or the columns that it is made from, under the study's names.")
@@ -68,7 +68,7 @@ def score(new: Table, found: Segments, stakes: Stakes, identifier: str | None, s
     if not len(frame):
         raise Refusal("The file has no rows to score.", "Check that it is the right file.")
     effects = model.effects(frame)
-    arm = recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
+    arm = stakes and recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
     oddities = model.support.oddities(frame, model.encoder.transform(frame).values)
     listing = row_list(new.frame[[identifier] if identifier in new.kinds else []], effects, arm, found.arms)
     notices = new.notices_about(found.by)

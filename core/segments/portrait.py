@@ -48,21 +48,21 @@ class Portrait:
     drivers: pd.DataFrame
     # Best predicted first, with the columns predicted, value, low and high. Empty if all predictions are equal.
     deciles: pd.DataFrame
-    # The columns share, value, low, high and random; and the area between value and random.
-    qini: pd.DataFrame
-    qini_area: Interval
+    # The columns share, value, low, high and random; and the area between value and random. None unless effects add up.
+    qini: pd.DataFrame | None
+    qini_area: Interval | None
     calibration: Interval | None
 
 
 def portray(data: CateData, found: Segments, more_is_better: bool, seed: int) -> Portrait:
-    sign, predicted, weights = 1 if more_is_better else -1, found.held_out[:, 0], data.weights
+    sign, predicted, weights = 1 if more_is_better else -1, found.held_out[:, 0], data.row_weights
     slope = blp_slope(data.training(), predicted, data.clusters)
     trust = slope.value if slope else 0.0
     ranking, rewards = Priority.by(sign * predicted, weights), sign * data.scores[:, 0]
     average = sign * found.average.value
     lead = (1 - ranking.ahead - ranking.through).round(9) / 2
     reach = REACH * found.effects.errors[:, 0]
-    named = _named(data, seed) if found.varies else []
+    named = _named(data, seed) if found.varies and not found.no_rows else []
     return Portrait(
         spread=_histogram(predicted, weights),
         harmed=Harm(
@@ -71,8 +71,8 @@ def portray(data: CateData, found: Segments, more_is_better: bool, seed: int) ->
         named=tuple(sorted(named, key=lambda segment: -sign * segment.effect.value)),
         drivers=_importance(data, found),
         deciles=_gates(data, ranking, predicted) if slope else pd.DataFrame(),
-        qini=qini_curve(data, ranking, rewards, average),
-        qini_area=cross_fit_interval(data.mean(lead * (rewards - average)), trust),
+        qini=qini_curve(data, ranking, rewards, average) if data.is_additive else None,
+        qini_area=cross_fit_interval(data.mean(lead * (rewards - average)), trust) if data.is_additive else None,
         calibration=cross_fit_interval(slope, trust) if slope else None,
     )
 
@@ -87,10 +87,15 @@ def _histogram(effects: Floats, weights: Floats) -> pd.DataFrame:
 
 
 def _gates(data: CateData, ranking: Priority, predicted: Floats) -> pd.DataFrame:
-    count = int(np.clip(data.units(np.ones(len(data), bool)) // 15, 2, 10))
-    parts = [ranking.top((at + 1) / count) - ranking.top(at / count) for at in range(count)]
+    """Fewer groups if some would show no effect, as with an instrument that is weak in a tenth of the rows."""
+    most = int(np.clip(data.units(np.ones(len(data), bool)) // 15, 2, 10))
+    for count in (most, *(fewer for fewer in (5, 3, 2) if fewer < most)):
+        parts = [ranking.top((at + 1) / count) - ranking.top(at / count) for at in range(count)]
+        if all(effects := [data.measured(part, 0) for part in parts]):
+            break
     means = [np.average(predicted, weights=data.weights * part) for part in parts]
-    return interval_frame([data.effect(part).interval() for part in parts]).assign(predicted=means)
+    unknown = Interval(np.nan, np.nan, np.nan, np.nan)
+    return interval_frame([effect.interval() if effect else unknown for effect in effects]).assign(predicted=means)
 
 
 def _named(data: CateData, seed: int) -> list[Segment]:
@@ -109,12 +114,12 @@ def _named(data: CateData, seed: int) -> list[Segment]:
     for depth, price in ((2, 10), (1, 0)):
         paths = questions.grow(targets, weights, squared_mean, depth, price, 0.08)
         flags = [members(path, frame) for path in paths]
-        if len(paths) > 1 and min(data.units(own & ~finding) for own in flags) >= FEWEST_UNITS:
-            measured = [data.effect(own & ~finding) for own in flags]
+        measured = [found for own in flags if (found := data.measured(own & ~finding, FEWEST_UNITS))]
+        if len(measured) == len(paths) > 1:
             if joint_p_value([one - measured[0] for one in measured[1:]]) >= SIGNIFICANCE:
                 return []
             effects = simultaneous(measured, seed)
-            shares = [float(np.average(own, weights=data.weights)) for own in flags]
+            shares = [float(np.average(own, weights=data.row_weights)) for own in flags]
             return [Segment(*parts) for parts in zip(paths, shares, effects, strict=True)]
     return []
 
@@ -122,7 +127,7 @@ def _named(data: CateData, seed: int) -> list[Segment]:
 def _importance(data: CateData, found: Segments) -> pd.DataFrame:
     """The variance of the effect that a column explains: its groups' mean predictions, judged by held-out scores."""
     weights, explained = data.weights, {}
-    scores = data.scores[:, 0] - data.effect().value
+    scores = data.scores[:, 0] - data.mean(data.scores[:, 0]).value
     for name in data.by:
         codes = groups_of(data.column(name), 8)[0]
         means = np.array([group_means(own[:, 0], codes, weights) for own in found.without])

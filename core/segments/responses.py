@@ -15,7 +15,7 @@ def frechet_bounds(data: CateData, found: Segments, more_is_better: bool) -> Ran
     Held-out predictions only pick which bound to use for a row. Either is valid, so a poor pick only loosens.
     """
     sample = data.sample
-    if sample.outcome_kind != "binary" or sample.is_dose:
+    if sample.outcome_kind != "binary" or sample.is_dose or not data.is_additive:
         return {}
     scores, expected, effect = (
         aipw_scores(sample, data.fits)[:, :2],

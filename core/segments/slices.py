@@ -9,7 +9,7 @@ import pandas as pd
 from core.base.arrays import Flags
 from core.base.refusal import Refusal
 from core.estimate.dose import knots_for
-from core.estimate.inference import Quantity, band, joint_p_value, simultaneous
+from core.estimate.inference import Quantity, band, bonferroni, joint_p_value, simultaneous
 from core.estimate.least_squares import least_squares
 from core.numerics.linear import with_intercept
 from core.numerics.splines import natural_spline
@@ -20,7 +20,7 @@ from core.segments.ranking import interval_frame
 # A group with fewer rows or clusters than this in either arm gets no estimate.
 FEWEST_UNITS = 3
 MOST_SUBGROUP_COLUMNS = 8
-_FEW_VALUES = 7
+_FEW_VALUES, _RANGES = 7, 4
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,9 @@ class Subgroups:
 def effect_along(data: CateData, name: str) -> Along:
     column = data.column(name)
     known = column.notna().to_numpy()
-    if column.dtype == "category" or column.nunique() <= _FEW_VALUES or data.units(known) < FEWEST_UNITS:
-        found = subgroups(data, [name], _FEW_VALUES)
+    has_few_values = column.dtype == "category" or column.nunique() <= _FEW_VALUES
+    if has_few_values or not data.is_additive or data.units(known) < FEWEST_UNITS:
+        found = subgroups(data, [name], _FEW_VALUES if has_few_values or data.is_additive else _RANGES)
         points = found.groups.dropna().rename(columns={"group": "at"})
         return Along(name, False, points, found.p_values[name], 1 - points["share"].sum())
     positions = positions_of(column)
@@ -73,7 +74,7 @@ def effect_across(data: CateData, first: str, second: str) -> pd.DataFrame:
     return cells.join(_estimates(data, [code == at for at in range(len(cells))])[0])
 
 
-def subgroups(data: CateData, names: Sequence[str], count: int = 4) -> Subgroups:
+def subgroups(data: CateData, names: Sequence[str], count: int = _RANGES) -> Subgroups:
     names = list(dict.fromkeys(names))
     if len(names) > MOST_SUBGROUP_COLUMNS:
         raise Refusal(f"Subgroups can come from {MOST_SUBGROUP_COLUMNS} columns at most.", "Choose fewer.")
@@ -91,6 +92,19 @@ def subgroups(data: CateData, names: Sequence[str], count: int = 4) -> Subgroups
     return Subgroups(pd.DataFrame(labels, columns=["column", "group"]).join(estimates), p_values)
 
 
+def column_by_column(data: CateData) -> dict[str, Subgroups]:
+    """The test for variation where no model can rank the rows: the clearest column first, by Bonferroni's p-values.
+
+    Nothing is learnt or searched, so no rows need be held out.
+    """
+    each = {name: subgroups(data, [name]) for name in data.by}
+    tested = {name: it.p_values[name] for name, it in each.items() if not np.isnan(it.p_values[name])}
+    corrected = dict(zip(tested, bonferroni(list(tested.values())), strict=True))
+    return {
+        name: Subgroups(each[name].groups, {name: corrected[name]}) for name in sorted(tested, key=tested.__getitem__)
+    }
+
+
 def _coarse(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """At most six groups, or the cells would be too many to read."""
     codes, labels = groups_of(column, 4)
@@ -101,7 +115,7 @@ def _coarse(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 def _estimates(data: CateData, flags: list[Flags]) -> tuple[pd.DataFrame, dict[int, Quantity]]:
-    effects = {at: data.effect(own) for at, own in enumerate(flags) if data.units(own) >= FEWEST_UNITS}
+    effects = {at: found for at, own in enumerate(flags) if (found := data.measured(own, FEWEST_UNITS))}
     intervals = interval_frame(simultaneous(list(effects.values())) if effects else []).set_axis(list(effects))
-    shares = pd.DataFrame({"share": [np.average(own, weights=data.weights) for own in flags]})
+    shares = pd.DataFrame({"share": [np.average(own, weights=data.row_weights) for own in flags]})
     return shares.join(intervals), effects

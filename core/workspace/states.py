@@ -41,7 +41,9 @@ def main_steps(study: Study) -> list[Step[Any]]:
     if study.question and estimand_of(study):
         steps += [estimate.estimate, checks.quick_checks, checks.checks]
         if segments.obstacle(study) is None:
-            steps += [segments.portrait, segments.decision, segments.rule]
+            steps.append(segments.portrait)
+        if segments.policy_obstacle(study) is None:
+            steps += [segments.decision, segments.rule]
     if study.whatif:
         steps.append(whatif.answers)
     if study.explain:

@@ -30,12 +30,13 @@ CAME_ABOUT = {
 MEASURED = {
     "average": {"outcome": "sold"},
     "ratio": {"outcome": "sold", "denominator": "visits"},
+    "quantile": {"outcome": "wait", "quantile": 0.75},
     "duration": {"outcome": "wait", "event": "left"},
     "elasticity": {"outcome": "sold", "elasticity": True, "treatment": "price"},
 }
 # Besides what the variants say of themselves.
 REASONS = (
-    *("need measured columns that remove the bias", "is not identified by the graph", "” was random."),
+    *("measured columns that remove the bias", "is not identified by the graph", "” was random."),
     *("A wait that began in one period may run on past the start", "an elasticity is a slope over many prices"),
 )
 

@@ -115,8 +115,9 @@ def test_an_impossible_column_is_refused(flat, by, cause):
         varied(flat, by=[by]).get(segments)
 
 
-def test_without_adjustment_there_are_no_segments_and_a_warning_says_why():
-    found = output(study_of(world(rows=100), {"confounders": ["a"], "instruments": ["b"]}))
+def test_through_a_front_door_there_are_no_segments_and_a_warning_says_why():
+    asked = {"treatment": "t", "outcome": "y"}
+    found = output(analyse(world(rows=100), question=asked, graph="dag { t -> b -> y  t <-> y }", segments={}))
     assert not found.values and [notice.code for notice in found.notices] == ["no_segments"]
 
 

@@ -58,7 +58,8 @@ def test_figures_keep_users_text_as_text_and_hold_no_rows():
     name = "<a href='x'>b</a>"
     analysis = study_of(world(rows=4000).rename(columns={"b": name}), {"confounders": ["a", name]})
     story, picture = Story(analysis.study, analysis.get(segments)), analysis.get(portrait)
-    figures = [draw(story, picture) for draw in (charts.named_chart, charts.drivers_chart, charts.qini_chart)]
+    figures = [draw(story, picture) for draw in (charts.named_chart, charts.drivers_chart)]
+    figures.append(charts.qini_chart(story, picture.qini))
     for figure in [*figures, charts.along_chart(story, effect_along(analysis.get(evidence), name))]:
         assert "<a" not in str(figure.to_dict()) and len(figure.to_json()) < 15_000
 

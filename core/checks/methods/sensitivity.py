@@ -141,7 +141,7 @@ def _bias_scale(case: Case, link: Link) -> BiasScale:
     if case.is_flexible and needs_adjusting(case) is None:
         return BiasScale(estimate.effect, _doubly_robust_scale(case))
     adjusted = case.design if estimate.method != "difference" else case.design[:, :1]
-    linear = linear_bias_scale(link.values, sample.outcome, np.column_stack([link.held, adjusted]), sample.weights)
+    linear = linear_bias_scale(link.values, case.outcome, np.column_stack([link.held, adjusted]), sample.weights)
     return linear if needs_adjusting(case) else BiasScale(estimate.effect, linear.scale * abs(sample.contrast))
 
 
@@ -154,7 +154,8 @@ def _doubly_robust_scale(case: Case) -> float:
     weights = balancing_weights(sample, clipped_propensity(sample, fits))
     arms = (weights * (sample.treatment == arm) for arm in (CONTROL, TREATED))
     nu2 = sum(sample.mean(own**2).value / sample.mean(own).value ** 2 for own in arms)
-    left = sample.outcome - fits.outcome[np.arange(len(sample)), sample.arm]
+    own = case.estimate.linearised
+    left = own.residual if own else sample.outcome - fits.outcome[np.arange(len(sample)), sample.arm]
     return math.sqrt(sample.mean(left**2).value * nu2)
 
 
@@ -162,7 +163,7 @@ def _benchmark(case: Case, link: Link) -> Benchmark | None:
     """The column that the analyst named, or else the one whose like would bring the most bias."""
     sample, features = case.sample, case.features
     every = slice(None, None, len(sample) // ENOUGH_ROWS + 1)
-    cause, outcome, weights = link.values[every], sample.outcome[every], sample.weights[every]
+    cause, outcome, weights = link.values[every], case.outcome[every], sample.weights[every]
     design = np.column_stack([link.held[every], case.design[every]])
     sources = [*[None] * (link.held.shape[1] + 1), *features.sources]
     if case.is_flexible:
@@ -193,7 +194,7 @@ def _e_values(case: Case) -> dict[str, float]:
     ratio = estimate.scales.risk_ratio or estimate.scales.rate_ratio
     # An arm without events has a ratio of 0, which no finite cause would explain.
     if ratio is None or ratio.value == 0:
-        ratio = estimate.interval.times(_TO_LOG_RATIO / case.sample.outcome.std()).exp()
+        ratio = estimate.interval.times(_TO_LOG_RATIO / case.outcome.std()).exp()
     nearest = min(max(ratio.low, 1), ratio.high)
     return {"e_value": e_value(ratio.value), "e_value_interval": e_value(nearest)}
 
@@ -214,6 +215,8 @@ def _obstacle(case: Case) -> str | None:
     sample, method = case.sample, case.estimate.method
     if method == "formula":
         return "The answer comes from a formula with several links, and no one figure describes them."
+    if case.estimate.linearised and not case.estimate.linearised.residual.any():
+        return "So many rows share one value that no small bias could move the answer, and a large one is not measured."
     route = sample.instruments if case.estimate.instrumented else sample.mediators if method == "frontdoor" else None
     if route is not None and encode(route).values.shape[1] != 1:
         return "The answer rests on several links to the outcome, and no one figure describes them."

@@ -20,7 +20,7 @@ from core.data.table import Table
 from core.estimate.fixed_effects import Within
 from core.estimate.inference import Quantity
 from core.estimate.kinds.kind import Kind
-from core.estimate.kinds.price_model import PriceModel
+from core.estimate.kinds.price_model import MOST_LOG_RATIO, PriceModel
 from core.estimate.kinds.price_questions import ask_about_prices
 from core.estimate.kinds.price_rows import arranged
 from core.estimate.least_squares import LeastSquares
@@ -30,6 +30,7 @@ from core.estimate.recode import as_amounts
 from core.estimate.residuals import Residuals
 from core.estimate.sample import Sample
 from core.estimate.traits import Trait
+from core.numerics.linear import fit_linear
 from core.question.measures.elasticity import Elasticity
 from core.question.question import Question
 
@@ -159,6 +160,33 @@ def _by_instruments(model: PriceModel, columns: Floats) -> Finding:
     effects = [model.widened(slope + on_price * pull) for slope, pull in zip(own, pulls, strict=True)]
     found = iv.from_reduced_form(sample, effects, pulls)
     return replace(found, figures={**found.figures, **_figures(sample)}, notices=(*found.notices, *model.notices))
+
+
+def net_of_price(sample: Sample, context: Context) -> tuple[PriceModel, float, Residuals]:
+    """The default's model and elasticity, and what they leave of the price and, as a share, of sales.
+
+    A control function's residual would follow the instruments wherever their pull on the price differs. So with
+    instruments, sales are first put at the usual price, and fitted again without one.
+    """
+    textbook, is_instrumented = PriceModel.textbook(sample), sample.estimand.strategy == "instrument"
+    columns = _instrument_columns(sample, textbook.within) if is_instrumented else np.empty((len(sample), 0))
+    model = PriceModel.learnt(sample, columns, context.seed, context.work) if _has_more_to_learn(sample) else textbook
+    rows, sales = model.sample, sample.outcome
+    if is_instrumented:
+        slope, price = _by_instruments(model, columns).interval.value, model.free(rows.treatment[:, None])[:, 0]
+        sales = sales * np.exp(np.clip(-slope * price, -MOST_LOG_RATIO, MOST_LOG_RATIO))
+        fit = model.within.poisson(np.column_stack([columns, model.controls]), sales, rows.weights)
+        # The instruments only give the fit something to estimate, and are taken out again.
+        usual = fit.root**2 * np.exp(-model.free(columns) @ fit.coefficients[: columns.shape[1]])
+        moving = replace(model, sample=replace(rows, weights=np.maximum(usual, 1e-12))).free(columns)
+        riesz = price - fit_linear(moving, price, usual).residuals
+    else:
+        fit = model.poisson()
+        slope, price, usual = float(fit.coefficients[0]), _free_price(fit), fit.root**2
+        riesz = price
+    sold = rows.weights * sales * (usual > 0)
+    above = np.divide(sold * usual.sum() / sold.sum(), usual, out=np.ones(len(rows)), where=usual > 0) - 1
+    return model, slope, Residuals(riesz, price, above, usual)
 
 
 def _instrument_columns(sample: Sample, within: Within) -> Floats:

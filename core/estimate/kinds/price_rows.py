@@ -33,6 +33,16 @@ def arranged(sample: Sample, table: Table) -> Sample:
     )
 
 
+def within_products(sample: Sample, table: Table) -> Sample:
+    """For each product's own elasticity, whose error cannot come from other products: runs of periods, or else rows."""
+    if sample.question.cluster != sample.question.measure.own_cluster:
+        return sample
+    time = _ordered_time(sample, table)
+    period = periods_of(sample, table, time) if time else np.zeros(1, np.intp)
+    clusters = _stretches(period) if period.max() + 1 >= FEWEST_STRETCHES else None
+    return replace(sample, question=sample.question.changed(cluster=None), clusters=clusters)
+
+
 def named_series(sample: Sample, table: Table) -> list[Ints]:
     """Each row's place in time, by the period and by the adjusted dates, where those make the rows one series."""
     dates = [str(name) for name in sample.covariates if table.kinds[str(name)] == "date"]

@@ -80,7 +80,7 @@ class ReducedForm:
 
         found = iv.from_reduced_form(sample, effects, self.first_stage)
         found = iv.with_means(sample, found, iv.two_stage_slope(effects, self.first_stage), control)
-        return replace(found, notices=(*found.notices, *self._notices()), residuals=self._residuals(outcome, fits))
+        return replace(found, notices=(*found.notices, *self._notices()), residuals=self.residuals_of(outcome, fits))
 
     def while_untreated(self, outcome: Floats) -> Floats:
         """Centred, so that the outcome's level adds no noise."""
@@ -89,7 +89,7 @@ class ReducedForm:
     def _left(self, values: Floats, fits: NuisanceFits) -> Floats:
         return residuals(self.restated.with_outcome(values), fits)[1]
 
-    def _residuals(self, outcome: Floats, fits: NuisanceFits) -> Residuals:
+    def residuals_of(self, outcome: Floats, fits: NuisanceFits) -> Residuals:
         treatment = self._left(self.sample.treatment, self.of_treatment)
         moved = treatment - fit_linear(self.design[:, 1:], treatment, fits.weights).residuals
         return Residuals(moved, treatment, self._left(outcome, fits), fits.weights)

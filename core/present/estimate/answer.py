@@ -64,7 +64,7 @@ class Answer:
             return f"switching “{name}” from “{found.arms[0]}” to “{found.arms[1]}”"
         if found.doses:
             return f"moving “{name}” from {exact(found.doses[0])} to {exact(found.doses[1])}"
-        return f"one more unit of “{name}”"
+        return f"{self.measure.step} “{name}”"
 
     @property
     def outcome(self) -> str:

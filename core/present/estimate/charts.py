@@ -14,7 +14,6 @@ from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.forest import Row, forest
 from core.present.units import Scale, level_scale
-from core.question.variant import Need
 from core.study.known import Known
 from core.study.study import Study
 
@@ -66,7 +65,7 @@ def comparison_chart(answer: Answer, compared: Sequence[Compared]) -> go.Figure:
 
 
 def dose_chart(answer: Answer) -> go.Figure | None:
-    if (curve := answer.estimate.curve) is None or answer.study.lacks(Need.DIFFERENCE):
+    if (curve := answer.estimate.curve) is None or "dose" not in curve:
         return None
     scale = level_scale(answer.study, answer.estimate)
     mean, low, high = (curve[name] * scale.factor for name in ("mean", "low", "high"))

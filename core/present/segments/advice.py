@@ -132,10 +132,6 @@ class Advice:
         return f"{gains}: about as much as the full model, and at worst {most} less."
 
     @property
-    def download(self) -> str:
-        return f"Download the list ({counted(len(self.decision.arm), 'row')})"
-
-    @property
     def _with(self) -> str:
         arms, used = self.story.found.arms, np.flatnonzero(self.decision.shares)
         return f" with {quoted(arms[used[0] + 1])}" if len(arms) > 2 and len(used) == 1 else ""
@@ -151,6 +147,8 @@ class Advice:
 
 
 def scored_text(scored: Scored) -> str:
+    if "treat" not in scored.frame:
+        return f"The effect for each of the {counted(len(scored.frame), 'new row')}."
     treat = scored.frame["treat"]
     return f"Treat {treat.sum():,} of the {counted(len(treat), 'new row')}, at the costs and budget in “Whom to treat”."
 
@@ -160,7 +158,9 @@ def scored_key(story: Story) -> str:
     outcome = quoted(story.measured)
     binary = story.found.outcome_kind == "binary"
     change = f"the chance of {outcome}, where 0.01 is one percentage point" if binary else outcome
-    alike = " Every row has the same effect, so a budget picks among them by lot." if story.is_constant else ""
+    change += "" if story.can_harm else f", in {story.scale.unit}, for {story.found.measure.step} the price"
+    by_lot = story.is_constant and story.found.is_additive
+    alike = " Every row has the same effect, so a budget picks among them by lot." if by_lot else ""
     return f"“effect” is the change in {change}; “low” and “high” are its 95% interval.{alike}"
 
 

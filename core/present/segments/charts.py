@@ -35,7 +35,7 @@ def along_chart(story: Story, along: Along) -> go.Figure:
         at = [-0.5, len(along.points) - 0.5]
         chart.update_xaxes(**_ticks(along.points["at"]), range=at, showgrid=False)
     average = story.found.average
-    name = f"Average, {story.scale.value(average, signed=True)}"
+    name = f"{'Average' if story.found.is_additive else 'All rows'}, {story.scale.value(average, signed=True)}"
     _reference(chart, [at[0], at[-1]], [average.value * story.scale.factor] * 2, name)
     return chart.update_yaxes(**_ZERO, rangemode="tozero")
 
@@ -76,15 +76,18 @@ def named_chart(story: Story, portrait: Portrait) -> go.Figure:
 def subgroups_chart(story: Story, found: Subgroups) -> go.Figure:
     known = found.groups.dropna()
     rows = _rows([f"{row.column}: {row.group}" for row in known.itertuples()], known)
-    return forest(rows, story.scale, story.axis, ("average", story.found.average.value))
+    return forest(
+        rows, story.scale, story.axis, ("average" if story.found.is_additive else "all rows", story.found.average.value)
+    )
 
 
 def spread_chart(story: Story, portrait: Portrait, more_is_better: bool) -> go.Figure:
-    chart = theme.figure(x=story.scale.axis("Predicted effect"), y="Share of rows", height=280, legend=True)
+    chart = theme.figure(x=story.scale.axis("Predicted effect"), y="Share of rows", height=280, legend=story.can_harm)
     bars = portrait.spread
     middles = (bars["low"] + bars["high"]).to_numpy() / 2 * story.scale.factor
     harmed = (middles < 0) == more_is_better
-    for name, own, colour in (("Harmed", harmed, theme.OUTCOME), ("Helped", ~harmed, theme.TREATMENT)):
+    sides = [("Harmed", harmed, theme.OUTCOME), ("Helped", ~harmed, theme.TREATMENT)]
+    for name, own, colour in sides if story.can_harm else [("Rows", harmed | ~harmed, theme.TREATMENT)]:
         if own.any():
             chart.add_bar(
                 x=middles[own],
@@ -117,8 +120,9 @@ def drivers_chart(story: Story, portrait: Portrait) -> go.Figure:
 
 def deciles_chart(story: Story, portrait: Portrait) -> go.Figure:
     deciles, scale = portrait.deciles, story.scale
+    order = "most promising first" if story.can_harm else "by predicted effect"
     chart = theme.figure(
-        x=f"Rows in {len(deciles)} equal groups, most promising first", y=scale.axis("Effect"), height=280, legend=True
+        x=f"Rows in {len(deciles)} equal groups, {order}", y=scale.axis("Effect"), height=280, legend=True
     )
     at = list(range(1, len(deciles) + 1))
     colour = theme.faded(theme.TREATMENT, 0.55)
@@ -146,8 +150,8 @@ def calibration_chart(story: Story, portrait: Portrait) -> go.Figure:
     return chart
 
 
-def qini_chart(story: Story, portrait: Portrait) -> go.Figure:
-    return _gain_chart(portrait.qini, story.scale, "Benefit a row")
+def qini_chart(story: Story, curve: pd.DataFrame) -> go.Figure:
+    return _gain_chart(curve, story.scale, "Benefit a row")
 
 
 def budget_chart(advice: Advice) -> go.Figure:

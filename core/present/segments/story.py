@@ -10,6 +10,7 @@ from core.base.words import capitalised, counted, listed, quoted
 from core.estimate.inference import Interval
 from core.estimate.scales import in_percent
 from core.present.units import PERCENT, Scale, difference_scale
+from core.question.variant import Need
 from core.segments.blend import CONSTANT
 from core.segments.effects import Segments
 from core.segments.learners.table import LEARNERS
@@ -39,6 +40,11 @@ class Story:
         return f"Effect on {self.measured}"
 
     @property
+    def can_harm(self) -> bool:
+        """Whether an effect's sign says that a row was helped or harmed. That of a price does not."""
+        return self.study.asked.has(Need.DIFFERENCE)
+
+    @property
     def effect(self) -> str:
         """Such as: the effect of “coupon” on “spend”."""
         asked, arms, doses = self.study.asked, self.found.arms, self.found.doses
@@ -46,9 +52,8 @@ class Story:
         if len(arms) > 2 or (arms and arms[1].casefold() not in ("1", "yes", "true")):
             cause = f"{cause} ({arms[1]} against {arms[0]})"
         elif not arms:
-            cause = (
-                f"moving {cause} from {exact(doses[0])} to {exact(doses[1])}" if doses else f"one more unit of {cause}"
-            )
+            step = f"{self.found.measure.step} {cause}"
+            cause = f"moving {cause} from {exact(doses[0])} to {exact(doses[1])}" if doses else step
         outcome = self.found.measure.phrase(self.study.outcome_unit) or quoted(self.measured)
         return f"the effect of {cause} on {outcome}"
 
@@ -69,22 +74,38 @@ class Story:
             return f"There are too few rows to tell whether {self.effect} varies."
         if not self.found.varies:
             return f"There is no clear sign that {self.effect} varies."
-        clear = portrait.drivers.loc[portrait.drivers["low"] > 0, "column"][:3]
+        differing = [name for name, it in self.found.columns.items() if it.p_values[name] < SIGNIFICANCE]
+        clear = (differing or portrait.drivers.loc[portrait.drivers["low"] > 0, "column"].tolist())[:3]
         how = f"most with {listed(clear)}" if len(clear) else "but it is not certain which column matters most"
         return f"{capitalised(self.effect)} varies, {how}."
 
     def extremes(self, portrait: Portrait) -> str:
-        if not portrait.named:
-            return f"On average over all {self.found.measure.cases} it is {self._said(self.found.average)}."
-        best, worst = portrait.named[0], portrait.named[-1]
-        first, last = (f"{self._said(one.effect, brief=True)} where {where(one.conditions)}" for one in (best, worst))
-        return f"It is {first}, and {last}."
+        found, ends = self.found, [(one.effect, where(one.conditions)) for one in portrait.named]
+        if found.varies and found.columns:
+            groups = next(iter(found.columns.values())).groups.dropna().sort_values("value", ascending=False)
+            ends = [
+                (
+                    Interval(row["value"], math.nan, row["low"], row["high"]),
+                    f"{quoted(row['column'])} is {row['group']}",
+                )
+                for row in groups.to_dict("records")
+            ]
+        whom = " Each figure is for the rows that the instrument moves." * found.instrumented
+        if not ends:
+            over = "On average over" if found.is_additive else "Over"
+            return f"{over} all {found.measure.cases} it is {self._said(found.average)}.{whom}"
+        first, last = (f"{self._said(effect, brief=True)} where {words}" for effect, words in (ends[0], ends[-1]))
+        return f"It is {first}, and {last}.{whom}"
 
     @property
     def test(self) -> str:
         found = self.found
         if math.isnan(found.p_value):
             return ""
+        if found.no_rows:
+            reading = "The groups differ by more" if found.varies else "No column’s groups differ by more"
+            tried = counted(len(found.columns), "column")
+            return f"{reading} than chance would give in the {tried} tried ({p_text(found.p_value)})."
         if found.varies:
             return f"The pattern holds on rows that the model had not seen ({p_text(found.p_value)})."
         columns = listed(found.by, last="or") if len(found.by) <= 3 else f"the {counted(len(found.by), 'column')} tried"
@@ -124,11 +145,17 @@ class Story:
         return f"{caution}{self.scale.axis(self.axis)} in each cell, with 95% intervals that hold for all at once."
 
     @property
+    def download(self) -> str:
+        return f"Download the list ({counted(len(self.found.rows), 'row')})"
+
+    @property
     def needed_for_scoring(self) -> str:
         columns = f"with {listed(self.found.by)}" if self.found.by else "of any kind"
         return f"A file of new rows {columns}. They need no treatment or outcome."
 
     def harm(self, portrait: Portrait) -> str:
+        if not self.can_harm:
+            return "A row’s figure is an average over rows like it."
         harmed, better = portrait.harmed, "more" if more_is_better(self.study) else "less"
         return (
             f"If {better} {quoted(self.measured)} is better, the treatment is predicted to harm "
@@ -147,10 +174,10 @@ class Story:
         too_small = f" {counted(small, 'group is', 'groups are')} too small to estimate." if small else ""
         return f"{reading} The intervals are widened so that all {count} hold together 95% of the time.{too_small}"
 
-    def qini(self, portrait: Portrait) -> str:
+    def qini(self, area: Interval) -> str:
         return (
-            f"The area between the curve and the random line is {self.scale.in_full(portrait.qini_area)}. "
-            f"{'The ranking beats chance.' if portrait.qini_area.low > 0 else 'A random order would do about as well.'}"
+            f"The area between the curve and the random line is {self.scale.in_full(area)}. "
+            f"{'The ranking beats chance.' if area.low > 0 else 'A random order would do about as well.'}"
         )
 
     def calibration(self, slope: Interval) -> str:
@@ -165,6 +192,8 @@ class Story:
     @property
     def method(self) -> str:
         found = self.found
+        if found.no_rows:
+            return f"The effect was estimated within each column’s groups, on {counted(len(found.rows), 'row')}."
         blend = ", ".join(f"{name} {percent(share)}" for name, share in found.shares.items() if share >= 0.01)
         detail = f"computed by {found.library}" if found.library else f"blending {blend}"
         if not found.library and list(found.shares) == [CONSTANT]:

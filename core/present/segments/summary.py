@@ -5,7 +5,16 @@ from core.present.segments.advice import Advice
 from core.present.segments.story import Story
 from core.study.analysis import Analysis
 from core.study.steps.checks import standing
-from core.study.steps.segments import decision, obstacle, options_of, portrait, rule, segments, subgroups
+from core.study.steps.segments import (
+    decision,
+    obstacle,
+    options_of,
+    policy_obstacle,
+    portrait,
+    rule,
+    segments,
+    subgroups,
+)
 
 
 def summary(analysis: Analysis) -> list[str]:
@@ -13,7 +22,6 @@ def summary(analysis: Analysis) -> list[str]:
         return []
     story, picture = Story(analysis.study, analysis.get(segments)), analysis.get(portrait)
     failed = standing(analysis).having("fail")
-    advice, short = Advice(story, analysis.get(decision), failed), analysis.get(rule)
     sentences = [
         objection(failed),
         story.headline(picture),
@@ -22,7 +30,9 @@ def summary(analysis: Analysis) -> list[str]:
     ]
     if options_of(analysis.study).subgroups:
         sentences.append(story.subgroups(analysis.get(subgroups)))
-    sentences += [advice.action, advice.arms, advice.gain, advice.premise]
-    if any(clause.conditions for clause in short.clauses):
-        sentences.append(" ".join(["A short rule:", *advice.clauses(short), advice.price_of_simplicity(short)]))
+    if not policy_obstacle(analysis.study):
+        advice, short = Advice(story, analysis.get(decision), failed), analysis.get(rule)
+        sentences += [advice.action, advice.arms, advice.gain, advice.premise]
+        if any(clause.conditions for clause in short.clauses):
+            sentences.append(" ".join(["A short rule:", *advice.clauses(short), advice.price_of_simplicity(short)]))
     return [sentence for sentence in (*sentences, story.method) if sentence]

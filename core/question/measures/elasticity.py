@@ -28,7 +28,7 @@ class Elasticity(Measure):
     lacks = (Need.DIFFERENCE, Need.ROW_OUTCOME, Need.PLAIN_MEAN)
     nature = "an elasticity is a change in percent, learnt from how sales differ across many rows"
     prompts = ("Treatment: which column is the price?", "Outcome: how many were sold, 0 if none?")
-    entrance, effect_unit, stake = "price", "%", "your margin"
+    entrance, effect_unit, step, stake = "price", "%", "a 1% rise in", "your margin"
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -19,6 +19,8 @@ class Measure(Variant):
     effect_unit: ClassVar[str | None] = None
     # The chance of something unwanted, whatever the outcome's column holds.
     is_risk: ClassVar[bool] = False
+    # The change in a dose that its effect is for, unless the question names two.
+    step: ClassVar[str] = "one more unit of"
     stake: ClassVar[str] = "the cost of treating"
     # What it takes on trust, to complete "No data can show that …".
     untestable: ClassVar[str | None] = None
@@ -62,6 +64,11 @@ class Measure(Variant):
     def cases(self) -> str:
         """What a share of the population is a share of."""
         return "rows"
+
+    @property
+    def at_quantile(self) -> float | None:
+        """The share of rows that lie below what is measured, unless that is an average."""
+        return None
 
     @property
     def within(self) -> tuple[str, ...]:

@@ -15,6 +15,13 @@ from core.segments.learners.terms import fit_terms
 from core.segments.options import SegmentsOptions
 from core.segments.training import Fit, Learner, Member
 
+
+def _compares_arms(sample: Sample) -> str | None:
+    if sample.estimand.strategy == "instrument":
+        return "It compares treated rows with untreated ones, and a hidden cause sets those apart."
+    return needs_arms(sample)
+
+
 CURVES = Member("smooth curves", fit_curves)
 AUTO: Learner = Method(
     "auto",
@@ -44,16 +51,28 @@ LEARNERS: MethodTable[Sample, tuple[Member, ...]] = MethodTable(
     "learner",
     AUTO,
     _econml(
-        "s", "S-learner", "One model of the outcome. May miss a weak effect.", onto_modifiers(named.fit_s), needs_arms
+        "s",
+        "S-learner",
+        "One model of the outcome. May miss a weak effect.",
+        onto_modifiers(named.fit_s),
+        _compares_arms,
     ),
     _econml(
-        "t", "T-learner", "One model for each arm. Noisy if an arm is small.", onto_modifiers(named.fit_t), needs_arms
+        "t",
+        "T-learner",
+        "One model for each arm. Noisy if an arm is small.",
+        onto_modifiers(named.fit_t),
+        _compares_arms,
     ),
     _econml(
-        "x", "X-learner", "Each arm learns from the other. Suits unequal arms.", onto_modifiers(named.fit_x), needs_arms
+        "x",
+        "X-learner",
+        "Each arm learns from the other. Suits unequal arms.",
+        onto_modifiers(named.fit_x),
+        _compares_arms,
     ),
     _econml(
-        "dr", "DR-learner", "Trees on doubly robust scores. Noisy where overlap is poor.", named.fit_dr, needs_arms
+        "dr", "DR-learner", "Trees on doubly robust scores. Noisy where overlap is poor.", named.fit_dr, _compares_arms
     ),
     _econml("r", "R-learner", "Trees on what the columns leave unexplained.", named.fit_r),
     _econml(
@@ -65,7 +84,7 @@ LEARNERS: MethodTable[Sample, tuple[Member, ...]] = MethodTable(
         "TARNet",
         "A neural network with a branch for each arm. Suits smooth, curved effects.",
         (_tarnet(),),
-        needs_arms,
+        _compares_arms,
         deep=True,
     ),
     Method(
@@ -73,7 +92,7 @@ LEARNERS: MethodTable[Sample, tuple[Member, ...]] = MethodTable(
         "SNet",
         "A neural network that sorts the columns by what they drive: treatment, outcome or both.",
         (_SNET,),
-        needs_arms,
+        _compares_arms,
         deep=True,
     ),
 )
@@ -100,7 +119,7 @@ class Choice:
         learner, tarnet = LEARNERS.choose(self.name, sample), _tarnet(self.balance, self.propensity_head)
         if self.blend_networks:
             extra.require("Blending in the neural networks")
-            if obstacle := needs_arms(sample):
+            if obstacle := _compares_arms(sample):
                 raise Refusal(
                     f"The neural networks cannot join the blend. {obstacle}",
                     "Turn off the key “segments.blend_networks”.",

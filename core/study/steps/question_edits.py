@@ -23,6 +23,7 @@ def measure_in_view(study: Study) -> type[Measure]:
 def measures_offered(study: Study, columns: Columns) -> list[Measure]:
     question, taken = study.asked, study.asked.assignment.own_keys()
     each = [it.narrowed(vars(question)).read(question) for it in MEASURES]
+    each = [it for it in each if it == question.measure or question.has(Need.GRAPH) or Need.SUMS not in it.lacks]
     return [it for it in each if it == question.measure or (it.suits(columns) and not taken.keys() & it.own_keys())]
 
 

@@ -52,7 +52,9 @@ def with_columns(study: Study, profile: Profile, columns: Sequence[str]) -> Stud
 def with_metric(study: Study, position: int, **changes: Any) -> Study:
     """Position 0 is the primary metric."""
     metrics = list(metrics_of(study))
-    metrics[position] = metrics[position].changed(**changes)
+    # A metric is a ratio or a quantile, so choosing one ends the other.
+    cleared = {"denominator": None, "quantile": None} if changes.get("denominator") or changes.get("quantile") else {}
+    metrics[position] = metrics[position].changed(**cleared | changes)
     check_roles(study.asked, metrics, study.asked.later)
     return _with_all(study, metrics)
 
@@ -69,9 +71,9 @@ def shares_of(study: Study, arms: Sequence[str]) -> dict[str, float]:
 
 def _with_all(study: Study, metrics: Sequence[Metric]) -> Study:
     primary, *others = metrics
-    asked: dict[str, Any] = {"outcome": primary.column, "baseline": primary.baseline}
-    if primary.parts != metrics_of(study)[0].parts:
-        asked |= study.asked.measure.own_keys() | {"denominator": primary.denominator}
+    asked, before = {"outcome": primary.column, "baseline": primary.baseline}, metrics_of(study)[0]
+    if (primary.parts, primary.quantile) != (before.parts, before.quantile):
+        asked = study.asked.measure.own_keys() | primary.question_keys
     study = study if primary.column == study.asked.outcome else without_section_aims(study)
     later = [name for name in study.asked.later if name not in primary.baseline]
     return study.changed_in("question", **asked, later=later).changed_in(

@@ -17,11 +17,14 @@ from core.estimate.inference import Interval
 from core.estimate.nuisance import NuisanceFits
 from core.estimate.sample import Sample
 from core.identify.adjustment import is_valid
+from core.identify.estimand import Estimand
+from core.question.question import Question
 from core.question.variant import Need
 from core.segments import slices
-from core.segments.cate_data import CateData, EffectModifiers, gather
+from core.segments.cate_data import CateData, EffectModifiers
 from core.segments.decision import Decision, Stakes, decide
 from core.segments.effects import Segments, find_segments
+from core.segments.kinds.table import Route, route_of
 from core.segments.leaderboard import rank_learners
 from core.segments.learners.table import LEARNERS, Choice
 from core.segments.lists import Scored, identifier_of, row_list, score, with_settings
@@ -54,27 +57,45 @@ def aim_question(study: Study) -> Unsettled:
 
 
 def obstacle(study: Study) -> Refusal | None:
-    """Why the graph allows no effect for each row, if it does not."""
+    """Why the graph allows no segments, if it does not."""
     estimand = estimand_of(study)
     if estimand is None:
         cause = "By the graph, these data cannot tell the average effect, so they cannot tell how it varies."
         return Refusal(cause, "See what would have to be measured.")
-    if reason := study.asked.obstacle(Need.GRAPH, Need.ROW_OUTCOME, who="An effect for each row"):
+    if reason := study.asked.obstacle(Need.GRAPH, who="An effect for each row"):
         return Refusal(reason, "To compare groups, filter the rows and estimate the effect in each.")
     if estimand.strategy == "no_effect":
         return Refusal("By the graph, the treatment has no effect on anyone.", "If it may have one, draw that arrow.")
-    if estimand.strategy != "backdoor":
-        cause = "Effects for each row need measured columns that remove the bias, and by the graph there are none."
-        return Refusal(cause, "To compare groups, filter the rows and estimate the effect in each.")
-    return None
+    route = route_of(study.asked, estimand.strategy)
+    return route if isinstance(route, Refusal) else None
+
+
+def policy_obstacle(study: Study) -> Refusal | None:
+    """Why it cannot say whom to treat, if it cannot."""
+    return obstacle(study) or _route(study.asked, _estimand(study)).no_policy(study.asked)
+
+
+def _estimand(study: Study) -> Estimand:
+    estimand = estimand_of(study)
+    assert estimand
+    return estimand
+
+
+def _route(question: Question, estimand: Estimand) -> Route:
+    if isinstance(route := route_of(question, estimand.strategy), Refusal):
+        raise route
+    return route
 
 
 def columns_of(study: Study) -> EffectModifiers:
     if refusal := obstacle(study):
         raise refusal
     question, named, later = study.asked, options_of(study).by, after_treatment(study)
-    wanted = list(dict.fromkeys(before_treatment(study) if named is None else named))
-    roles = {question.treatment: "treatment", question.outcome: "outcome"}
+    wanted = list(dict.fromkeys(usual_columns(study) if named is None else named))
+    roles = dict.fromkeys(_instruments(study), "instrument") | {
+        question.treatment: "treatment",
+        question.outcome: "outcome",
+    }
     for name, role in (dict.fromkeys(question.measure.parts, "outcome") | roles).items():
         if name in wanted:
             raise Refusal(
@@ -98,20 +119,38 @@ def columns_of(study: Study) -> EffectModifiers:
     return EffectModifiers(by, named is not None, tuple(sorted(later)), tuple(notices))
 
 
+def usual_columns(study: Study) -> list[str]:
+    return [name for name in before_treatment(study) if name not in _instruments(study)]
+
+
+def _instruments(study: Study) -> tuple[str, ...]:
+    """Those that the answer rests on."""
+    estimand = estimand_of(study)
+    return estimand.instruments if estimand and estimand.strategy == "instrument" else ()
+
+
 def _biasing(study: Study, names: list[str]) -> Iterator[str]:
     found = identification(study)
     problem, held = found.problem, set(found.estimand.adjust if found.estimand else ())
     added = [name for name in names if name in problem.measured and name not in held]
-    if is_valid(problem, {*held, *added}) or not is_valid(problem, held):
+
+    def holds(given: set[str]) -> bool:
+        if instruments := _instruments(study):
+            return problem.back_doors.separated(instruments, [problem.outcome], given | problem.selected)
+        return is_valid(problem, given)
+
+    if holds({*held, *added}) or not holds(held):
         return
     for name in added:
-        if is_valid(problem, {*held, name}):
+        if holds({*held, name}):
             held.add(name)
         else:
             yield name
 
 
 def stakes_of(study: Study) -> Stakes:
+    if refusal := policy_obstacle(study):
+        raise refusal
     if aim_of_question(study).is_doubted:
         raise aim_question(study)
     options = options_of(study)
@@ -133,7 +172,7 @@ def about_segments(codes: tuple[Any, ...], work: Work) -> bool:
 def evidence(
     data: Table, rows: Sample, columns: EffectModifiers, fitted: Callable[[], NuisanceFits], seed: int, work: Work
 ) -> CateData:
-    return gather(data, rows, columns, fitted, seed, work)
+    return _route(rows.question, rows.estimand).gather(data, rows, columns, fitted, seed, work)
 
 
 @step("Learning how the effect varies", lambda study: (evidence, Choice.of(options_of(study)), study.seed))
@@ -176,15 +215,18 @@ def _each_learner(study: Study) -> dict[str, object]:
 
 @step("Comparing the learners", lambda study: (evidence, _each_learner(study)))
 def leaderboard(rows: CateData, fitted: dict[str, Callable[[], Segments]], work: Work) -> pd.DataFrame:
+    if rows.no_rows:
+        raise rows.no_rows
     return rank_learners(rows, fitted, work)
 
 
 def own_list(analysis: Analysis) -> pd.DataFrame:
     """The study's rows, each with its effect, interval and recommendation."""
-    data, found = analysis.get(table), analysis.get(segments)
+    data, found = analysis.get(table), _with_rows(analysis)
     identifier = identifier_of(data, options_of(analysis.study).identifier)
     names = data.frame.loc[found.rows, [] if identifier is None else [identifier]]
-    listing = row_list(names, found.effects, analysis.get(decision).arm, found.arms)
+    arm = None if policy_obstacle(analysis.study) else analysis.get(decision).arm
+    listing = row_list(names, found.effects, arm, found.arms)
     # A row of totals was split into parts, which share its effect.
     return with_settings(listing[~pd.Index(found.rows).duplicated()], _settings(analysis.study, found))
 
@@ -193,22 +235,31 @@ def scored(analysis: Analysis, source: Source | HeldTable) -> Scored:
     """The same for a file of new rows."""
     study = analysis.study
     identifier = identifier_of(analysis.get(table), options_of(study).identifier)
-    new, found = read_like(analysis, source), analysis.get(segments)
-    result = score(new, found, stakes_of(study), identifier, study.seed)
+    found, new = _with_rows(analysis), read_like(analysis, source)
+    result = score(new, found, None if policy_obstacle(study) else stakes_of(study), identifier, study.seed)
     return Scored(with_settings(result.frame, _settings(study, found)), result.notices)
+
+
+def _with_rows(analysis: Analysis) -> Segments:
+    if (found := analysis.get(segments)).no_rows:
+        raise found.no_rows
+    return found
 
 
 def _settings(study: Study, found: Segments) -> dict[str, object]:
     """What a list's recommendations rest on, under the study file's names."""
     options = options_of(study)
     costs = options.cost if isinstance(options.cost, dict) else {"": options.cost}
-    return {
-        "treatment": study.asked.treatment,
-        "outcome": study.asked.measure.name(found.outcome_level),
+    stakes = {
         "budget": options.budget,
         **{f"cost of {arm}" if arm else "cost": cost for arm, cost in costs.items()},
         "value": options.value,
         "more_is_better": more_is_better(study),
+    }
+    return {
+        "treatment": study.asked.treatment,
+        "outcome": study.asked.measure.name(found.outcome_level),
+        **({} if policy_obstacle(study) else stakes),
         "learner": found.learner,
         "seed": study.seed,
     }
@@ -217,36 +268,55 @@ def _settings(study: Study, found: Segments) -> dict[str, object]:
 def output(analysis: Analysis) -> Output:
     if refusal := obstacle(analysis.study):
         return Output(notices=(Notice("no_segments", str(refusal)),))
-    options = options_of(analysis.study)
-    stakes_of(analysis.study)
+    options, no_policy = options_of(analysis.study), policy_obstacle(analysis.study)
+    if not no_policy:
+        stakes_of(analysis.study)
     identifier_of(analysis.get(table), options.identifier)
-    found, picture, decided = analysis.get(segments), analysis.get(portrait), analysis.get(decision)
-    values: dict[str, Any] = {
-        "learner": found.learner,
-        "library": found.library,
-        "by": found.by,
-        "p_value": found.p_value,
-        "varies": found.varies,
-        "better": aim_of_question(analysis.study).taken,
+    found = analysis.get(segments)
+    values: dict[str, Any] = {"by": found.by, "p_value": found.p_value, "varies": found.varies}
+    if groups := shown_subgroups(analysis):
+        values["subgroups"] = groups.groups.rename(columns={"value": "effect"}).to_dict("records")
+    if found.no_rows:
+        values["columns"] = {name: it.p_values[name] for name, it in found.columns.items()}
+        return Output({"segments": values}, (*found.notices, _left_out("no_row_effects", found.no_rows, options)))
+    values = {"learner": found.learner, "library": found.library, **values, **_of_rows(analysis, found)}
+    if not no_policy:
+        values |= {"policy": _policy(analysis.get(decision), found), "rule": _rule(analysis.get(rule), found)}
+    if ranges := analysis.get(responses):
+        values["responses"] = ranges
+    if options.compare:
+        values["leaderboard"] = analysis.get(leaderboard).to_dict("records")
+    notices = (*found.notices, *([_left_out("no_policy", no_policy, options)] if no_policy else []))
+    return Output({"segments": values}, notices, {"effects.csv": lambda: to_csv(own_list(analysis))})
+
+
+def shown_subgroups(analysis: Analysis) -> slices.Subgroups | None:
+    """The analyst's own; or, where only groups can be compared, those of the column by which they differ most."""
+    if options_of(analysis.study).subgroups:
+        return analysis.get(subgroups)
+    found = analysis.get(segments)
+    return next(iter(found.columns.values()), None) if found.varies else None
+
+
+def _left_out(code: str, why: Refusal, options: SegmentsOptions) -> Notice:
+    """It is serious if the study gives stakes, which then go unused."""
+    return Notice(code, str(why), bool(options.cost) or options.value != 1 or options.budget != 1)
+
+
+def _of_rows(analysis: Analysis, found: Segments) -> dict[str, Any]:
+    picture = analysis.get(portrait)
+    harm = {"better": aim_of_question(analysis.study).taken, "harmed": vars(picture.harmed)}
+    return {
         "blend": found.shares,
         "named": [
             {"where": list(map(str, one.conditions)), "share": one.share, **_ends("effect", one.effect)}
             for one in picture.named
         ],
         "drivers": picture.drivers.to_dict("records"),
-        "harmed": vars(picture.harmed),
-        "qini": _ends("area", picture.qini_area),
+        **(harm if analysis.study.asked.has(Need.DIFFERENCE) else {}),
+        "qini": picture.qini_area and _ends("area", picture.qini_area),
         "calibration": picture.calibration and _ends("slope", picture.calibration),
-        "policy": _policy(decided, found),
-        "rule": _rule(analysis.get(rule), found),
     }
-    if ranges := analysis.get(responses):
-        values["responses"] = ranges
-    if options.subgroups:
-        values["subgroups"] = analysis.get(subgroups).groups.rename(columns={"value": "effect"}).to_dict("records")
-    if options.compare:
-        values["leaderboard"] = analysis.get(leaderboard).to_dict("records")
-    return Output({"segments": values}, found.notices, {"effects.csv": lambda: to_csv(own_list(analysis))})
 
 
 def _policy(decided: Decision, found: Segments) -> dict[str, Any]:

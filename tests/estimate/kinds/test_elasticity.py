@@ -105,12 +105,6 @@ def test_what_has_no_elasticity_is_refused(change, method, cause):
         run(PANEL.frame(1, 600).eval(change), question=PANEL.question, estimate={"method": method})
 
 
-@pytest.mark.parametrize("name", ["price, 60 products", "ratio, confounded"])
-def test_segments_say_why_they_do_not_apply(name):
-    found = run(WORLDS[name].frame(1, 600), question=WORLDS[name].question, segments={})
-    assert "segments" not in found and "no_segments" in [warning["code"] for warning in found["warnings"]]
-
-
 @pytest.mark.parametrize(
     "make",
     [

@@ -22,10 +22,6 @@ class ElasticityAnswer(Answer):
         return f"{super().axis} for {self.cause}"
 
     @property
-    def cause(self) -> str:
-        return f"a 1% rise in “{self.study.asked.treatment}”"
-
-    @property
     def population(self) -> str:
         if self.estimate.instrumented:
             return f"going by the changes that {listed(self.study.asked.instruments) or 'the instrument'} brought about"

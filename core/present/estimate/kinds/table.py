@@ -6,6 +6,7 @@ from core.present.estimate.kinds.duration import DurationAnswer, LateEntryAnswer
 from core.present.estimate.kinds.elasticity import ElasticityAnswer
 from core.present.estimate.kinds.grouped import GroupedAnswer
 from core.present.estimate.kinds.logged import LoggedAnswer
+from core.present.estimate.kinds.quantile import QuantileAnswer
 from core.present.estimate.kinds.ratio import RatioAnswer
 from core.study.known import Known
 from core.study.study import Study
@@ -14,6 +15,7 @@ _ANSWERS: tuple[type[Answer], ...] = (
     GroupedAnswer,
     LoggedAnswer,
     RatioAnswer,
+    QuantileAnswer,
     LateStartAnswer,
     LateEntryAnswer,
     DurationAnswer,

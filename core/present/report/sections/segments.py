@@ -12,7 +12,16 @@ from core.present.segments.advice import Advice
 from core.present.segments.story import Story, where
 from core.segments.portrait import Portrait
 from core.study.asking.better import aim_of_question
-from core.study.steps.segments import decision, obstacle, portrait, rule, segments, subgroups
+from core.study.steps.segments import (
+    decision,
+    obstacle,
+    options_of,
+    policy_obstacle,
+    portrait,
+    rule,
+    segments,
+    shown_subgroups,
+)
 from core.study.study import Study
 
 
@@ -24,12 +33,14 @@ def section(findings: Findings) -> Section | None:
     blocks += [Text(story.headline(picture), "lead"), Text(f"{story.extremes(picture)} {story.test}")]
     if picture.named:
         blocks += [Chart(charts.named_chart(story, picture), _named(picture)), Text(story.harm(picture))]
-    if findings.study.segments and findings.study.segments.subgroups:
-        groups = findings.analysis.get(subgroups)
+    if groups := shown_subgroups(findings.analysis):
+        title = "The analyst’s subgroups" if options_of(findings.study).subgroups else "The groups that differ most"
         chart = Chart(charts.subgroups_chart(story, groups), Grid("Subgroups", groups.groups))
-        blocks += [Heading("The analyst’s subgroups"), Text(story.subgroups(groups)), chart]
+        blocks += [Heading(title), Text(story.subgroups(groups)), chart]
     if advice := advice_of(findings):
         blocks += _decision(findings, advice)
+    elif refusal := story.found.no_rows or policy_obstacle(findings.study):
+        blocks.append(Text(f"No rows are recommended. {refusal.cause}", "note"))
     blocks += [Text(notice.text, "warning") for notice in story.found.notices if notice.serious]
     return Section("For whom it works", [*blocks, Text(story.method, "note")])
 
@@ -49,7 +60,7 @@ def has_stakes(study: Study) -> bool:
 
 def advice_of(findings: Findings) -> Advice | None:
     story = story_of(findings)
-    if story is None or not has_stakes(story.study):
+    if story is None or policy_obstacle(story.study) or not has_stakes(story.study):
         return None
     return Advice(story, findings.analysis.get(decision), findings.failed)
 

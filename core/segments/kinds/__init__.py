@@ -1,0 +1,1 @@
+"""Segments where the effect is not an average of effects on rows."""
