@@ -59,12 +59,16 @@ def restate(sample: Sample, table: Table) -> Sample:
     return replace(sample, outcome=scores, outcome_kind="number", parts=pd.DataFrame({"value": values}))
 
 
+def values_of(sample: Sample) -> Floats:
+    return sample.parts["value"].to_numpy()
+
+
 def level_of(sample: Sample) -> float:
     return Quantile.read(sample.question).level
 
 
 def _as_they_are(sample: Sample) -> Weighting:
-    recorded = Recorded.of(sample.parts["value"].to_numpy(), sample)
+    recorded = Recorded.of(values_of(sample), sample)
     return Weighting(recorded, sample.arm, sample.weights, sample.weights, sample.clusters)
 
 

@@ -7,6 +7,7 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.designs.layout import Cutoff, Layout
 from core.estimate.inference import Interval
+from core.estimate.kinds.quantile import values_of
 from core.estimate.options import EstimateOptions
 from core.estimate.result import Estimate
 from core.estimate.sample import Sample
@@ -14,7 +15,7 @@ from core.estimate.scales import in_percent
 from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
-from core.study.logged import Origin, logged_by, read_as_log
+from core.study.logged import Origin, log_notices, logged_by, read_as_log
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
@@ -49,6 +50,9 @@ def estimate(
         factor, notices = log
         scales = replace(scales, relative=in_percent(found.interval, factor) if factor else None, total=None)
         return replace(found, scales=scales, notices=(*found.notices, *notices))
+    is_quantile = question.measure.at_quantile is not None
+    if isinstance(rows, Sample) and is_quantile and log_notices(question.outcome, origin, values_of(rows)) is not None:
+        return replace(found, scales=replace(scales, relative=None))
     if (has_total := question.measure.has_total) is None:
         has_total = found.outcome_kind == "binary" or adds_up(question.outcome, rows.outcome)
     return found if has_total else replace(found, scales=replace(scales, total=None))

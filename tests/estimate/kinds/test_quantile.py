@@ -156,6 +156,12 @@ def test_what_the_rows_cannot_show_is_refused_with_the_reason(change, keys, word
         run(RANDOMISED.frame(1, 200).eval(change), question=asking(0.5) | keys)
 
 
+def test_a_share_of_a_logarithms_median_is_not_given():
+    frame = RANDOMISED.frame(1, 400).eval("log_wait = log(wait)")
+    plain, logged = (run(frame, question=asking(0.5, outcome=name))["estimate"] for name in ("wait", "log_wait"))
+    assert plain["relative"] == approx(math.expm1(logged["effect"]), rel=0.01) and "relative" not in logged
+
+
 def test_a_method_for_averages_is_refused():
     with pytest.raises(Refusal, match="Choose one of: auto, difference, ipw, aipw"):
         estimated(CONFOUNDED.frame(1), CONFOUNDED.question, "regression")
