@@ -44,7 +44,7 @@ class Quantile(Measure):
     quantile: Share | None = None
 
     choice, noun = "Its median or a percentile", "a quantile"
-    caption = "The typical wait, or the slowest page loads"
+    caption = "The typical wait, or the slowest loads"
     marks = lasting = ("quantile",)
     lacks, nature = (Need.ROW_OUTCOME, Need.SUMS, Need.PLAIN_MEAN), "a quantile belongs to a group of rows"
 
