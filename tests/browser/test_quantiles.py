@@ -19,7 +19,8 @@ def test_a_percentile_goes_from_a_file_to_its_report(app):
     expect(answer_if_randomised(app)).to_contain_text(f"raises the 90th percentile of “wait” by {effect:.2f}")
     expect(app.main.locator(".st-key-quantiles")).to_contain_text("Percentile of “wait”")
     app.go("segments")
-    app.pick_all("Columns that the effect may vary with", "flag")
+    with app.rerun():
+        app.pick(app.main.get_by_test_id("stMultiSelect"), "flag")
     expect(app.main).to_contain_text("varies, most with “flag”")
     app.go("report")
     report = app.page.frame_locator("iframe").locator("body")
