@@ -46,6 +46,7 @@ def route_of(question: Question, strategy: Strategy) -> Route | Refusal:
     if strategy not in _USUAL:
         cause = "Segments need measured columns that remove the bias, or an instrument, and the graph has neither."
         return Refusal(cause, remedy)
-    if cause := question.obstacle(Need.ROW_OUTCOME, Need.ROW_CASE, who="Finding segments by an instrument"):
+    needs = (Need.ROW_OUTCOME, Need.ROW_CASE) if strategy == "instrument" else (Need.ROW_OUTCOME,)
+    if cause := question.obstacle(*needs, who="Finding segments by this route"):
         return Refusal(cause, remedy)
     return _USUAL[strategy]
