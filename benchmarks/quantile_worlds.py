@@ -28,7 +28,7 @@ def waits(
         odds = {"": 0 * size, "level": 0.8 * size, "spread": 0.8 * size, "curved": 1.2 * np.abs(size) - 1}[confounding]
         chosen = store % 2 if stores else 1 * (random.random(rows) < expit(odds))
         treated = chosen if forced is None else forced
-        level = {"spread": 0, "curved": 0.8 * np.abs(size)}.get(confounding, 0.6 * size)
+        level: Any = {"spread": 0, "curved": 0.8 * np.abs(size)}.get(confounding, 0.6 * size)
         noise = random.normal(size=rows) * (np.exp(0.5 * size) if confounding == "spread" else 1)
         log = 1.5 + level + 0.15 * treated + (0.5 + 0.2 * treated) * noise
         log += bool(stores) * random.normal(0, 0.5, rows)[store]
