@@ -106,6 +106,8 @@ class CellGrid:
 
 def tidy(text: str) -> str:
     """Text without the differences that nobody can see."""
+    if text.isascii() and text.isalnum():
+        return text
     return " ".join(_UNSEEN.sub("", unicodedata.normalize("NFC", text)).split())
 
 

@@ -22,7 +22,7 @@ from core.numerics.linear import gram_inverse
 
 _FEWEST_CLUSTERS = 4
 # How much of a group's shock lasts into the next period, each with its prior probability.
-_MEMORIES = {0.0: 0.8, 0.5: 0.17, 0.9: 0.03}
+_MEMORIES = {0.0: 0.7, 0.5: 0.25, 0.9: 0.05}
 # The shocks are measured in at most this many periods before the start. With fewer than this, later periods help.
 _MOST_BEFORE, _ENOUGH_BEFORE = 200, 12
 
@@ -51,11 +51,17 @@ def two_groups(panel: Panel, work: Work) -> Finding:
     # A few rows in a period show their own noise too roughly, so it is pooled.
     sampling = (1 / panel.denominators[:, shared]).sum(axis=0)
     after = weights * (since >= 0) / weights[since >= 0].sum()
-    shocks = _shocks(gaps, sampling * np.mean(covariance.diagonal() / sampling), since, after - before)
-    errors = errors if shocks is None else np.hstack([errors, shocks])
-    pairs = zip(gaps - before @ gaps, errors - before @ errors, strict=True)
-    effects = [from_errors(*pair, freedom) for pair in pairs]
-    study = EventStudy(since, effects, group_sums(group, period), weights, origin=float(since @ before))
+    sampling *= np.mean(covariance.diagonal() / sampling)
+
+    def study_with(shocks: Floats | None) -> EventStudy:
+        both = errors if shocks is None else np.hstack([errors, shocks])
+        effects = [from_errors(*pair, freedom) for pair in zip(gaps - before @ gaps, both - before @ both, strict=True)]
+        return EventStudy(since, effects, group_sums(group, period), weights, origin=float(since @ before))
+
+    study = study_with(shocks := _shocks(gaps, sampling, since, after - before, drifts=True))
+    # A clear drift is left for the pre-trend test to report. Any other is chance, and helps to size the shocks.
+    if shocks is not None and not study.pre_trend_p < 0.05:
+        study = study_with(_shocks(gaps, sampling, since, after - before, drifts=False))
     basis = "how the rows differ" if members.clusters is None else "how the clusters differ"
     text = (
         "With only two groups, anything else that moved just one of them passes for the effect, and the interval "
@@ -69,11 +75,11 @@ def two_groups(panel: Panel, work: Work) -> Finding:
     return att_finding(panel, study, panel.outcome[1, shared], basis, notices, panel.periods[shared])
 
 
-def _shocks(gaps: Floats, variances: Floats, since: Ints, contrast: Floats) -> Floats | None:
+def _shocks(gaps: Floats, variances: Floats, since: Ints, contrast: Floats, *, drifts: bool) -> Floats | None:
     """The errors that shocks to a whole group add to each gap. None if there are too few periods to show any.
 
     They are sized so that the interval of `contrast @ gaps` is that of the posterior, in which half of the prior belief
-    is that there are none. A steady drift is left for the pre-trend test to find.
+    is that there are none. With `drifts`, a steady drift before the start is no shock.
     """
     from scipy.linalg import null_space
     from scipy.optimize import brentq
@@ -82,7 +88,7 @@ def _shocks(gaps: Floats, variances: Floats, since: Ints, contrast: Floats) -> F
     after = since >= 0
     used = (since >= -_MOST_BEFORE) & (since < (0 if (~after).sum() >= _ENOUGH_BEFORE else _MOST_BEFORE))
     noise = np.sqrt(variances[used])
-    lines = np.column_stack([~after, after, since * ~after, since * after])[used]
+    lines = np.column_stack([~after, after, since * after, since * ~after][: 3 + drifts])[used]
     if not noise.all() or not (free := null_space((lines / noise[:, None]).T) / noise[:, None]).size:
         return None
     left, apart = gaps[used] @ free, np.abs(since[:, None] - since)

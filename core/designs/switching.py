@@ -148,7 +148,11 @@ def imputed(records: Records, changes: Floats, untreated: Flags, *, in_percent: 
     lent = fitting * (effects.representer(own, fitting) + left[:, 1:] @ slopes)
     value = float(own @ fit.residuals)
     loadings, residuals = np.zeros((2, *changes.shape))
-    loadings[cells], residuals[cells] = own - lent, fit.residuals - value * change / (own @ change)
+    loadings[cells] = own - lent
+    # The answer is about these cells, so effects that go with how often a unit is treated are no error.
+    often = measured.sum(axis=1)[cells[0]]
+    terms = [change, change * often][: 1 + (measured.any(axis=1).sum() >= 2 * FEW_TREATED)]
+    residuals[cells] = fit_linear(np.column_stack(terms), fit.residuals, np.abs(own)).residuals
     return Contrast(value, loadings, residuals, measured, untreated)
 
 
