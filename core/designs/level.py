@@ -39,10 +39,11 @@ def at_its_level(records: Records, table: Table, rows: Flags) -> Records:
 def _groupings(records: Records, table: Table, rows: Flags) -> Iterator[tuple[str, Ints, np.ndarray]]:
     """The columns with one value for each unit. A unit with a blank stands alone."""
     asked = records.question
-    taken = {*asked.ends, *asked.assignment.columns, *asked.measure.parts, asked.weights}
+    taken = {*asked.ends, *asked.assignment.columns, *asked.assignment.covariates, *asked.measure.parts, asked.weights}
+    first = np.flatnonzero(rows)[records.unit == 0]
     # Of two columns that group alike, the one with names is tried first.
     for name in sorted(table.kinds, key=lambda name: table.kinds[name] == "number"):
-        if name in taken or table.refusal_of(name):
+        if name in taken or table.refusal_of(name) or table.frame[name].iloc[first].nunique() > 1:
             continue
         codes, levels = pd.factorize(table.frame[name][rows], sort=True)
         own = np.full(len(records.units), -1)

@@ -41,7 +41,7 @@ def layout_of(records: Records) -> Panel | Records:
     # As many periods after an end as a treated unit has had, at most.
     soon = later & (since_last(on) <= np.median(on.sum(axis=1)[on.any(axis=1)]))
     can_show = (soon & seen & waiting.any(axis=1)[:, None]).any()
-    afterwards = _panel(records, soon | ~begun) if can_show else None
+    afterwards = replace(_panel(records, soon | ~begun), records=None) if can_show else None
     return replace(_panel(records, ~later), afterwards=afterwards)
 
 

@@ -29,7 +29,7 @@ def unit_sizes(outcome: Floats, weights: Floats) -> Floats:
         old, periods = periods, by_period / np.maximum(sizes @ weights, 1e-300)
         if np.allclose(old, periods):
             break
-    sizes = np.maximum(sizes, sizes[sizes > 0].min())
+    sizes = np.maximum(sizes, sizes[sizes > 0].min() if sizes.any() else 1)
     return (sizes / sizes.mean())[:, None]
 
 

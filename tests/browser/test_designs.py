@@ -4,6 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.designs import long, per_visit, rollout, scores, two_groups
+from benchmarks.rollouts import campaign
 
 
 def type_in(app, label, text):
@@ -58,6 +59,18 @@ def test_from_a_wide_sheet_to_an_event_study(app):
         expect(app.state(page)).to_have_count(0)
     app.go("report")
     expect(app.page.frame_locator("iframe").locator("body")).to_contain_text("The gap, added up")
+
+
+def test_a_campaign_that_ends_is_offered_a_cooling_off(app):
+    question = {"treatment": "on", "outcome": "y", "unit": "unit", "time": "period"}
+    app.open("effect", campaign(0, payback=-4)[0], question=question)
+    expect(app.main.locator(".wf-sentence").first).to_contain_text("per period while it ran.")
+    app.go("checks")
+    expect(app.main).to_contain_text("In the 5 periods after it ended")
+    app.go("graph")
+    type_in(app, "Periods to count after an end", "3")
+    app.click("Estimate the effect")
+    expect(app.main.locator(".wf-sentence").first).to_contain_text("while it ran and for 3 periods after")
 
 
 def test_a_cutoff_is_told_on_the_graph_page(app):

@@ -91,6 +91,7 @@ def test_a_campaign_is_measured_while_it_ran_and_a_cooling_off_counts_the_paybac
     stays_on = frame.query("period < 14").assign(on=lambda it: it.groupby("unit")["on"].cummax())
     assert longer.effect == approx(auto(stays_on).effect) and longer.low < (5 * EFFECT - 3 * 4) / 8 < longer.high
     assert [checked(frame, "afterwards", cooling_off=it)["status"] for it in (None, 3)] == ["warn", "pass"]
+    assert checked(frame, "afterwards", "twfe")["effect"] == approx(-4 * 3 / 5, abs=0.7)
 
 
 @pytest.mark.parametrize(
@@ -189,6 +190,10 @@ def test_a_large_store_that_closes_does_not_move_its_region():
     closed = frame.query("unit > 0 or period < 12")
     found = [estimated(it, PANEL | {"cluster": "region"}, "did").effect for it in (frame, closed)]
     assert found[1] == approx(found[0], abs=0.3)
+
+
+def test_a_column_that_is_adjusted_for_is_no_cluster():
+    assert "level" not in codes(estimated(regions(0)[0], PANEL | {"confounders": ["region"]}, "did"))
 
 
 def test_the_years_of_two_groups_are_not_taken_for_rows():
