@@ -199,4 +199,4 @@ def test_a_column_that_is_adjusted_for_is_no_cluster():
 def test_the_years_of_two_groups_are_not_taken_for_rows():
     found = [estimated(group_years(seed)[0], GROUPS, "auto") for seed in range(30)]
     assert np.mean([it.low < EFFECT < it.high for it in found]) >= 0.9
-    assert np.median([it.se for it in found]) < 1.7 * np.std([it.effect for it in found])
+    assert np.median([it.se for it in found]) < 1.6 * np.sqrt(2 * (0.5**2 + 2**2 / 100) * (1 / 10 + 1 / 4))
