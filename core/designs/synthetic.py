@@ -19,6 +19,7 @@ from core.designs.layout import Panel
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import from_placebos
 from core.estimate.method import Finding
+from core.numerics.simplex import simplex_weights
 
 MOST_DONORS = 500
 _MOST_PLACEBOS = 200
@@ -75,29 +76,17 @@ def _gaps(actual: Floats, donors: Floats, start: int, count: int, shifted: bool)
     step = float(np.diff(before).std(ddof=1))
     if shifted:
         ridge = step * (count * (len(actual) - start)) ** 0.25 * np.sqrt(start)
-        weights = _blend((before - before.mean(axis=1, keepdims=True)).T, target - target.mean(), ridge)
+        weights = simplex_weights((before - before.mean(axis=1, keepdims=True)).T, target - target.mean(), ridge)
         later = donors[:, start:].mean(axis=1)
         gaps = actual - weights @ donors
-        gaps -= _blend(before - before.mean(axis=0), later - later.mean(), 0) @ gaps[:start]
+        gaps -= simplex_weights(before - before.mean(axis=0), later - later.mean()) @ gaps[:start]
     else:
         # Only enough ridge to choose among blends that fit equally well.
-        weights = _blend(before.T, target, 1e-3 * step)
+        weights = simplex_weights(before.T, target, 1e-3 * step)
         gaps = actual - weights @ donors
     # Many donors can fit a short past perfectly, so the misfit alone would understate the noise.
     jitter = np.diff(np.vstack([target, before]) - before.mean(axis=0)).var(axis=1) / 2
     return gaps, weights, float(np.sqrt(_size(gaps[:start]) ** 2 + jitter[0] + weights**2 @ jitter[1:]))
-
-
-def _blend(columns: Floats, target: Floats, ridge: float) -> Floats:
-    """The non-negative weights, summing to one, that bring the columns nearest to the target."""
-    from scipy.optimize import nnls
-
-    count = columns.shape[1]
-    misses = np.vstack([columns - target[:, None], *([ridge * np.eye(count)] if ridge else [])])
-    # The misses are proportional to the weights, so a soft pull towards a sum of one changes only their scale.
-    system = np.vstack([misses / (np.linalg.norm(misses) / np.sqrt(count) or 1), np.ones(count)])
-    weights = nnls(system, np.append(np.zeros(len(misses)), 1), maxiter=50 * count)[0]
-    return weights / weights.sum()
 
 
 def _size(gaps: Floats) -> float:
