@@ -15,6 +15,7 @@ from core.data.kinds import as_numbers, values_of
 from core.data.labels import label_of
 from core.data.periods import from_then_on, period_text, time_named, times_of
 from core.data.table import Table
+from core.designs.averaging import with_subgroups
 from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Rows
 from core.designs.level import at_its_level
 from core.designs.records import layout_of, with_cooling_off
@@ -50,7 +51,9 @@ def arrange(table: Table, question: Question, seed: int = 0, bandwidth: float | 
         raise Refusal(
             f"{whom}, not for the population “{question.population}”.", "Leave that choice out (“population”)."
         )
-    return replace(_cutoff(table, question, seed), bandwidth=bandwidth) if at_cutoff else _over_time(table, question)
+    if at_cutoff:
+        return replace(_cutoff(table, question, seed), bandwidth=bandwidth)
+    return with_subgroups(_over_time(table, question), table)
 
 
 def _treatment(table: Table, question: Question) -> tuple[Floats, tuple[str, ...]]:

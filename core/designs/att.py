@@ -20,13 +20,12 @@ def att_finding(
     basis: str,
     notices: Iterable[Notice],
     periods: np.ndarray | None = None,
-    placebos: Floats | None = None,
 ) -> Finding:
     """`actual` is the treated units' outcome at each event time. `periods` names those, if the units start together."""
     att, table, weights = study.att, study.table(), study.treated_weights
     if periods is not None:
         table = table.assign(period=periods, actual=actual, expected=actual - table["effect"])
-    design = Design(basis, panel.treated_units, float(weights.sum()), study, placebos, table)
+    design = Design(basis, panel.treated_units, float(weights.sum()), study, by_period=table)
     return Finding(att, levels(att, float(np.average(actual, weights=weights))), notices=tuple(notices), design=design)
 
 

@@ -16,14 +16,16 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.base.work import Work
 from core.designs.att import att_finding
+from core.designs.averaging import Focus, as_asked
 from core.designs.layout import Panel, effective_count
 from core.designs.placebos import condensed, placebo_errors
 from core.designs.scale import unit_sizes
 from core.estimate.event_study import EventStudy
-from core.estimate.inference import from_errors
+from core.estimate.inference import Interval, from_errors
 from core.estimate.method import Finding
 from core.numerics.groups import group_sums
 from core.numerics.linear import with_intercept
+from core.question.assignments.designs import OverTime
 
 # With fewer units that are never treated, those not yet treated are compared with too.
 _ENOUGH_NEVER = 5
@@ -42,7 +44,11 @@ def did(panel: Panel, work: Work, *, in_percent: bool = False) -> Finding:
     if (unmatched := int(np.count_nonzero(panel.weights[panel.on]) - study.counts @ (study.since >= 0))) > 0:
         text = f"Too few units were still untreated to compare with {counted(unmatched, 'treated row')}, so the answer"
         notices.append(Notice("no_comparison", f"{text} covers the others. Add units that never got the treatment."))
-    return att_finding(panel, study, actual, basis_of(compared), notices)
+    finding = att_finding(panel, study, actual, basis_of(compared), notices)
+    if compared.has_few_treated and not in_percent and not OverTime.read(panel.question).average:
+        published = event_study(panel, work, as_published=True)[0].att
+        finding = replace(finding, figures={"published": Interval.around(published.value, published.se)})
+    return as_asked(finding, panel, actual, lambda focus: event_study(compared, work, levels, focus))
 
 
 def basis_of(panel: Panel) -> str:
@@ -58,33 +64,41 @@ def trend_notices(panel: Panel, study: EventStudy) -> Iterator[Notice]:
         text = (
             f"The treated units were not moving in step with the others before the treatment (their gap drifted by "
             f"{number(drift.value, signed=True)} a period), so the answer may be no effect at all. "
-            "Compare with more similar units, or try synthetic difference in differences."
+            "Compare with more similar units, or try a synthetic method."
         )
         yield Notice("pre_trend", text)
 
 
-def event_study(panel: Panel, work: Work, levels: Floats | float = 1) -> tuple[EventStudy, Floats]:
+def event_study(
+    panel: Panel, work: Work, levels: Floats | float = 1, focus: Focus | None = None, *, as_published: bool = False
+) -> tuple[EventStudy, Floats]:
     """The group-time effects, averaged by event time, and the treated units' outcome at each.
 
     If each unit's outcome was divided by its level, `levels` brings both back to the outcome's own scale.
+    `as_published` takes the errors from the spread of the treated alone, however few they are.
     """
+    focus, compare_with = focus or Focus(panel.treated), OverTime.read(panel.question).compare_with
+    in_focus = replace(panel, start=np.where(focus.units, panel.start, len(panel.periods)))
     units, periods = panel.outcome.shape
     design, sizes = with_intercept(panel.covariates), panel.sizes[:, None]
-    seen, on, few = ~np.isnan(panel.outcome), panel.on, panel.has_few_treated
+    seen, on, few = ~np.isnan(panel.outcome), panel.on, in_focus.has_few_treated and not as_published
     # Each unit's change is measured from the last period in which it was seen untreated.
     base = np.where(seen & ~on, np.arange(periods), -1).max(axis=1)
-    pool = ~panel.treated if (~panel.treated).sum() >= _ENOUGH_NEVER else np.ones(units, bool)
+    only_never = compare_with == "never" if compare_with else (~panel.treated).sum() >= _ENOUGH_NEVER
+    pool = ~panel.treated if only_never else np.ones(units, bool)
     sums, weights, errors = np.zeros((3, units, 2 * periods))
     placebos, compared, actual = [], [], np.zeros(2 * periods)
-    cohorts = np.unique(np.column_stack([panel.start, base])[panel.treated & (base >= 0)], axis=0)
+    cohorts = np.unique(np.column_stack([panel.start, base])[focus.units & (base >= 0)], axis=0)
     for position, (start, last) in enumerate(cohorts):
         work.report(position / len(cohorts), "Comparing the cohorts")
-        cohort, others = (panel.start == start) & (base == last), pool & (panel.start > start) & seen[:, last]
+        cohort = focus.units & (panel.start == start) & (base == last)
+        others = pool & (panel.start > start) & seen[:, last]
         usable = seen[others] & ~on[others]
         enough = usable.sum(axis=0) > np.linalg.matrix_rank(design[others]) if others.any() else seen[0] & False
         if not enough[start:].any():
             continue
-        change, own = np.nan_to_num(panel.outcome - panel.outcome[:, [last]]), panel.weights[cohort] * enough
+        change = np.nan_to_num(panel.outcome - panel.outcome[:, [last]])
+        own = focus.weighed(panel.weights[cohort] * enough, start)
         theirs = sizes[others] * (usable & enough)
         gaps, residuals, loadings = _group_time(change, design, cohort, others, own, theirs)
         window = slice(periods - start, 2 * periods - start)
@@ -107,8 +121,8 @@ def event_study(panel: Panel, work: Work, levels: Floats | float = 1) -> tuple[E
     if not few:
         errors += sums - weights * gaps
         # The spread of n units about their own mean misses one part in n, all of it if n is 1. Placebos supply that.
-        placebos = [block / np.sqrt(total) for block in placebos]
-        freedom = min(freedom, panel.treated_count - 1)
+        placebos = [block / np.sqrt(total) for block in placebos if not as_published]
+        freedom = min(freedom, in_focus.treated_count - 1)
     total = np.where(kept, (weights / levels).sum(axis=0), 1)
     gaps = sums.sum(axis=0) / total
     errors = np.vstack([group_sums(errors, panel.clusters), *placebos]) / total

@@ -149,6 +149,8 @@ class Panel(Arranged):
     is_proportional: bool = False
     # Where the treatment ends: the same panel, with the periods after the end in place of the treated ones.
     afterwards: "Panel | None" = None
+    # Each treated unit's subgroup, if the study names a column of them.
+    subgroups: np.ndarray | None = None
 
     @property
     def treated(self) -> Flags:
@@ -203,6 +205,11 @@ class Panel(Arranged):
         """These units as one series, with a gap wherever any of them has one."""
         return (self.outcome[units] * self.weights[units]).sum(axis=0) / self.weights[units].sum(axis=0)
 
+    def of_units(self, kept: Flags) -> "Panel":
+        own = {name: getattr(self, name)[kept] for name in ("units", "outcome", "denominators", "start", "covariates")}
+        clusters = pd.factorize(self.clusters[kept])[0]
+        return replace(self, **own, clusters=clusters, records=None, afterwards=None, subgroups=None)
+
     def earlier(self, by: int) -> "Panel":
         """The untreated periods alone, as if each unit had started this much sooner."""
         end = int(self.starts[-1])
@@ -210,7 +217,7 @@ class Panel(Arranged):
         start = np.where(self.treated, self.start - by, end)
         covariates = self.covariates if len(self.units) > 1 else self.covariates[:end]
         kept = {"outcome": outcome, "denominators": below, "start": start, "covariates": covariates}
-        return replace(self, periods=self.periods[:end], **kept, records=None, afterwards=None)
+        return replace(self, periods=self.periods[:end], **kept, records=None, afterwards=None, subgroups=None)
 
 
 @dataclass(frozen=True)

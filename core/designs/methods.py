@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from core.base.methods import Method, MethodTable
+from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.base.work import Work
 from core.designs.did import did
 from core.designs.discontinuity import rd
 from core.designs.groups import two_groups
+from core.designs.launches import LEAST_DONORS, forecast_donors, synthetic_forecast
 from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
 from core.designs.scale import has_sizes
 from core.designs.segmented import interrupted_series
@@ -18,8 +20,11 @@ from core.designs.synthetic import MOST_DONORS, donors_of, synthetic_control, sy
 from core.designs.twfe import twfe
 from core.estimate.event_study import FEW_TREATED
 from core.estimate.method import Finding
+from core.question.assignments.designs import OverTime
 
 Obstacle = Callable[[Layout], str | None]
+# Beyond these, the spread of the treated gives a sound interval, and a forecast for each cohort would be slow.
+_MOST_FORETOLD, _MOST_COHORTS = 100, 12
 
 
 def _of_panel(obstacle: Callable[[Panel], str | None]) -> Obstacle:
@@ -55,6 +60,28 @@ def _needs_donors(panel: Panel) -> str | None:
     if len(gappy := panel.units[panel.treated & ~panel.complete]):
         return f"Some periods are missing for {listed(gappy)}."
     return None if panel.starts[0] >= 3 else "It needs three periods before the treatment."
+
+
+@_of_panel
+def _needs_a_pool(panel: Panel) -> str | None:
+    if panel.starts[0] < 4:
+        return "It needs four periods before the treatment."
+    if len(gappy := panel.units[panel.treated & (~panel.on & (panel.denominators == 0)).any(axis=1)]):
+        return f"Some periods before the treatment are missing for {listed(gappy)}."
+    if len(forecast_donors(panel)) < LEAST_DONORS:
+        return f"It needs {LEAST_DONORS} units that never get it, have every period, and do not stand still."
+    return None if panel.weights[panel.on].any() else "It needs a treated period with an outcome."
+
+
+def _suits_a_forecast(panel: Panel) -> bool:
+    """Few treated units, or a small part of the whole that start together and are independent."""
+    asked, count = OverTime.read(panel.question), int(panel.treated.sum())
+    if asked.covariates or panel.starts[0] < LEAST_BEFORE or count > _MOST_FORETOLD or _needs_a_pool(panel):
+        return False
+    if len(panel.starts) > 1:
+        return panel.has_few_treated and len(panel.starts) <= _MOST_COHORTS and asked.compare_with != "not_yet"
+    is_independent = panel.clusters.max() + 1 == len(panel.units)
+    return panel.has_few_treated or (is_independent and 2 * count <= len(forecast_donors(panel)))
 
 
 @_of_panel
@@ -122,11 +149,13 @@ def _for_panel(layout: Panel) -> tuple[str, str]:
     if layout.members:
         return "two_groups", "Each period has its own rows, so the change in one group is compared with the other’s."
     treated = counted(int(layout.treated.sum()), "treated unit")
+    if _suits_a_forecast(layout):
+        return "synthetic_forecast", f"With {treated} and a long past, the others can foretell what would have come."
     if len(layout.starts) > 1:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
     if _needs_others(layout):
         return "forecast", "There are too few untreated units to compare with, so the past is the guide."
-    plain = not layout.question.assignment.covariates
+    plain = not layout.question.assignment.covariates and not OverTime.read(layout.question).refinements
     if layout.treated_count < FEW_TREATED and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
         return (
             "synthetic_did",
@@ -212,6 +241,14 @@ DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
         "Arkhangelsky, Athey, Hirshberg, Imbens and Wager (2021), American Economic Review 111(12).",
     ),
     Method(
+        "synthetic_forecast",
+        "Synthetic forecast",
+        "Carries each treated unit’s past forward, and corrects that by what happened to the units most like it.",
+        synthetic_forecast,
+        _needs_a_pool,
+        "A Gaussian process over units. The method is Whyfore’s own, and is measured on real panels.",
+    ),
+    Method(
         "forecast",
         "Forecast from the past",
         "Compares with what the past foretold: a level that may wander, seasons, holidays and any control series.",
@@ -241,7 +278,19 @@ DESIGNS: MethodTable[Layout, Callable[[Any, Work], Finding]] = MethodTable(
 def resolve(layout: Layout, method: str) -> tuple[str, str]:
     """The name of what will run, and the reason if "auto" chose it."""
     DESIGNS.choose(method, layout)
-    return choice(layout) if method == "auto" else (method, "")
+    name, reason = choice(layout) if method == "auto" else (method, "")
+    if not isinstance(layout, Cutoff) and (keys := _not_followed(layout, name)):
+        cause = f"The method “{DESIGNS[name].title}” cannot follow {listed(keys)} on these data."
+        raise Refusal(cause, "Leave that out, or use difference in differences on units that each have one start.")
+    return name, reason
+
+
+def _not_followed(layout: Panel | Records, method: str) -> tuple[str, ...]:
+    asked = OverTime.read(layout.question)
+    if isinstance(layout, Records) or method not in ("did", "proportional_did", "synthetic_forecast"):
+        return asked.refinements
+    waits = asked.compare_with == "not_yet" and len(layout.starts) > 1
+    return ("compare_with",) * (waits and method == "synthetic_forecast")
 
 
 def adjusted(layout: Layout, method: str) -> tuple[str, ...]:

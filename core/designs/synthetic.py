@@ -10,19 +10,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Floats
+from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
 from core.base.words import counted, listed
 from core.base.work import Work
 from core.designs.att import att_finding
 from core.designs.layout import Panel
 from core.estimate.event_study import EventStudy
-from core.estimate.inference import from_placebos
+from core.estimate.inference import Interval, from_placebos
 from core.estimate.method import Finding
 from core.numerics.simplex import simplex_weights
 
 MOST_DONORS = 500
 _MOST_PLACEBOS = 200
+_PLACEBO_GROUPS = 100
 
 
 def synthetic_control(panel: Panel, work: Work) -> Finding:
@@ -33,7 +34,7 @@ def synthetic_did(panel: Panel, work: Work) -> Finding:
     return _finding(panel, True, work)
 
 
-def donors_of(panel: Panel) -> np.ndarray:
+def donors_of(panel: Panel) -> Ints:
     return np.flatnonzero(~panel.treated & panel.complete)
 
 
@@ -44,30 +45,59 @@ def without_donor(panel: Panel, name: str, shifted: bool) -> float:
     return float(np.average(gaps, weights=(panel.weights * panel.on).sum(axis=0)))
 
 
+def with_blend(
+    finding: Finding, panel: Panel, pool: Ints, weights: Floats, placebos: Floats, misfits: Floats | None = None
+) -> Finding:
+    """Adds who the donors are, and how the placebos fared. These are scaled to the treated, by event time."""
+    design = finding.design
+    assert design and design.event_study
+    study = design.event_study
+    shares = pd.DataFrame({"Donor": panel.units[pool], "Weight": weights})
+    shares = shares[shares["Weight"].abs() >= 0.0005].sort_values("Weight", ascending=False, key=abs)
+    notices = []
+    if len(gappy := panel.units[~panel.treated & ~panel.complete]):
+        notices.append(Notice("unbalanced", f"Left out of the blend for lacking periods: {listed(gappy)}.", False))
+    before = study.since < 0
+    misfits = np.sqrt(np.mean(placebos[:, before] ** 2, axis=1)) if misfits is None else misfits
+    misfit = _size(np.array([effect.value for effect in study.effects])[before])
+    basis = f"{counted(len(placebos), 'placebo')}, each an untreated unit analysed as if it were treated"
+    return replace(
+        finding,
+        design=replace(design, basis=basis, placebos=np.average(placebos, axis=1, weights=study.treated_weights)),
+        details=shares.reset_index(drop=True),
+        figures={"misfit": misfit, "placebo_misfit": float(np.median(misfits))},
+        notices=tuple(notices),
+    )
+
+
 def _finding(panel: Panel, shifted: bool, work: Work) -> Finding:
     pool, start, count = donors_of(panel), int(panel.starts[0]), int(panel.treated.sum())
     actual, donors = panel.pooled(panel.treated), panel.outcome[pool]
     gaps, weights, noise = _gaps(actual, donors, start, count, shifted)
     tried = np.linspace(0, len(pool) - 1, min(len(pool), _MOST_PLACEBOS)).round().astype(int)
-    placebos, misfits = np.zeros((len(tried), len(gaps))), np.zeros(len(tried))
+    unscaled, scales = np.zeros((len(tried), len(gaps))), np.ones((len(tried), 1))
     for position, donor in enumerate(tried):
         work.report(position / len(tried), "Trying each untreated unit as a placebo")
-        own, _, own_noise = _gaps(donors[donor], np.delete(donors, donor, axis=0), start, count, shifted)
-        placebos[position], misfits[position] = own * (noise / own_noise if own_noise else 1), _size(own[:start])
+        unscaled[position], _, own = _gaps(donors[donor], np.delete(donors, donor, axis=0), start, count, shifted)
+        scales[position] = noise / own if own else 1
+    placebos, misfits = unscaled * scales, np.sqrt(np.mean(unscaled[:, :start] ** 2, axis=1))
     effects = [from_placebos(gap, draws) for gap, draws in zip(gaps, placebos.T, strict=True)]
     since, counts = np.arange(len(gaps)) - start, np.full(len(gaps), float(count))
     study = EventStudy(since, effects, counts, panel.weights[panel.treated].sum(axis=0))
-    shares = pd.DataFrame({"Donor": panel.units[pool], "Weight": weights}).sort_values("Weight", ascending=False)
-    notices = []
-    if len(gappy := panel.units[~panel.treated & ~panel.complete]):
-        notices.append(Notice("unbalanced", f"Left out of the blend for lacking periods: {listed(gappy)}.", False))
-    basis = f"{counted(len(tried), 'placebo')}, each an untreated unit analysed as if it were treated"
-    draws = np.average(placebos, axis=1, weights=study.treated_weights)
-    return replace(
-        att_finding(panel, study, actual, basis, notices, panel.periods, draws),
-        details=shares[shares["Weight"] >= 0.0005].reset_index(drop=True),
-        figures={"misfit": _size(gaps[:start]), "placebo_misfit": float(np.median(misfits))},
-    )
+    finding = att_finding(panel, study, actual, "", (), panel.periods)
+    finding = with_blend(finding, panel, pool, weights, placebos, misfits)
+    if not shifted or count + 2 > len(pool):
+        return finding
+    groups = unscaled if count == 1 else _placebo_groups(donors, start, count)
+    published = Interval.around(study.att.value, np.average(groups, axis=1, weights=study.treated_weights).std())
+    return replace(finding, figures={**finding.figures, "published": published})
+
+
+def _placebo_groups(donors: Floats, start: int, count: int) -> Floats:
+    """The gaps of groups of donors, as many in each as were treated."""
+    rng = np.random.default_rng(0)
+    drawn = (rng.permutation(donors) for _ in range(_PLACEBO_GROUPS))
+    return np.array([_gaps(it[:count].mean(axis=0), it[count:], start, count, True)[0] for it in drawn])
 
 
 def _gaps(actual: Floats, donors: Floats, start: int, count: int, shifted: bool) -> tuple[Floats, Floats, float]:

@@ -48,7 +48,8 @@ def twfe(layout: Panel | Records, work: Work) -> Finding:
     effect = from_errors(found.value, scores * np.sqrt(len(scores) / max(len(scores) - 1, 1)), guide.freedom())
     # Errors by cluster are far too small where few are treated.
     if has_placebos and guide.se > effect.se:
-        effect = replace(guide, value=found.value)
+        widened = finding_of(records, replace(guide, value=found.value), found.measured, basis, notices)
+        return replace(widened, figures={"published": effect.interval().times(records.contrast)})
     return finding_of(records, effect, found.measured, basis, notices)
 
 

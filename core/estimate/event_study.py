@@ -12,7 +12,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Flags, Floats, Ints
 from core.estimate.inference import Interval, Quantity, bonferroni
 
 # With fewer treated units than this, their own spread says too little, and placebos give the errors.
@@ -35,6 +35,11 @@ class EventStudy:
         return self.weights * (self.since >= 0)
 
     @property
+    def is_well_seen(self) -> Flags:
+        """A period that only a few of the treated reach is too rough to be judged alone."""
+        return self.counts >= min(FEW_TREATED, self.counts.max())
+
+    @property
     def att(self) -> Quantity:
         return self._combined(self.treated_weights / self.treated_weights.sum())
 
@@ -53,8 +58,7 @@ class EventStudy:
         if (drift := self.pre_trend) is None:
             return math.nan
         se = np.array([effect.se for effect in self.effects])
-        # A period that only a few of the treated reach is too rough to be judged alone.
-        tested = (self.since < 0) & (se > 1e-9 * se.max()) & (self.counts >= min(FEW_TREATED, self.counts.max()))
+        tested = (self.since < 0) & (se > 1e-9 * se.max()) & self.is_well_seen
         leads = bonferroni([self.effects[at].interval().p_value for at in np.flatnonzero(tested).tolist()])
         return min(bonferroni([drift.p_value, min(leads, default=1)]))
 

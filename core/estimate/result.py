@@ -50,6 +50,9 @@ class Design:
     # The event study as a table: since, effect, se, low, high and cumulative, with its ends. Against a blend or a
     # forecast, also period, actual and expected.
     by_period: pd.DataFrame | None = None
+    # If asked for: start or subgroup, then units, effect, se, low and high.
+    by_cohort: pd.DataFrame | None = None
+    by_subgroup: pd.DataFrame | None = None
     # The columns running and above, with mean, treated and rows for a bin, or line and treated_line for a line's end.
     bins: pd.DataFrame | None = None
     # Whom and when the answer speaks for, where the question alone does not tell.

@@ -76,7 +76,7 @@ def test_a_control_series_takes_out_a_shared_shock():
     ("frame", "question", "method"),
     [
         (rollout(0), PANEL, "did"),
-        (cities(0), PANEL, "synthetic_did"),
+        (cities(0), PANEL, "synthetic_forecast"),
         (one_series(0), SERIES, "forecast"),
         (scores(0), CUTOFF, "rd"),
         (scores(0).drop(columns="on"), {"outcome": "y", "running": "score", "cutoff": 0}, "rd"),

@@ -1,6 +1,7 @@
 """Pre-trend, breakdown drift and placebo date. The rules are ours; `tests/designs/` holds the pre-trend test."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,11 @@ from core.designs.checks.grading import MOST_SHOWN, judged
 from core.designs.did import event_study
 from core.designs.effect import find
 from core.designs.layout import Panel
+from core.designs.trend_bounds import TrendBounds
 from core.estimate.event_study import EventStudy
+
+# Of the largest move in the gap before the treatment.
+_MULTIPLES = {"half": 0.5, "all": 1.0, "twice": 2.0}
 
 
 def _event_study(case: Answered[Panel], work: Work) -> EventStudy:
@@ -50,12 +55,34 @@ def overturning_drift(case: Answered[Panel], work: Work) -> Evidence:
     seen = drift.value * math.copysign(1, effect.value)
     before = f"Before the treatment it was {case.roughly(abs(seen))}{' the other way' * (seen < 0)}."
     advice = "The earlier drift, carried on, would be enough. Treat the effect as unproven." * (seen >= needed)
-    return Evidence(graded(False, seen >= needed), f"{sentence} {before}", advice, figures={"breakdown": needed})
+    found = Evidence(graded(False, seen >= needed), f"{sentence} {before}", advice, figures={"breakdown": needed})
+    # Fixed effects borrow the event study of another estimate, whose bounds would not be their own.
+    is_own = math.isclose(study.att.value, effect.value)
+    return _with_bounds(found, case, bounds) if is_own and (bounds := TrendBounds.of(study)) else found
+
+
+def _with_bounds(found: Evidence, case: Answered[Panel], bounds: TrendBounds) -> Evidence:
+    multiple, each = bounds.breakdown, {name: bounds.interval(it) for name, it in _MULTIPLES.items()}
+    sentence = (
+        f" The effect stays clear if, in each later period, the gap moved by under {multiple:.2g} times its largest "
+        "earlier move (Rambachan and Roth)."
+    )
+    rows = [{"multiple": _MULTIPLES[name], "low": it.low, "high": it.high} for name, it in each.items()]
+    shown = {f"With {name} that move": it for name, it in each.items()}
+    return replace(
+        found,
+        sentence=found.sentence + sentence * math.isfinite(multiple),
+        picture=Intervals({"Your answer": case.estimate.interval, **shown}),
+        figures={**found.figures, "breakdown_multiple": multiple, "bounds": rows},
+    )
 
 
 def placebo_date(case: Answered[Panel], work: Work) -> Evidence:
     if (before := int(case.whole.start[case.whole.treated].max())) < 2:
         return Evidence("skipped", "It needs two periods before the treatment.")
+    if case.estimate.method == "synthetic_forecast":
+        # Every cohort needs a past to be foretold from.
+        before = int(case.whole.starts[0])
     by = max(1, min(before // 3, int(_event_study(case, work).since.max()) + 1))
     fake = find(case.whole.earlier(by), case.estimate.method, work).interval
     sentence = f"Pretending that the treatment began {counted(by, 'period')} early gives {case.shown(fake.value)}"

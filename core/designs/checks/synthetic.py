@@ -8,6 +8,8 @@ from core.checks.case import Answered
 from core.checks.pictures import Intervals, Repeats
 from core.checks.result import Evidence, graded
 from core.designs.checks.grading import MOST_SHOWN
+from core.designs.conformal import LEAST_PERIODS, conformal_interval
+from core.designs.launches import forecast_donors, synthetic_forecast
 from core.designs.layout import Panel
 from core.designs.synthetic import without_donor
 from core.estimate.inference import Interval
@@ -39,11 +41,42 @@ def placebo_units(case: Answered[Panel], work: Work) -> Evidence:
     )
 
 
+def conformal(case: Answered[Panel], work: Work) -> Evidence:
+    panel, effect = case.whole, case.estimate.interval
+    if len(panel.starts) > 1 or len(panel.periods) < LEAST_PERIODS or not panel.complete[panel.treated].all():
+        return Evidence("skipped", f"It needs one start, and {LEAST_PERIODS} periods without gaps.")
+    donors = panel.outcome[forecast_donors(panel)]
+    if not len(donors) or not effect.se:
+        return Evidence("skipped", "It needs donors that move by chance.")
+    found = conformal_interval(panel.pooled(panel.treated), donors, int(panel.starts[0]), effect)
+    advice = "The answer hangs on how the untreated are blended. Treat its size as unsure."
+    if found is None:
+        return Evidence("warn", "No effect near the answer makes the treated periods look like the others.", advice)
+    differs = found.high < effect.low or effect.high < found.low
+    ends = "is unbounded"
+    if np.isfinite(found.high - found.low):
+        ends = f"runs from {case.shown(found.low)} to {case.shown(found.high)}"
+    return Evidence(
+        graded(False, differs),
+        f"Judged by the treated units’ own periods, and not by placebo units, the interval {ends}.",
+        advice * differs,
+        Intervals({"Your answer": effect, "Conformal": found}),
+        figures={"low": found.low, "high": found.high, "p_value": found.p_value},
+    )
+
+
+def _without(case: Answered[Panel], name: str, work: Work) -> float:
+    panel = case.whole
+    if case.estimate.method == "synthetic_forecast":
+        return synthetic_forecast(panel.of_units(panel.units != name), work).interval.value
+    return without_donor(panel, name, case.estimate.method == "synthetic_did")
+
+
 def leave_one_out(case: Answered[Panel], work: Work) -> Evidence:
     effect, donors = case.estimate.interval, case.estimate.details
     assert donors is not None
     names = donors["Donor"].head(MOST_SHOWN).tolist()
-    values = np.array([without_donor(case.whole, name, case.estimate.method == "synthetic_did") for name in names])
+    values = np.array([_without(case, name, work) for name in names])
     moved = [name for name, value in zip(names, values, strict=True) if abs(value - effect.value) > 2 * effect.se]
     others = {f"Without {quoted(name)}": Interval.around(value, 0) for name, value in zip(names, values, strict=True)}
     return Evidence(

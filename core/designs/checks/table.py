@@ -18,7 +18,7 @@ def _needs_starts(case: Answered[Any]) -> str | None:
 
 
 _DIFFERENCES = _for("did", "proportional_did", "imputation", "twfe", "two_groups")
-_BLENDS = _for("synthetic_control", "synthetic_did")
+_BLENDS = _for("synthetic_control", "synthetic_did", "synthetic_forecast")
 OVER_TIME: tuple[Check[Any], ...] = (
     Check(
         "pre_trend",
@@ -76,6 +76,15 @@ OVER_TIME: tuple[Check[Any], ...] = (
         synthetic.leave_one_out,
         _BLENDS,
         misses="Something that struck all the donors.",
+        scope="method",
+    ),
+    Check(
+        "conformal",
+        "Conformal interval",
+        "An answer that hangs on the model of the untreated, or on their errors being like those of the treated.",
+        synthetic.conformal,
+        _BLENDS,
+        misses="Errors that grow with time, which both intervals may understate.",
         scope="method",
     ),
     Check(

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from core.base.words import capitalised
 from core.estimate.inference import Interval
 from core.present import theme
+from core.present.designs.parts import parts_exhibits
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit
 from core.present.units import POINTS, Scale, level_scale
@@ -17,6 +18,10 @@ _TAKE_UP = ["treated", "treated_line"]
 
 
 def exhibits(answer: Answer) -> list[Exhibit]:
+    return [*_own(answer), *parts_exhibits(answer)]
+
+
+def _own(answer: Answer) -> list[Exhibit]:
     if (design := answer.estimate.design) is None:
         return []
     if design.bins is not None:
@@ -24,7 +29,8 @@ def exhibits(answer: Answer) -> list[Exhibit]:
     if (rows := design.by_period) is None:
         return []
     if "actual" not in rows:
-        return [_by_period(answer, rows, "the last period")]
+        donors = _donor_exhibits(answer)
+        return [_by_period(answer, rows, "the time" if donors else "the last period"), *donors]
     title = "What happened, and what would have"
     if answer.estimate.method == "two_groups":
         caption = "The group that got it, and where it would be had it moved as the other group did."
@@ -54,10 +60,15 @@ def exhibits(answer: Answer) -> list[Exhibit]:
     if answer.measure.has_total is not False and answer.estimate.method not in _OF_ONE_SERIES:
         chart = _band(answer, summed, total, "Total so far")
         found.append(Exhibit("cumulative", "The gap, added up", band, chart, summed))
-    if (donors := answer.estimate.details) is not None:
-        caption = f"The {min(len(donors), _MOST_DONORS)} untreated units that weigh most."
-        found.append(Exhibit("donors", "What the blend is made of", caption, _donors(donors), donors))
-    return found
+    return [*found, *_donor_exhibits(answer)]
+
+
+def _donor_exhibits(answer: Answer) -> list[Exhibit]:
+    if (donors := answer.estimate.details) is None:
+        return []
+    caption = f"The {min(len(donors), _MOST_DONORS)} untreated units that weigh most."
+    against = " A negative weight reaches beyond the others, away from that unit." * bool((donors["Weight"] < 0).any())
+    return [Exhibit("donors", "What the blend is made of", caption + against, _donors(donors), donors)]
 
 
 def _by_period(answer: Answer, rows: pd.DataFrame, origin: str) -> Exhibit:

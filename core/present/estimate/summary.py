@@ -1,5 +1,6 @@
 """The effect, for the command line."""
 
+from core.present.designs.parts import parts
 from core.present.estimate.kinds.table import answer_of
 from core.present.estimate.terms import terms
 from core.study.analysis import Analysis
@@ -28,6 +29,7 @@ def summary(analysis: Analysis) -> list[str]:
         f"“{arm}” against “{found.arms[0]}”: {answer.scale.in_full(gap)}" for arm, gap in found.against_control.items()
     ]
     lines += [f"{term.label}: {term.value}{f' ({term.span})' if term.span else ''}" for term in terms(answer)]
+    lines += [f"{label}: {answer.scale.in_full(it)}" for each in parts(answer).values() for label, it in each.items()]
     lines.append(answer.method)
     if study.compare is not None:
         for one in analysis.get(comparison):

@@ -20,6 +20,7 @@ def terms(answer: Answer) -> list[Term]:
         *_ratios(answer),
         *_with_zeros(answer),
         *_sizes(answer),
+        *_published(answer),
     ]
 
 
@@ -75,6 +76,15 @@ def _ratios(answer: Answer) -> Iterator[Term]:
         yield Term("Rate ratio", scales.rate_ratio, Scale(), "The rate with the treatment over the rate without.")
     if scales.odds_ratio:
         yield Term("Odds ratio", scales.odds_ratio, Scale(), "The odds with the treatment over the odds without.")
+
+
+def _published(answer: Answer) -> Iterator[Term]:
+    if isinstance(published := answer.estimate.figures.get("published"), Interval):
+        meaning = (
+            "The same estimate, with the interval that the method’s authors give. Ours allows for how noisy the "
+            "treated units are, and for there being few of them."
+        )
+        yield Term("With the published interval", published, answer.scale, meaning, signed=True)
 
 
 def _sizes(answer: Answer) -> Iterator[Term]:

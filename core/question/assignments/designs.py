@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -17,6 +17,15 @@ from core.question.variant import TO_CHOOSE, Keys, Need
 
 Period = Annotated[int | float | str, BeforeValidator(lambda it: it.isoformat() if isinstance(it, date) else it)]
 _SAID = {None: "The analyst has not said.", True: "The analyst says that it may be so.", False: "The analyst says no."}
+_COMPARED = {"never": "Never got it", "not_yet": "Never got it, or not yet"}
+_AVERAGED = {"units": "Each unit", "event_times": "Each length of time since the start"}
+
+
+def _named(key: str, label: str, value: str | None, names: dict[str, str], otherwise: str) -> Control:
+    def sets(chosen: Any) -> Keys:
+        return {key: next((it for it, name in names.items() if name == chosen), None)}
+
+    return Control("one", key, label, names.get(value or ""), list(names.values()), otherwise, sets=sets)
 
 
 def at_or_above(running: str) -> str:
@@ -65,10 +74,17 @@ class OverTime(Design):
     end: Period | None = Field(default=None, title="When it ended")
     # So many periods after each end still count as treated, for an effect that lingers or is paid back.
     cooling_off: int | None = Field(default=None, ge=0, title="Periods to count after the end")
+    # Units that are never treated, or also those that are not treated yet. None lets their number decide.
+    compare_with: Literal["never", "not_yet"] | None = Field(default=None, title="Units to compare with")
+    # What counts once in the average. None is each treated unit in each of its treated periods.
+    average: Literal["units", "event_times"] | None = Field(default=None, title="What is averaged over")
+    by_cohort: bool | None = Field(default=None, title="An effect for each start")
+    subgroup: str | None = Field(default=None, title="Column of subgroups")
 
     choice, caption, noun = "It began on a date", "A launch, or a rollout over time", "a rollout"
-    marks, lasting = ("time", "unit", "start"), ("time", "unit", "start", "end", "cooling_off")
-    naming = ("unit", "time")
+    marks = ("time", "unit", "start")
+    lasting = (*marks, "end", "cooling_off", "compare_with", "average", "by_cohort", "subgroup")
+    naming = ("unit", "time", "subgroup")
     nature = "a rollout or a launch gives one effect for a group, from how it changed over time"
 
     def check(self) -> None:
@@ -112,7 +128,8 @@ class OverTime(Design):
         if self.unit is None:
             return "in an average period since it began"
         units = listed(treated_units) if len(treated_units) <= 2 else f"the {len(treated_units):,} units that got it"
-        return f"on average for {units}, per period since it began"
+        evenly = {"units": ", each unit counting once", "event_times": ", each length of time counting once"}
+        return f"on average for {units}, per period since it began{evenly.get(self.average or '', '')}"
 
     @property
     def reach(self) -> str | None:
@@ -152,6 +169,20 @@ class OverTime(Design):
         is_series = self.unit is None and start is None
         earlier = "Control series that it cannot have changed" if is_series else "Columns to compare like with like"
         yield from self._shared_form(kinds, earlier, "for the treated at the same time")
+        if self.unit or self.refinements:
+            yield (
+                _named("compare_with", "Compare with units that", self.compare_with, _COMPARED, "Suit the data"),
+                _named("average", "In the average, count once", self.average, _AVERAGED, "Each unit in each period"),
+            )
+            yield (
+                column(self, "subgroup", "Also give an effect for each", names, "No subgroups"),
+                yes_or_no(self, "by_cohort", "Also give an effect for each start?"),
+            )
+
+    @property
+    def refinements(self) -> tuple[str, ...]:
+        """The keys in use that only some methods can follow."""
+        return tuple(key for key in ("compare_with", "average", "by_cohort", "subgroup") if getattr(self, key))
 
 
 class AtCutoff(Design):

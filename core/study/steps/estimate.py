@@ -90,8 +90,9 @@ def _values(result: Estimate) -> dict[str, Any]:
             values[name] = frame.to_dict("records")
     if result.design and result.design.treated_units:
         values["treated_units"] = result.design.treated_units
-    if result.design and result.design.by_period is not None:
-        values["by_period"] = result.design.by_period.to_dict("records")
+    for name in ("by_period", "by_cohort", "by_subgroup"):
+        if (frame := getattr(result.design, name, None)) is not None:
+            values[name] = frame.to_dict("records")
     return values
 
 
