@@ -12,7 +12,7 @@ from core.data.cells import value_text
 from core.data.labels import find_level, label_of
 from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
-from core.question.measures.quantile import choices
+from core.question.percentiles import choices
 from core.question.variant import Need
 from core.study.asking.better import aim_of_metric, with_aim
 from core.study.items import Item, items, key_of

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from core.base.options import Options
-from core.question.measures.quantile import Share, quantile_name
+from core.question.percentiles import Share, quantile_name
 
 Better = Literal["higher", "lower"]
 MOST_METRICS = 50

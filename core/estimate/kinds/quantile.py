@@ -27,7 +27,8 @@ from core.estimate.population import balancing_weights, logistic_propensity, mem
 from core.estimate.recode import as_amounts
 from core.estimate.sample import CONTROL, TREATED, Sample
 from core.estimate.scores import clipped_propensity
-from core.question.measures.quantile import Quantile, quantile_name
+from core.question.measures.quantile import Quantile
+from core.question.percentiles import quantile_name
 
 CURVE_LEVELS = tuple(step / 20 for step in range(1, 20))
 # The quantiles, besides the one asked about, at which the predicted score is turned into a chance.

@@ -14,7 +14,7 @@ from core.base.refusal import Refusal
 from core.estimate.effect import find
 from core.estimate.nuisance import fit_nuisances
 from core.present.estimate.summary import summary
-from core.question.measures.quantile import quantile_name
+from core.question.percentiles import quantile_name
 from tests.support import analyse, run
 
 RANDOMISED, CONFOUNDED = QUANTILE_WORLDS["median, randomised"], QUANTILE_WORLDS["95th percentile, confounded"]

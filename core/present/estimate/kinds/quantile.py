@@ -11,7 +11,8 @@ from core.present import theme
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit, Term
 from core.present.units import Scale
-from core.question.measures.quantile import Quantile, quantile_name
+from core.question.measures.quantile import Quantile
+from core.question.percentiles import quantile_name
 
 
 class QuantileAnswer(Answer):
