@@ -43,6 +43,8 @@ class _Widget:
     sent: Any = None
     sent_in: list[int] = field(default_factory=list)
     overwritten: bool = False
+    # The last run that left it out, at whose end the browser forgets its value.
+    absent_in: int = -1
     save: Callable[[Any], object] = lambda chosen: None
 
     def shows(self, saved: Any) -> bool:
@@ -58,6 +60,7 @@ class _Tab:
     by_name: dict[str, _Widget] = field(default_factory=dict)
     by_key: dict[str, _Widget] = field(default_factory=dict)
     run: int = 1
+    in_run: set[str] = field(default_factory=set)
     # What the browser last said of each widget, by Streamlit's id.
     reported: dict[str, WidgetState] = field(default_factory=dict)
     # Of its latest message: the ids in it, the keys whose values were news, and the last run that it had drawn.
@@ -95,6 +98,7 @@ def tied(name: str, saved: Any, save: Callable[[Any], object]) -> dict[str, Any]
         widget = known if known and known.shows(saved) else _new_widget(tab, name, saved)
         widget.saved, widget.just_edited, widget.save = saved, False, save
     st.session_state[widget.key] = widget.value
+    tab.in_run.add(widget.key)
 
     def heard() -> None:
         if widget.key not in tab.touched:
@@ -112,7 +116,7 @@ def tied(name: str, saved: Any, save: Callable[[Any], object]) -> dict[str, Any]
 
 def begin_run(typing_in: str | None) -> None:
     tab = _tab(st.session_state)
-    tab.typing_in, tab.is_behind = typing_in, False
+    tab.typing_in, tab.is_behind, tab.in_run = typing_in, False, set()
 
 
 def are_behind() -> bool:
@@ -123,6 +127,9 @@ def are_behind() -> bool:
 def end_run() -> None:
     """Call it in a hidden place. By this widget, a message tells how much the browser had drawn when it sent it."""
     tab = _tab(st.session_state)
+    for widget in tab.by_name.values():
+        if widget.key not in tab.in_run:
+            widget.absent_in = tab.run
     tab.run += 1
     st.checkbox("Drawn", key=f"{_MARK}{tab.run - 1}")
 
@@ -185,7 +192,8 @@ class _SessionState(SafeSessionState):
         tab = _tab(self._state)
         if user_key is None or (widget := tab.by_key.get(user_key)) is None:
             return super().register_widget(metadata, user_key)
-        is_held, before = metadata.id in tab.held, self._state._new_widget_state.widget_metadata.get(metadata.id)
+        is_held = metadata.id in tab.held and tab.drawn > widget.absent_in
+        before = self._state._new_widget_state.widget_metadata.get(metadata.id)
         if is_held and before and before.serializer(widget.value) != metadata.serializer(widget.value):
             # A browser knows an option by its label, and the chosen one has a new label.
             widget.retired = True

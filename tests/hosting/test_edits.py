@@ -72,6 +72,14 @@ def test_a_value_on_its_way_to_the_browser_does_not_undo_the_edit_that_it_crosse
     assert store.load("ann", study_id).study.outcome_unit == "francs"
 
 
+def test_a_widget_that_left_the_page_comes_back_with_its_value_though_the_browser_lags(tab):
+    box = tab.widget("text_input", UNIT).id
+    tab.visit("graph")
+    tab._page = "data"
+    tab.use(id=box, string_value="pounds")
+    assert (tab.widget("text_input", UNIT).set_value, tab.widget("text_input", UNIT).value) == (True, "pounds")
+
+
 def test_an_edit_is_saved_though_more_messages_follow_at_once(tab, store, study_id):
     for number in range(10):
         message = tab._message()
