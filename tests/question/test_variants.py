@@ -30,6 +30,8 @@ CAME_ABOUT = {
 MEASURED = {
     "average": {"outcome": "sold"},
     "ratio": {"outcome": "sold", "denominator": "visits"},
+    "grouped": {"outcome": "sold", "size": "visits", "holds": "events", "whole_rows": True},
+    "logged": {"outcome": "wait", "logged": True},
     "quantile": {"outcome": "wait", "quantile": 0.75},
     "duration": {"outcome": "wait", "event": "left"},
     "elasticity": {"outcome": "sold", "elasticity": True, "treatment": "price"},
@@ -38,6 +40,7 @@ MEASURED = {
 REASONS = (
     *("measured columns that remove the bias", "is not identified by the graph", "” was random."),
     *("A wait that began in one period may run on past the start", "an elasticity is a slope over many prices"),
+    "from how they move together among people",
 )
 
 
