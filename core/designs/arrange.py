@@ -185,7 +185,7 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
     if design.start is not None:
         treatment = treatment * _begun(table, design)
     if design.end is not None:
-        treatment = treatment * ~_ended(table, design)
+        treatment = _until_the_end(table, design, treatment)
     cluster, clusters = _codes(table, question.cluster) if question.cluster else (unit, units)
     covariates = table.use(question.assignment.covariates)
     needed = {time: period < 0, question.treatment: np.isnan(treatment)}
@@ -196,7 +196,7 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
     counts, given = (np.bincount(cell, it, shape[0] * shape[1]).reshape(shape) for it in (None, treatment[placed]))
     schedule, is_many = given / np.where(counts, counts, np.nan), bool(counts.max(initial=0) > 1)
     about, kept, totals, weights = _about(table, question, needed, arms, rates=not is_many)
-    is_mixed = (schedule % 1 > 0) & bool(arms)
+    is_mixed = (schedule > 0) & (schedule < 1) & bool(arms)
 
     def name_of(at: int) -> str:
         return period_text(table.frame[time][period == at].iloc[0])
@@ -215,18 +215,17 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
         members = Members(*rows, cluster[kept] if question.cluster else None)
         return _two_groups(about, members, np.asarray(periods), start)
     about = replace(about, notices=(*about.notices, *_many_rows(about.question, counts, units, name_of)))
-    present = np.bincount(unit[kept], minlength=len(units)) > 0
-    first = np.zeros(len(units), np.int64)
-    first[unit[kept][::-1]] = cluster[kept][::-1]
+    cells, first = (unit[kept], period[kept]), np.zeros(len(units), np.int64)
+    present, first[cells[0][::-1]] = np.bincount(cells[0], minlength=len(units)) > 0, cluster[kept][::-1]
     within, named = pd.factorize(first[present])
     low, high = (None if arms else doses_of(question)) or (0, 1)
     records = Records(
         about,
         units[present],
         np.asarray(periods),
-        (np.cumsum(present) - 1)[unit[kept]],
-        period[kept],
-        schedule[unit[kept], period[kept]] if arms else treatment[kept],
+        (np.cumsum(present) - 1)[cells[0]],
+        cells[1],
+        schedule[cells] if arms else treatment[kept],
         totals[kept],
         weights[kept],
         _numbers(covariates[kept]),
@@ -236,8 +235,8 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
         cooling_off=design.cooling_off,
         contrast=high - low,
     )
-    found = proportionality(records.outcome, records.denominators * records.untreated)
-    records = replace(records, is_proportional=favours_percentages(found))
+    if favours_percentages(proportionality(records.outcome, records.denominators * records.untreated)):
+        records = replace(records, is_proportional=True)
     return layout_of(records if question.cluster else at_its_level(records, table, kept))
 
 
@@ -272,12 +271,12 @@ def _many_rows(question: Question, counts: Ints, units: np.ndarray, name_of: Cal
         yield Notice("many_rows", text, serious=False)
 
 
-def _ended(table: Table, design: OverTime) -> Flags:
+def _until_the_end(table: Table, design: OverTime, treatment: Floats) -> Floats:
     column = table.frame[design.time]
-    ended = (times := times_of(column)) > time_named(column, times, str(design.end))
-    if design.start is not None and not (_begun(table, design) & ~ended).any():
-        raise Refusal(f"The end, {design.end}, comes before the start, {design.start}.", "Choose another end.")
-    return ended
+    treatment = treatment * ~((times := times_of(column)) > time_named(column, times, str(design.end)))
+    if not np.nan_to_num(treatment).any():
+        raise Refusal(f"The end, {design.end}, comes before the start of the treatment.", "Choose another end.")
+    return treatment
 
 
 def _begun(table: Table, design: OverTime) -> Flags:

@@ -20,6 +20,7 @@ from core.designs.averaging import Focus, as_asked
 from core.designs.layout import Panel, effective_count
 from core.designs.placebos import condensed, placebo_errors
 from core.designs.scale import unit_sizes
+from core.designs.stand_ins import fewer_rows, stand_ins
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, from_errors
 from core.estimate.method import Finding
@@ -77,19 +78,20 @@ def event_study(
     If each unit's outcome was divided by its level, `levels` brings both back to the outcome's own scale.
     `as_published` takes the errors from the spread of the treated alone, however few they are.
     """
+    in_focus = replace(panel, start=np.where(focus.units, panel.start, len(panel.periods))) if focus else panel
     focus, compare_with = focus or Focus(panel.treated), OverTime.read(panel.question).compare_with
-    in_focus = replace(panel, start=np.where(focus.units, panel.start, len(panel.periods)))
     units, periods = panel.outcome.shape
-    design, sizes = with_intercept(panel.covariates), panel.sizes[:, None]
+    design, treated = with_intercept(panel.covariates), np.flatnonzero(focus.units)
     seen, on, few = ~np.isnan(panel.outcome), panel.on, in_focus.has_few_treated and not as_published
     # Each unit's change is measured from the last period in which it was seen untreated.
     base = np.where(seen & ~on, np.arange(periods), -1).max(axis=1)
     only_never = compare_with == "never" if compare_with else (~panel.treated).sum() >= _ENOUGH_NEVER
     pool = ~panel.treated if only_never else np.ones(units, bool)
-    sums, weights, errors = np.zeros((3, units, 2 * periods))
+    outcome, sizes, pool, stand_for = (panel.outcome, panel.sizes[:, None], pool, 1) if few else stand_ins(panel, pool)
+    errors, (sums, weights) = np.zeros((units, 2 * periods)), np.zeros((2, len(treated), 2 * periods))
     placebos, compared, actual = [], [], np.zeros(2 * periods)
-    cohorts = np.unique(np.column_stack([panel.start, base])[focus.units & (base >= 0)], axis=0)
-    for position, (start, last) in enumerate(cohorts):
+    cohorts = np.unique((panel.start * periods + base)[focus.units & (base >= 0)])
+    for position, (start, last) in enumerate(zip(*np.divmod(cohorts, periods), strict=True)):
         work.report(position / len(cohorts), "Comparing the cohorts")
         cohort = focus.units & (panel.start == start) & (base == last)
         others = pool & (panel.start > start) & seen[:, last]
@@ -97,19 +99,20 @@ def event_study(
         enough = usable.sum(axis=0) > np.linalg.matrix_rank(design[others]) if others.any() else seen[0] & False
         if not enough[start:].any():
             continue
-        change = np.nan_to_num(panel.outcome - panel.outcome[:, [last]])
+        rows = np.flatnonzero(cohort | others)
+        change = np.nan_to_num(outcome[rows] - outcome[rows, last, None])
         own = focus.weighed(panel.weights[cohort] * enough, start)
         theirs = sizes[others] * (usable & enough)
-        gaps, residuals, loadings = _group_time(change, design, cohort, others, own, theirs)
+        gaps, residuals, loadings = _group_time(change, design[rows], cohort[rows], others[rows], own, theirs)
         window = slice(periods - start, 2 * periods - start)
-        sums[cohort, window], weights[cohort, window] = gaps * own, own
+        sums[cohort[treated], window], weights[cohort[treated], window] = gaps * own, own
         errors[others, window] -= loadings * residuals
         actual[window] += np.nansum(panel.outcome[cohort] * own, axis=0)
-        compared.append(effective_count(theirs)[start:][enough[start:]].mean())
+        compared.append(effective_count(theirs)[start:][enough[start:]].mean() * stand_for)
         if few:
             blocks = placebo_errors(gaps, own, residuals, usable, panel.clusters[cohort], start)
         else:
-            typical = residuals * np.sqrt(sizes[others] / sizes[others].mean())
+            typical = residuals * np.sqrt(stand_for * sizes[others] / sizes[others].mean())
             blocks = [condensed(typical, usable) * np.sqrt((own**3).sum(axis=0))]
         placebos += [np.pad(block, ((0, 0), (window.start, start))) for block in blocks]
     kept = weights.any(axis=0)
@@ -119,13 +122,14 @@ def event_study(
     total = np.where(kept, weights.sum(axis=0), 1)
     gaps, freedom = sums.sum(axis=0) / total, float(np.mean(compared)) - design.shape[1]
     if not few:
-        errors += sums - weights * gaps
+        errors[treated] += sums - weights * gaps
         # The spread of n units about their own mean misses one part in n, all of it if n is 1. Placebos supply that.
         placebos = [block / np.sqrt(total) for block in placebos if not as_published]
         freedom = min(freedom, in_focus.treated_count - 1)
-    total = np.where(kept, (weights / levels).sum(axis=0), 1)
+    total = np.where(kept, (weights / np.broadcast_to(levels, (units, 1))[treated]).sum(axis=0), 1)
     gaps = sums.sum(axis=0) / total
-    errors = np.vstack([group_sums(errors, panel.clusters), *placebos]) / total
+    errors = fewer_rows(group_sums(errors, panel.clusters if panel.clusters.max() + 1 < units else None))
+    errors = np.vstack([errors, *placebos]) / total
     freedom = max(min(freedom, panel.clusters.max() - 1), 1)
     effects = [from_errors(gaps[at], errors[:, at], freedom) for at in np.flatnonzero(kept)]
     since, counts = np.arange(-periods, periods), 1.0 * np.count_nonzero(weights, axis=0)

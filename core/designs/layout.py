@@ -160,7 +160,7 @@ class Panel(Arranged):
     def treated_units(self) -> tuple[str, ...]:
         return tuple(self.units[self.treated].tolist())
 
-    @property
+    @cached_property
     def on(self) -> Flags:
         return np.arange(len(self.periods)) >= self.start[:, None]
 
@@ -180,18 +180,20 @@ class Panel(Arranged):
         The rule is ours; `stray_visits` in the tests holds it. The treated cells keep their total.
         """
         seen = self.denominators > 0
+        if (self.denominators == seen).all():
+            return self.denominators
         logs = np.log(np.where(seen, self.denominators, 1))
         usual = np.exp(logs.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
         weights = seen * usual * (self.denominators / usual).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
         treated = weights[self.on].sum()
         return weights * self.denominators[self.on].sum() / treated if treated else weights
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         """Each unit's usual weight."""
         return self.weights.sum(axis=1) / np.maximum(np.count_nonzero(self.weights, axis=1), 1)
 
-    @property
+    @cached_property
     def treated_count(self) -> int:
         """Independent ones: units of one cluster count once, and units of unequal size as fewer."""
         return round(float(effective_count(group_means(self.sizes[self.treated], self.clusters[self.treated]))))

@@ -55,12 +55,14 @@ def _panel(records: Records, wanted: Flags) -> Panel:
     if len(np.unique((~begun)[usable & treated].sum(axis=1))) > 1:
         shown = np.maximum.accumulate(shown[::-1])[::-1]
     kept = wanted & usable[:, None] & shown
-    if ended := int((~kept[records.cells] & usable[records.unit]).sum()):
-        about = replace(about, left_out={**about.left_out, "a period after the treatment ended": ended})
-    about = replace(about, rows=about.rows[kept[records.cells]])
+    if not kept.all():
+        rows = kept[records.cells]
+        ended = int((~rows & usable[records.unit]).sum())
+        left_out = {**about.left_out, "a period after the treatment ended": ended} if ended else about.left_out
+        about = replace(about, rows=about.rows[rows], left_out=left_out)
 
     def cut(cells: Floats) -> Floats:
-        return cells[usable][:, shown]
+        return cells if usable.all() and shown.all() else cells[usable][:, shown]
 
     panel = Panel(
         about,
@@ -68,7 +70,7 @@ def _panel(records: Records, wanted: Flags) -> Panel:
         records.periods[shown],
         cut(np.where(kept, records.outcome, np.nan)),
         cut(records.denominators * kept),
-        (~begun)[usable][:, shown].sum(axis=1),
+        (~begun & shown).sum(axis=1)[usable],
         _covariates(records, usable, shown),
         pd.factorize(records.clusters[usable])[0],
         records=records,
@@ -108,8 +110,10 @@ def _by_cluster(panel: Panel, names: np.ndarray) -> Panel:
         return panel
     sizes = group_sums(panel.denominators, clusters)
     outcome = np.where(sizes > 0, _pooled(np.nan_to_num(panel.outcome), panel.denominators, clusters), np.nan)
-    text = f"The {counted(len(clusters), 'unit')} are pooled into the {len(names):,} clusters that they belong to."
-    about = replace(panel.about, notices=(*panel.about.notices, Notice("level", text, serious=False)))
+    text = f"The {counted(len(clusters), 'unit')} are pooled by “{panel.question.cluster}”, which makes {len(names):,}."
+    # Where the data chose the clusters, a notice has said so.
+    said = (Notice("level", text, serious=False),) * bool(panel.question.cluster)
+    about = replace(panel.about, notices=(*panel.about.notices, *said))
     grids = {"outcome": outcome, "denominators": sizes, "covariates": panel.covariates[firsts]}
     return replace(panel, about=about, units=names, start=panel.start[firsts], clusters=np.arange(len(names)), **grids)
 

@@ -11,13 +11,13 @@ from core.designs.layout import effective_count
 from core.estimate.inference import Interval, from_errors
 from core.numerics.groups import FixedEffects, group_sums
 
-_MOST_UNITS = 2000
+_MOST_UNITS = 1000
 
 
 def has_sizes(outcome: Floats, weights: Floats) -> bool:
     """Whether a percentage means anything: nothing is negative, and few units are all zeros in the cells that count."""
-    totals = (np.nan_to_num(outcome) * weights).sum(axis=1)[weights.any(axis=1)]
-    return bool(len(totals) and np.nanmin(outcome) >= 0 and np.mean(totals > 0) >= 0.9)
+    is_above = ((outcome > 0) & (weights > 0)).any(axis=1)[weights.any(axis=1)]
+    return bool(len(is_above) and not (outcome < 0).any() and is_above.mean() >= 0.9)
 
 
 def unit_sizes(outcome: Floats, weights: Floats) -> Floats:
@@ -40,8 +40,6 @@ def proportionality(outcome: Floats, weights: Floats) -> Interval | None:
     if len(units) < 4 or not has_sizes(outcome, weights):
         return None
     outcome, weights = np.nan_to_num(outcome[units]), weights[units]
-    if not (outcome * weights).any():
-        return None
     sizes, cells = unit_sizes(outcome, weights), np.nonzero(weights)
     # Each unit has the same say, or the noise of the largest would pass for a common swing.
     swings = (weights * outcome / sizes).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)

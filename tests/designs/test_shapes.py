@@ -83,6 +83,15 @@ def test_imputation_agrees_with_diff_diff(columns):
     assert ours.se == approx(theirs.overall_se, rel=0.06)
 
 
+def test_stand_ins_for_many_untreated_units_change_nothing(monkeypatch):
+    frame = rollout(0, 1000, 8).assign(people=lambda it: 1 + it["unit"] % 3)
+    quick = estimated(frame, PANEL | {"weights": "people"}, "did").design.by_period
+    monkeypatch.setattr("core.designs.stand_ins._MANY", 10**6)
+    pd.testing.assert_frame_equal(
+        quick, estimated(frame, PANEL | {"weights": "people"}, "did").design.by_period, rtol=1e-3
+    )
+
+
 def test_a_campaign_is_measured_while_it_ran_and_a_cooling_off_counts_the_payback():
     frame = campaign(0, payback=-4)[0]
     found = auto(frame)

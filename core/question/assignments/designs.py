@@ -124,7 +124,8 @@ class OverTime(Design):
 
     def whom(self, method: str, treated_units: Sequence[str], is_fuzzy: bool) -> str:
         if method == "two_groups":
-            return f"among those who got it, from “{self.time}” {self.start} on"
+            until = "on" if self.end is None else f"to {self.end}{' and in the cooling-off' * bool(self.cooling_off)}"
+            return f"among those who got it, from “{self.time}” {self.start} {until}"
         if self.unit is None:
             return "in an average period since it began"
         units = listed(treated_units) if len(treated_units) <= 2 else f"the {len(treated_units):,} units that got it"
