@@ -185,7 +185,8 @@ class App:
         try:
             self.page.wait_for_function("driver.settled()")
         except PlaywrightTimeout as error:
-            raise AssertionError(f"The page does not settle: {self.page.evaluate('driver.state()')}") from error
+            state = self.page.evaluate("driver.state()")
+            raise AssertionError(f"The page does not settle: {state} {self.page.page_errors()}") from error
 
     def text(self):
         """The page's text, without the invisible joiners that keep users' text literal."""
