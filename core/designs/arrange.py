@@ -16,6 +16,7 @@ from core.data.labels import label_of
 from core.data.periods import from_then_on, period_text, time_named, times_of
 from core.data.table import Table
 from core.designs.averaging import with_subgroups
+from core.designs.discontinuity import harmless_gaps
 from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Rows
 from core.designs.level import at_its_level
 from core.designs.records import layout_of, with_cooling_off
@@ -131,6 +132,7 @@ def _cutoff(table: Table, question: Question, seed: int) -> Cutoff:
     clusters = _codes(table, question.cluster)[0]
     needed = {name: np.isnan(distance), question.treatment: np.isnan(treatment)}
     needed |= {question.cluster: clusters < 0} if question.cluster else {}
+    needed |= harmless_gaps(table.use(question.assignment.covariates), distance)
     about, kept, outcome, weights = _about(table, question, needed, arms)
     distance, treatment = distance[kept], treatment[kept]
     # A rule of "more than" puts the rows at the cutoff itself on the lower side.

@@ -22,7 +22,7 @@ from core.estimate.inference import Interval, Quantity, from_errors
 from core.estimate.method import Finding, contrast_of
 from core.estimate.result import Design
 from core.numerics.groups import group_sums
-from core.numerics.linear import fit_linear, gram_inverse
+from core.numerics.linear import fit_linear, gram_inverse, standardised
 
 # The window for the lines, and the wider one for their bias.
 Widths = tuple[float, float]
@@ -49,8 +49,8 @@ def rd(cutoff: Cutoff, work: Work) -> Finding:
             notices.append(Notice("weak_instrument", f"{text} and its interval are unreliable. Check the cutoff."))
     near = np.abs(cutoff.distance) < widths[0]
     if unused := [name for name in cutoff.covariates if name not in _affordable(cutoff, near)]:
-        text = f"The answer is not adjusted for {listed(unused)}: that takes numbers or labels, and enough rows near"
-        notices.append(Notice("unused", f"{text} the cutoff for each. It is no less valid, only less sharp.", False))
+        text = f"The answer is not adjusted for {listed(unused)}: that takes numbers or labels with few gaps, and"
+        notices.append(Notice("unused", f"{text} enough rows near the cutoff. It is only less sharp.", False))
     basis = f"the {near.sum():,} rows within {number(widths[0])} of the cutoff, corrected for the curve of the lines"
     design = Design(basis, bins=_binned(cutoff, widths[0]))
     return Finding(contrast_of(means), means, figures=figures, notices=tuple(notices), design=design)
@@ -111,22 +111,34 @@ def _jumps(
     return plain, [from_errors(value, own, max(len(own) - 2, 1)) for value, own in zip(corrected, errors, strict=True)]
 
 
+def harmless_gaps(covariates: pd.DataFrame, distance: Floats) -> dict[str, Flags]:
+    """The gaps for which rows are left out, as published. A column with other gaps is not adjusted for.
+
+    They must cost under a quarter of the rows in all, and be as common just below the cutoff as just above it.
+    """
+    found, lost = dict[str, Flags](), np.zeros(len(distance), bool)
+    near = np.argsort(np.abs(distance))[: len(distance) // 3]
+    side = standardised(1.0 * (distance[near] >= 0))
+    for name, column in covariates.select_dtypes(["number", "category"]).items():
+        gaps = column.isna().to_numpy()
+        if gaps.any() and (lost | gaps).mean() < 0.25 and (side @ standardised(1.0 * gaps[near])) ** 2 <= 9 * len(near):
+            found[str(name)], lost = gaps, lost | gaps
+    return found
+
+
 def _affordable(cutoff: Cutoff, window: Flags) -> list[str]:
-    """The covariates that the rows in the window can bear, those with the fewest levels first."""
-    frame = cutoff.covariates.select_dtypes(["number", "category"])[window]
+    """The whole covariates that the rows in the window can bear, those with the fewest levels first."""
+    frame = cutoff.covariates.select_dtypes(["number", "category"]).dropna(axis=1)[window]
     levels = frame.select_dtypes("category").nunique() - 1
-    costs = (levels.reindex(frame.columns, fill_value=1) + frame.isna().any()).sort_values(kind="stable")
+    costs = levels.reindex(frame.columns, fill_value=1).sort_values(kind="stable")
     return [str(name) for name in costs.index[costs.cumsum() <= window.sum() / _ROWS_PER_COVARIATE]]
 
 
 def _covariates(cutoff: Cutoff, window: Flags, rows: Flags) -> Floats:
-    """As centred numbers. A gap gets a column of its own, so that no row is lost."""
+    """As centred numbers."""
     if not cutoff.covariates.shape[1] or not (names := _affordable(cutoff, window)):
         return np.empty((rows.sum(), 0))
-    frame = cutoff.covariates.loc[rows, names]
-    labels = {name: column.cat.remove_unused_categories() for name, column in frame.select_dtypes("category").items()}
-    numbers = pd.get_dummies(frame.assign(**labels), drop_first=True).astype(float)
-    columns = np.column_stack([numbers.fillna(numbers.mean().fillna(0)), frame.isna()])
+    columns = pd.get_dummies(cutoff.covariates.loc[rows, names], drop_first=True).to_numpy(float)
     columns = columns[:, np.ptp(columns, axis=0) > 0]
     return np.asarray(columns - columns.mean(axis=0))
 

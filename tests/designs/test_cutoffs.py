@@ -43,13 +43,15 @@ def test_a_given_window_is_used_and_belongs_to_a_cutoff():
         run(rollout(0), question=PANEL, estimate={"bandwidth": 1})
 
 
-def test_awkward_covariates_lose_no_rows_and_still_sharpen():
+def test_awkward_covariates_lose_few_rows_and_still_sharpen():
     frame = with_age(scores(0))
     frame = frame.assign(age=frame["age"].mask(frame.index % 20 == 0), twice=2 * frame["score"], side=frame["on"])
     frame["town"] = [f"town {row % 150}" for row in frame.index]
-    question = {**CUTOFF, "confounders": ["town", "age", "twice", "side"]}
+    # Leaving out the rows where this is blank would take the low outcomes from one side.
+    frame["reply"] = frame["age"].mask((frame["on"] == 1) & (frame["y"] < 0))
+    question = {**CUTOFF, "confounders": ["town", "reply", "age", "twice", "side"]}
     found = run(frame, question=question, columns={"town": "category"})
-    assert found["rows"] == len(frame) and found["estimate"]["low"] < EFFECT < found["estimate"]["high"]
+    assert found["rows"] == 0.95 * len(frame) and found["estimate"]["low"] < EFFECT < found["estimate"]["high"]
     assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2 and "unused" in codes(
         found
     )
