@@ -13,6 +13,8 @@ from core.numerics.linear import fit_linear, with_intercept
 _FOUND, _CONFIRMED = 5, 3
 # Of a residual. It keeps one stray row from moving a sharp cutoff.
 _LEAST_VARIANCE = 0.06
+# In log likelihood. Chance puts another split this far ahead of the true one about once in 4,000 times.
+_AS_WELL = 9
 
 
 def ask_about_cutoff(score: Floats, treatment: Floats, above: Flags | None, names: tuple[str, str]) -> None:
@@ -64,7 +66,7 @@ def _likeliest(treatment: Floats, splits: np.ndarray, reach: int) -> tuple[int, 
         for taken, rows in ((sums[near] - sums[start], near - start), (sums[end] - sums[near], end - near))
     )
     best, is_sharp = int(near[np.argmax(fits)]), np.max(fits) > -1e-9
-    likely = near[fits >= np.max(fits) - (0 if is_sharp else 4)]
+    likely = near[fits >= np.max(fits) - (0 if is_sharp else _AS_WELL)]
     return int(likely[0]), best, int(likely[-1])
 
 

@@ -82,6 +82,13 @@ def test_a_right_cutoff_or_a_smooth_take_up_raises_no_question(jump):
         ask_about_cutoff(score, 1.0 * (rng.uniform(size=4000) < chance), score >= 0, ("score", "on"))
 
 
+def test_a_few_treated_rows_just_below_do_not_move_a_fuzzy_cutoff():
+    frame = scores(0, fuzzy=True).sort_values("score")
+    frame.loc[frame.query("score < 0").index[-4:], "on"] = 1
+    score = frame["score"].to_numpy()
+    ask_about_cutoff(score, frame["on"].to_numpy(), score >= 0, ("score", "on"))
+
+
 def test_windows_that_agree_only_within_vast_errors_do_not_pass():
     found = run(cards(0, 0.02), question={**CUTOFF, "cutoff": 660}, checks={"run": ["bandwidths"]})
     assert found["checks"]["bandwidths"]["status"] == "warn" and "weak_instrument" in codes(found)

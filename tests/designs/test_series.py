@@ -40,6 +40,14 @@ def test_a_season_seen_once_is_not_credited_to_the_launch():
     assert "only once" in found.notices[0].text
 
 
+@pytest.mark.parametrize(("then", "now"), [("2021-11-12", "2022-11-15"), ("2021-11-20", "2022-11-08")])
+def test_a_season_may_come_some_days_late_or_early(then, now):
+    def season(days):
+        return 30 * (((days >= then) & (days.year == 2021)) | (days >= now))
+
+    assert foretold(daily(0, "2021-09-01", "2022-11-15", "2022-12-31", season)).effect == approx(EFFECT, abs=4)
+
+
 def test_a_rise_that_stayed_is_not_expected_again():
     found = foretold(daily(0, "2021-09-01", "2022-11-15", "2022-12-31", lambda days: 30 * (days >= "2021-11-20")))
     assert found.effect == approx(EFFECT, abs=4)

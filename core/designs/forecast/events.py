@@ -61,7 +61,10 @@ def events_in(series: Floats, precision: Floats, clock: Clock) -> list[Event]:
     design = np.column_stack([steps, seen[:, [alike[0] for alike in found]].toarray()])
     trend, *effects = gram_inverse(design.T @ precision @ design) @ (design.T @ precision @ observed)
     seen_once = [{"shift", "season"} <= {natures[at] for at in alike} for alike in found]
-    is_season = _are_undone(list(compress(effects, seen_once)), trend * clock.cycles.get("year", 0))
+    # A shift in the last month may be that season, come early.
+    year = clock.cycles.get("year", 0)
+    recent = [natures[alike[0]] == "shift" and alike[0] - before >= before - 1 - year / 12 for alike in found]
+    is_season = _are_undone(list(compress(effects, np.logical_or(seen_once, recent))), trend * year)
     events = []
     for alike, effect, is_unsure in zip(found, effects, seen_once, strict=True):
         if is_unsure:
@@ -82,7 +85,7 @@ def _are_undone(shifts: list[float], yearly_trend: float) -> bool:
 
 
 def _candidates(clock: Clock, before: int) -> tuple[list[Nature], "csc_array"]:
-    """Each as its changes from period to period. The first are the past's single periods, in order."""
+    """Each as its changes from period to period. First come the past's periods, then its shifts, in order."""
     from scipy import sparse
 
     count = len(clock.ticks)
@@ -94,6 +97,11 @@ def _candidates(clock: Clock, before: int) -> tuple[list[Nature], "csc_array"]:
         days = sparse.csc_array((np.ones(len(named)), (named, codes[named])), (count, codes.max() + 2))
         days = days[:, np.unique(codes[named[named < before]])]
         blocks.append(("holiday", days[1:] - days[:-1]))
-    blocks.append(("season", sparse.csc_array(1.0 * clock.yearly_turns())))
+    turns = clock.yearly_turns()
+    # A season that was due in the last week may only be late.
+    due = slice(before - 1 - round(clock.cycles.get("year", 0) / 52), before - 1)
+    late = turns[:, turns[due].any(axis=0)]
+    late[due], late[before - 1] = False, True
+    blocks.append(("season", sparse.csc_array(1.0 * np.hstack([turns, late]))))
     natures = [nature for nature, block in blocks for _ in range(block.shape[1])]
     return natures, sparse.hstack([block for _, block in blocks], format="csc")
