@@ -120,7 +120,7 @@ WORLDS: list[tuple[str, Callable[[int], World], dict[str, Any]]] = [
 ]
 
 
-def main(draws: int = 200, only: str = "") -> None:
+def main(draws: int = 100, only: str = "") -> None:
     print("| data | usual method | 95% interval covers | mean error | width over that needed |\n" + "| --- " * 5 + "|")
     for name, world, question in (it for it in WORLDS if only in it[0]):
         found = [(estimated(frame, question, "auto"), truth) for frame, truth in map(world, range(draws))]
@@ -149,4 +149,4 @@ def _race() -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200, *sys.argv[2:3])
+    main(int(sys.argv[1]) if sys.argv[1:] else 100, *sys.argv[2:3])
