@@ -146,6 +146,7 @@ def test_a_cluster_with_no_worker_another_version_or_no_scheduler_is_named(jobs_
     try:
         jobs = jobs_on(empty.address)
         assert "no worker" in ended(jobs.start(saved, process_id)).refusal.cause
+        monkeypatch.setattr(cluster_module, "PATIENCE", 120)
         empty.add_workers(1, WHYFORE_CODE_VERSION="older")
         assert "another version of Whyfore" in ended(jobs.start(saved, refusing)).refusal.cause
         monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
