@@ -8,7 +8,7 @@ import pandas as pd
 
 from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
-from core.base.numbers import number, percent
+from core.base.numbers import POINTS, amount, number, percent
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.data.labels import label_of
@@ -120,11 +120,13 @@ def reversal(sample: Sample, effect: float, table: pd.DataFrame) -> Iterator[Not
     differences = table["Difference"][table["Share of the answer"] > 0].dropna()
     agreeing = int((differences * effect > 0).sum())
     where = "every stratum" if agreeing == len(differences) else f"{agreeing:,} of the {len(differences):,} strata"
+    factor, unit = (100, POINTS) if sample.reported_kind == "binary" else (1, "")
+    overall, within = (amount(factor * gap, unit, signed=True) for gap in (treated - control, effect))
     text = (
         f"Simpson’s reversal: over all rows, “{sample.arms[TREATED]}” differs from “{sample.arms[CONTROL]}” by "
-        f"{number(treated - control, signed=True)}, but among rows alike in {listed(sample.covariates)} by "
-        f"{number(effect, signed=True)}, with that sign in {where}. The groups are made up differently, so the "
-        "comparison within strata is the causal one, provided that those columns come before the treatment."
+        f"{overall}, but among rows alike in {listed(sample.covariates)} by {within}, with that sign in {where}. The "
+        "groups are made up differently, so the comparison within strata is the causal one, provided that those "
+        "columns come before the treatment."
     )
     yield Notice("simpson", text, False)
 

@@ -15,11 +15,11 @@ from core.present.units import PERCENT, Scale, level_scale
 def terms(answer: Answer) -> list[Term]:
     return [
         *_parts(answer),
-        *_levels(answer),
+        *_levels(answer.spoken),
         *answer.own_terms(),
         *_ratios(answer),
         *_with_zeros(answer),
-        *_sizes(answer),
+        *_sizes(answer.spoken),
         *_published(answer),
     ]
 

@@ -80,12 +80,10 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
         return (
             "Do not conclude that it works, nor that it does not. More rows, or an experiment, would narrow the range."
         )
-    least, most = (
-        answer.scale.amount(end, found.high - found.low) for end in sorted(map(abs, (found.low, found.high)))
-    )
+    span = answer.scale.span(*sorted(map(abs, (found.low, found.high))))
     change = "rise" if found.effect > 0 else "fall"
     reach = answer.study.asked.reach
     return (
-        f"Plan on a {change} of {least} to {most} {reach}. Weigh {answer.measure.stake} against the "
+        f"Plan on a {change} of {span} {reach}. Weigh {answer.measure.stake} against the "
         "end of that range that suits you least."
     )

@@ -16,7 +16,7 @@ class Ratio(Measure):
     denominator_moves: bool | None = Field(default=None, title="Whether the treatment may move the denominator")
 
     choice, noun = "A rate, such as per visit", "a ratio"
-    caption = "A row is one case, and both totals may move"
+    caption = "Each row is one case, with its own visits"
     marks = naming = lasting = ("denominator",)
     lacks, nature = (Need.ROW_OUTCOME, Need.PLAIN_MEAN), "one total over another belongs to a group of rows"
 

@@ -39,7 +39,7 @@ def test_a_reversal_is_pointed_out_beside_the_table():
     assert found.details["Rows: 1"].tolist() == [263, 87]
     assert found.details["Mean outcome: 0"].tolist() == pytest.approx([55 / 80, 234 / 270])
     assert codes(found) == ["simpson"]
-    assert "every stratum" in found.notices[0].text
+    assert "by +5.37 percentage points, with that sign in every stratum" in found.notices[0].text.replace("\xa0", " ")
     assert codes(find(sample_of(confounded(), BY_G), "stratification")) == []
 
 

@@ -39,4 +39,7 @@ class GroupedAnswer(Answer):
         if not is_peoples or measure.whole_rows or measure.cluster:
             return super().assumption
         what = "events" if found.outcome_kind != "binary" and measure.holds != "each" else f"the “{measure.size}”"
-        return f"{super().assumption} The interval takes {what} to be independent, and no row treated as a whole."
+        return (
+            f"{super().assumption} The interval takes {what} to be independent, so it is too narrow if each row is "
+            "one store or the like."
+        )

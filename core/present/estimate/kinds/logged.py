@@ -1,4 +1,4 @@
-"""The answer about a logarithm. Its sentences and first chart are in percent, and the workings in its own units."""
+"""The answer about a logarithm. Its sentences, first chart and levels are of the amount, not its log."""
 
 from dataclasses import replace
 
@@ -30,7 +30,8 @@ class LoggedAnswer(Answer):
         scales = replace(
             found.scales, detectable=least and in_percent(replace(found.interval, value=least), factor).value
         )
-        percents = replace(found, interval=found.scales.relative, naive=in_percent(found.naive, factor), scales=scales)
+        naive, means = in_percent(found.naive, factor), tuple(mean.times(factor).exp() for mean in found.means)
+        percents = replace(found, interval=found.scales.relative, naive=naive, means=means, scales=scales)
         return _InPercent(self.study, percents)
 
     @property

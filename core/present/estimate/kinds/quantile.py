@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from core.base.numbers import POINTS, exact, percent
 from core.estimate.inference import Interval
@@ -72,13 +73,19 @@ class QuantileAnswer(Answer):
             mode="markers+text",
             marker={"color": theme.OUTCOME, "size": 12},
             text=[quantile_name(level)],
-            textposition="top left" if level > 0.5 else "top right",
+            textposition=_beside_line(shown, level, self.estimate.effect),
             hovertemplate=hover,
         )
         chart.update_xaxes(range=[0, 101], dtick=10, showgrid=False)
         chart.update_yaxes(zeroline=True, zerolinecolor=theme.faded(theme.MUTED, 0.8), rangemode="tozero")
         caption = (
             "How far each percentile moves. The band holds at all of them together, 95 times in 100. It compares two "
-            "distributions: the rows at a percentile with the treatment need not be those who are there without it."
+            "distributions, and so does not say how far any one row moves."
         )
         return [Exhibit("quantiles", "The effect at every percentile", caption, chart, curve)]
+
+
+def _beside_line(curve: pd.DataFrame, level: float, effect: float) -> str:
+    """A label runs towards the middle, on the side that the line leaves free."""
+    side, towards = ("left", level - 0.08) if level > 0.5 else ("right", level + 0.08)
+    return f"{'bottom' if np.interp(towards, curve['quantile'], curve['effect']) > effect else 'top'} {side}"
