@@ -5,14 +5,16 @@ Each donor's errors, when it is foretold from the others, are scaled to the nois
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.base.arrays import Flags, Floats, Ints
+from core.base.notice import Notice
 from core.base.work import Work
 from core.designs.att import att_finding
 from core.designs.averaging import Focus, as_asked
+from core.designs.did import event_study
 from core.designs.kriging import Counterfactual, counterfactual, recency
 from core.designs.layout import Panel
 from core.designs.synthetic import MOST_DONORS, donors_of, with_blend
@@ -21,6 +23,10 @@ from core.estimate.inference import from_errors
 from core.estimate.method import Finding
 
 LEAST_DONORS = 5
+DRIFT_ADVICE = (
+    "The forecast allows for that as far as similar untreated units did the same. A drift of the treated alone would "
+    "pass for an effect, so add units more like them."
+)
 # A gap's own past counts beside what its units' noise would make it, which counts as so many periods.
 _PRIOR_PERIODS = 3
 # The models were chosen on the donors' errors, which flatters those as if by so many fitted coefficients.
@@ -56,7 +62,19 @@ def synthetic_forecast(panel: Panel, work: Work) -> Finding:
         return (part := _pooled(panel, cohorts, focus)).study, part.actual
 
     finding = as_asked(finding, panel, whole.actual, focused)
-    return with_blend(finding, panel, pool, whole.weights, whole.placebos)
+    finding = with_blend(finding, panel, pool, whole.weights, whole.placebos)
+    if (plain := plain_trends(panel, work)) and plain.pre_trend_p < 0.05:
+        text = f"The treated units were not moving in step with the others before the treatment. {DRIFT_ADVICE}"
+        return replace(finding, notices=(*finding.notices, Notice("pre_trend", text)))
+    return finding
+
+
+def plain_trends(panel: Panel, work: Work) -> EventStudy | None:
+    """Against the average of the untreated, as donors that drifted by chance hide a drift from the forecast.
+
+    None for a few units with one start, which are seldom in step with an average, and whose placebos drift too.
+    """
+    return None if panel.has_few_treated and len(panel.starts) == 1 else event_study(panel, work)[0]
 
 
 def forecast_donors(panel: Panel) -> Ints:

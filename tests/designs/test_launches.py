@@ -12,7 +12,7 @@ from core.designs.persistence import Persistence
 from core.designs.trend_bounds import TrendBounds
 from core.estimate.inference import Interval
 from core.numerics.simplex import simplex_weights
-from tests.support import run
+from tests.support import codes, run
 
 
 def stores(seed, starts=(20, 20), units=30, periods=24, noise=0.03):
@@ -115,8 +115,17 @@ def test_more_donors_than_are_used_still_get_the_forecast():
 def test_a_forecast_passes_its_checks(starts):
     found = run(stores(2, starts).eval("y = y + 60 * on"), question=PANEL, checks={})["checks"]
     ran = {name: check["status"] for name, check in found.items() if check["status"] != "skipped"}
-    names = ["fit", "placebo_units", "placebo", "leave_one_out", *["conformal"] * (starts == (20, 20))]
-    assert ran == dict.fromkeys(names, "pass")
+    names = ["fit", "placebo_units", "placebo", "leave_one_out", "conformal" if starts == (20, 20) else "pre_trend"]
+    # The largest stores do pull away from the average.
+    assert set(ran) == set(names) and {ran[name] for name in ran if name != "pre_trend"} == {"pass"}
+
+
+def test_a_drift_that_only_the_treated_share_is_caught():
+    outcome = echoing(np.random.default_rng(0), 60, 24, 0.5)
+    outcome[:15] += 0.1 * np.arange(24)
+    found = run(long(outcome, [18] * 15 + [24] * 45, 0), question=PANEL, checks={"run": ["pre_trend"]})
+    assert found["estimate"]["method"] == "synthetic_forecast"
+    assert "pre_trend" in codes(found) and found["checks"]["pre_trend"]["status"] != "pass"
 
 
 def with_first(frame):

@@ -13,6 +13,7 @@ from core.checks.result import Evidence, graded
 from core.designs.checks.grading import MOST_SHOWN, judged
 from core.designs.did import event_study
 from core.designs.effect import find
+from core.designs.launches import DRIFT_ADVICE, plain_trends
 from core.designs.layout import Panel
 from core.designs.trend_bounds import TrendBounds
 from core.estimate.event_study import EventStudy
@@ -28,7 +29,15 @@ def _event_study(case: Answered[Panel], work: Work) -> EventStudy:
 
 
 def pre_trend(case: Answered[Panel], work: Work) -> Evidence:
-    study = _event_study(case, work)
+    if case.estimate.method != "synthetic_forecast":
+        return _pre_trend(case, _event_study(case, work))
+    if (study := plain_trends(case.whole, work)) is None:
+        return Evidence("skipped", "For a few units with one start, the fit before the treatment is checked instead.")
+    found = _pre_trend(case, study)
+    return replace(found, status="warn", advice=DRIFT_ADVICE) if found.status in ("warn", "fail") else found
+
+
+def _pre_trend(case: Answered[Panel], study: EventStudy) -> Evidence:
     if (drift := study.pre_trend) is None:
         return Evidence("skipped", "It needs two periods before the treatment.")
     shown = np.flatnonzero(study.since < -1)[-MOST_SHOWN:]

@@ -17,7 +17,8 @@ def _needs_starts(case: Answered[Any]) -> str | None:
     return None if isinstance(case.whole, Panel) else "It needs one start for each unit."
 
 
-_DIFFERENCES = _for("did", "proportional_did", "imputation", "twfe", "two_groups")
+_BY_DIFFERENCES = "did", "proportional_did", "imputation", "twfe", "two_groups"
+_DIFFERENCES = _for(*_BY_DIFFERENCES)
 _BLENDS = _for("synthetic_control", "synthetic_did", "synthetic_forecast")
 OVER_TIME: tuple[Check[Any], ...] = (
     Check(
@@ -25,7 +26,7 @@ OVER_TIME: tuple[Check[Any], ...] = (
         "Trends before the treatment",
         "Groups that were already drifting apart.",
         panel.pre_trend,
-        _DIFFERENCES,
+        _for(*_BY_DIFFERENCES, "synthetic_forecast"),
         misses="A drift that began with the treatment.",
         scope="assumptions",
         quick=True,

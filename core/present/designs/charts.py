@@ -18,7 +18,8 @@ _TAKE_UP = ["treated", "treated_line"]
 
 
 def exhibits(answer: Answer) -> list[Exhibit]:
-    return [*_own(answer), *parts_exhibits(answer)]
+    own = _own(answer)
+    return [*own[:1], *parts_exhibits(answer), *own[1:]]
 
 
 def _own(answer: Answer) -> list[Exhibit]:
@@ -67,7 +68,9 @@ def _donor_exhibits(answer: Answer) -> list[Exhibit]:
     if (donors := answer.estimate.details) is None:
         return []
     caption = f"The {min(len(donors), _MOST_DONORS)} untreated units that weigh most."
-    against = " A negative weight reaches beyond the others, away from that unit." * bool((donors["Weight"] < 0).any())
+    against = ""
+    if (donors["Weight"].head(_MOST_DONORS) < 0).any():
+        against = " A negative weight lets the blend reach beyond the untreated units, away from that one."
     return [Exhibit("donors", "What the blend is made of", caption + against, _donors(donors), donors)]
 
 
