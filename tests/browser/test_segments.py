@@ -66,7 +66,7 @@ def test_without_variation_the_chart_is_shown_with_that_said(app):
 
 
 def test_an_experiment_without_columns_asks_for_them(app):
-    app.open("segments", world(rows=400), question={**QUESTION, "confounders": []})
+    app.open("segments", world(), question={**QUESTION, "confounders": []})
     expect(app.main).to_contain_text("No columns have been chosen")
     app.pick(app.main.get_by_test_id("stMultiSelect"), "b")
     expect(app.main).to_contain_text("varies, most with “b”")
