@@ -30,6 +30,13 @@ def crossed_by(table: Table, treatment: str, besides: Collection[str | None]) ->
     return tuple(found) if _are_alone(stratum, arm) and _are_paired(stratum, arm) else None
 
 
+def tallies(table: Table, treatment: str, outcome: str, size: str) -> tuple[str, ...] | None:
+    """The same for a table of frequencies, in which it takes the outcome's value to tell a row's cell."""
+    crossed = crossed_by(table, treatment, (size,))
+    is_needed = crossed and outcome in crossed and crossed_by(table, treatment, (size, outcome)) is None
+    return crossed if is_needed else None
+
+
 def _are_alone(stratum: Ints, arm: Ints) -> bool:
     return bool(_joined(stratum, arm).max() + 1 >= ALONE * len(arm))
 

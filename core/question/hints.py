@@ -11,11 +11,18 @@ EVENT = (
 # A yes may then say that the row was still waiting. Files code “censored” both ways.
 NO_EVENT = r"\b(cens\w*|retain\w*|surviv\w*|renew\w*|alive|active|still|stay(ed|s)|ongoing|subscribed)\b"
 # How many a row stands for, and of those the ones that are no people.
-EXPOSURE = r"\b(exposure|offset|risk|(person ?|p)?(years?|yrs|months?|weeks?|days?|hours?)|py|time|miles|km)\b"
+EXPOSURE = (
+    r"\b(exposure|offset|risk|(person ?|p)?(years?|yrs|months?|weeks?|days?|hours?)|py|time|miles|km|"
+    r"thousands?|millions?|1?000s?|100k)\b"
+)
 SIZE = (
     r"\b(n|size|count|freq|frequency|total|pop|population|people|persons|visitors|users|customers|applicants|patients|"
     r"students|recipients|sent|sessions|visits|impressions|trials|exposure|at risk|(person ?|p)years)\b"
 )
+# Those of a row who did not have the outcome.
+THE_REST = r"\b(no|not|non\w*|without|fail\w*|reject\w*|denied|surviv\w*|alive|lost|losses|misses)\b"
+# What one person may have several of.
+REPEATED = r"\b(clicks|visits|(page)?views|sessions|orders|purchases|calls|tickets|claims)\b"
 RATE = r"\b(rates?|ratio|per|pct|percent(age)?|share|proportion|avg|average|mean|median|ctr|cvr)\b"
 MONEY = r"\b(revenue|sales|spend(ing)?|spent|costs?|profit|amount|income|earnings|value|paid|gmv|usd|eur|gbp)\b"
 COUNT = r"\b(count|number|n|total|units|sold|orders|visits|clicks|sign ?ups|cases|deaths|tickets|calls)\b"
@@ -28,16 +35,23 @@ ENTRY = r"\b(entry|enter\w*|enrol\w*|recruit\w*|join\w*|t?start\w*|begin|began|f
 START = r"\b(wait\w*|start\w*|began|begin|delay|until|to)\b"
 AGE = r"\bage"
 _TIME = r"\b(days?|weeks?|months?|years?|time|tenure|duration|lifetime|futime|follow(ed)?|followup|fu|observed)\b"
+_TIME_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 _EARLIER = r"\b(age|old|before|prior|previous|last|baseline|education|school|schooling|per)\b"
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"
 
 
 def says(name: str, pattern: str) -> bool:
-    return re.search(pattern, re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()) is not None
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name.replace("%", " percent"))
+    return re.search(pattern, words.lower()) is not None
 
 
 def is_time_word(name: str) -> bool:
     return says(name, _TIME) and not says(name, _EARLIER)
+
+
+def time_units(name: str) -> list[str]:
+    """Those that it mentions, such as “days”."""
+    return [f"{unit.lower()}s" for unit in _TIME_UNIT.findall(name)]
 
 
 def is_log_word(name: str, others: Collection[str] = ()) -> bool:

@@ -48,6 +48,8 @@ def read_as_log(question: Question, origin: Origin, outcome: Floats) -> tuple[fl
     if measure.logarithm is None and origin in ("shifted", "other"):
         seen = f"The formula for “{name}” is not a plain natural logarithm."
         raise measure.which(seen, "log1p" if origin == "shifted" else "ln")
+    if measure.logarithm is None and _undoes(outcome[np.isfinite(outcome)], 0, bases=(10,)):
+        raise measure.which(f"Ten to the power of “{name}” gives whole units or cents.", "log10")
     return measure.to_natural_log, (log_notices(name, "shifted", outcome) or ()) * (measure.logarithm == "log1p")
 
 
@@ -71,10 +73,10 @@ def log_notices(name: str, origin: Origin, outcome: Floats) -> tuple[Notice, ...
     return (Notice("log_of_zeros", text),) * shifted
 
 
-def _undoes(values: Floats, shift: int) -> bool:
+def _undoes(values: Floats, shift: int, bases: Sequence[float] = (np.e, 10)) -> bool:
     """Whether undoing a logarithm gives whole units or cents, as far as single precision can tell."""
     distinct = np.unique(values[:10_000])
-    for base in (np.e, 10):
+    for base in bases:
         amounts = base ** distinct[(distinct > 0) & (distinct < np.log(2e4) / np.log(base))] - shift
         for units in (amounts, 100 * amounts[amounts < 200]):
             if len(np.unique(np.round(units))) > 10 and np.abs(units - np.round(units)).max() < 0.03:

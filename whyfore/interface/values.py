@@ -103,7 +103,7 @@ _MAIN = {
     "estimate": lambda found: [vars(Estimate.of(found))],
     "checks": lambda found: [{"check": name, "status": it["status"], "text": it["text"]} for name, it in found.items()],
     "compare": lambda found: _named(found, "method"),
-    "segments": lambda found: [{**it, "where": " and ".join(it["where"])} for it in found["named"]],
+    "segments": lambda found: [{**it, "where": " and ".join(it["where"])} for it in found.get("named", ())],
     "scorecard": _scorecard,
     "drivers": lambda found: list(map(_flat, found["ranking"])),
     "discover": lambda found: [dict(zip(("from", "mark", "to"), edge, strict=True)) for edge in found["edges"]],

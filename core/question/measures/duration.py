@@ -1,6 +1,5 @@
 """The risk of an event by a horizon. The outcome is the time followed."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -14,7 +13,7 @@ from core.base.words import listed
 from core.data.labels import find_level, label_of, says_yes_or_no
 from core.data.table import Table
 from core.question.form import Columns, Control, Row, column, yes_or_no
-from core.question.hints import EVENT, NO_EVENT, is_time_word, says
+from core.question.hints import EVENT, NO_EVENT, is_time_word, says, time_units
 from core.question.measures.measure import Measure
 from core.question.variant import TO_CHOOSE, Keys, Level, Need, level_name
 
@@ -22,7 +21,6 @@ _MOST_ENDINGS = 6
 _TIMES = (0.0, None, 1.0)
 _ENDINGS = {"event": "it happened", "competing": "it was ruled out"}
 _ROLES = {"entry": "when follow-up began", "treated_at": "when the treatment began", "unit": "whose row it is"}
-_TIME_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 
 
 class Duration(Measure):
@@ -101,8 +99,7 @@ class Duration(Measure):
 
     def time_unit(self, unit: str) -> str:
         """As the analyst gave it, or as the column's name tells it."""
-        found = _TIME_UNIT.search(self.outcome)
-        return unit or (f"{found[1].lower()}s" if found else "")
+        return unit or next(iter(time_units(self.outcome)), "")
 
     def phrase(self, unit: str, event: str | None = None) -> str:
         """Such as: the risk of “churned” within 90 days."""

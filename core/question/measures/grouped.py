@@ -11,11 +11,12 @@ from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted
+from core.data.crossed import tallies
 from core.data.kinds import as_numbers, values_of
 from core.data.profile import ColumnProfile
 from core.data.table import Table
 from core.question.form import Columns, Control, Row, column, yes_or_no
-from core.question.hints import EXPOSURE, MONEY, RATE, SIZE, says
+from core.question.hints import COUNT, EXPOSURE, MONEY, RATE, REPEATED, SIZE, says
 from core.question.measures.measure import Measure
 from core.question.variant import TO_CHOOSE, Keys, Level, Need
 
@@ -32,6 +33,8 @@ HOLDINGS: dict[Holds, str] = {
 TOTALS = ("cases", "events", "amount", None)
 # A column of smaller numbers is more likely a trait of one case than the size of a group.
 LIKELY_SIZE = 10
+# Above this rate, a binomial error is over an eighth smaller than a Poisson one.
+COMMON = 0.25
 
 
 class Grouped(Measure):
@@ -41,11 +44,13 @@ class Grouped(Measure):
     # Whether the treatment was given to rows as wholes. By default, the error is the larger of the two readings'.
     whole_rows: bool | None = Field(default=None, title="Whether whole rows got the treatment")
     blank_is_zero: bool | None = Field(default=None, title="Whether a blank total is 0")
+    # The analyst's reply, where the rows looked like running totals.
+    separate_periods: bool | None = Field(default=None, title="Whether each row counts its own period only")
 
     choice, noun = "Its rate, from rows of totals", "grouped rows"
     caption = "A row stands for many, as in a pivot table"
     marks = naming = ("size",)
-    dependent = ("holds", "whole_rows", "blank_is_zero")
+    dependent = ("holds", "whole_rows", "blank_is_zero", "separate_periods")
     lasting = ("size", "holds", "blank_is_zero")
     lacks, nature = (Need.ROW_CASE, Need.PLAIN_MEAN), "each row here stands for many"
 
@@ -117,8 +122,18 @@ class Grouped(Measure):
         yield (whole, blank) if columns[self.outcome].gaps else (whole,)
 
     def ask(self, data: Table) -> None:
-        if self.size is not None:
-            self.rates(data)
+        if self.size is None:
+            return
+        data.use([self.treatment, self.outcome, self.size])
+        if self.holds is None and self._may_be_tallied(data, self.size):
+            seen = f"Each value of “{self.outcome}” has its own row in each group, as in a table of frequencies."
+            raise self.what_it_holds(seen, "each", "cases", "events", "amount")
+        self.rates(data)
+
+    def _may_be_tallied(self, data: Table, size: str) -> bool:
+        """Two rows with the same total are a tie, and a yes or no has a rule of its own."""
+        values = data.frame[self.outcome]
+        return values.nunique() > 2 and tallies(data, self.treatment, self.outcome, size) is not None
 
     def rates(self, data: Table) -> tuple[Holds | None, Floats, Floats]:
         """What the outcome holds, each row's outcome for one of those it stands for, and its size.
@@ -145,18 +160,24 @@ class Grouped(Measure):
         if are_people and _is_a_label(values, sizes):
             seen = f"“{self.outcome}” is only ever 0 or 1, or no or yes, in rows that stand for many."
             raise self.what_it_holds(seen, "each", "cases")
-        if says(self.outcome, RATE) or not _are_totals(values, sizes):
+        is_named_total = says(self.outcome, f"{MONEY}|{COUNT}|{REPEATED}")
+        if says(self.outcome, RATE) or not _are_totals(values, sizes, is_named_total):
             span = f"{exact(values.min())} to {exact(values.max())}"
             seen = f"“{self.outcome}” runs from {span}, and may be for one of “{self.size}” rather than their total."
             fit: dict[Holds, bool] = {"share": values.max() <= 1, "percent": values.max() <= 100}
             shares = [key for key, fits in fit.items() if fits and values.min() >= 0]
             totals: list[Holds] = ["cases", "events"] if _are_whole(values) else []
-            raise self.what_it_holds(seen, *shares, "average", *totals, "amount")
+            raise self.what_it_holds(seen, *shares, "average", *totals, "amount", "each")
         if values.min() < 0 or not _are_whole(values):
             return "amount"
         if values.sum() > sizes.sum() or says(self.outcome, MONEY):
             return None
-        return "cases" if are_people and (values <= sizes).all() else "events"
+        if not are_people or (values > sizes).any():
+            return "events"
+        if says(self.outcome, REPEATED) and values.sum() > COMMON * sizes.sum():
+            seen = f"If one of “{self.size}” can have several “{self.outcome}”, the answer is less sure."
+            raise self.what_it_holds(seen, "events", "cases")
+        return "cases"
 
     def what_it_holds(self, seen: str, *readings: Holds) -> Unsettled:
         replies = [Reply(HOLDINGS[it], {"question": {"holds": it}}) for it in readings]
@@ -215,13 +236,14 @@ def _is_a_label(values: Floats, sizes: Floats) -> bool:
     return bool(np.isin(values, (0, 1)).all() and values[sizes > 1].sum() > len(values) / 4)
 
 
-def _are_totals(values: Floats, sizes: Floats) -> bool:
-    """Totals grow with the size. Whole numbers are believed unless they plainly do not, and others if they do."""
+def _are_totals(values: Floats, sizes: Floats, is_named_total: bool) -> bool:
+    """Totals grow with the size. Likely counts are believed unless they plainly do not, and others if they do."""
     some = values != 0
     level, size = np.log(np.abs(values[some])), np.log(sizes[some])
     if not some.any() or sizes.max() == sizes.min() == 1:
         return True
-    if _are_whole(values):
+    may_be_scores = not is_named_total and len(level) >= 4 and some.all() and values.sum() > sizes.sum()
+    if _are_whole(values) and not may_be_scores:
         could_be_rates = some.mean() > 0.9 and len(level) >= 4 and np.median(values) >= 3
         return not (could_be_rates and 3 * level.var() < (level - size).var())
     if len(level) < 4 or not size.var() or np.abs(values).max() <= 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from core.base.numbers import percent
@@ -30,6 +31,7 @@ _NAMES: dict[Logarithm, str] = {"log1p": r"log ?1p|plus ?(1|one)", "log10": r"lo
 # The natural logarithm of nothing that people measure is this large.
 LARGEST = 50
 MANY_ZEROS = 0.01
+_GLANCE = 1000
 
 
 class Logged(Mean):
@@ -82,6 +84,9 @@ class Logged(Mean):
             return
         if self._named:
             raise self.which(f"By its name, “{self.outcome}” may not be a natural logarithm.", self._named)
+        for name in (name for name, kind in data.kinds.items() if kind == "number" and name != self.outcome):
+            if base := _base_of(values, data.frame[name]):
+                raise self.which(f"“{self.outcome}” is a logarithm of “{name}”, but not the natural one.", base)
         if np.abs(values).median() > LARGEST:
             raise self.which(f"“{self.outcome}” is too large to be a natural logarithm.", "100ln")
         if values.min() == 0 and (zeros := int((values == 0).sum())) > max(MANY_ZEROS * len(values), 1):
@@ -95,3 +100,17 @@ class Logged(Mean):
         replies = [Reply(LOGARITHMS[key], {"question": {"logarithm": key}}) for key in ordered]
         none = Reply("It is no logarithm", {"question": {"logged": False}})
         return Unsettled(seen, f"Which logarithm is “{self.outcome}”?", [*replies, none])
+
+
+def _base_of(logs: pd.Series, amounts: pd.Series) -> Logarithm | None:
+    """If the one column is the other's logarithm to base 10 or 2, but for rounding. A spreadsheet's LOG is to 10."""
+    logs = logs.iloc[:_GLANCE]
+    amounts = amounts.loc[logs.index]
+    known = (amounts > 0).to_numpy()
+    if known.sum() < 3:
+        return None
+    natural = np.log(amounts.to_numpy()[known])
+    for base in ("log10", "log2"):
+        if np.std(logs.to_numpy()[known] * _TO_NATURAL[base] - natural) < 0.1 * natural.std():
+            return base
+    return None

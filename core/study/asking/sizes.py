@@ -5,15 +5,17 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from core.base.arrays import Floats
-from core.base.unsettled import Reply, Unsettled
+from core.base.unsettled import Inserted, Reply, Unsettled
 from core.base.words import listed
-from core.data.crossed import MOST_ROWS, crossed_by
+from core.data.crossed import MOST_ROWS, crossed_by, tallies
+from core.data.expression import name_in_formula
 from core.data.kinds import as_numbers, values_of
 from core.data.table import Table
 from core.estimate.least_squares import least_squares
 from core.estimate.sample import Sample
+from core.graph.edits import free_name
 from core.learn.encoding import is_text, large_categories_in
-from core.question.hints import SIZE, says
+from core.question.hints import EXPOSURE, SIZE, THE_REST, says
 from core.question.measures.grouped import LIKELY_SIZE
 from core.question.measures.ratio import Ratio
 from core.question.variant import Need
@@ -21,12 +23,15 @@ from core.study.study import Study
 
 # In standard errors.
 APART = 2
+# “Total sleep” and “tumour size” count nobody.
+_VAGUE = r"\b(total|size)\b"
 
 
 def may_lack_a_size(study: Study) -> bool:
     """A design or a scorecard judges chance by the rows whatever they stand for."""
     asked = study.asked
-    is_plain = asked.has(Need.PLAIN_MEAN) and not asked.measure.marks and not study.reading.independent_rows
+    is_average = asked.has(Need.PLAIN_MEAN) and not asked.measure.marks
+    is_plain = (is_average or asked.measure.at_quantile is not None) and not study.reading.independent_rows
     return asked.has(Need.GRAPH) and study.scorecard is None and (is_plain or _is_open(study))
 
 
@@ -40,10 +45,13 @@ def size_reads(study: Study) -> tuple[object, ...] | None:
     if not may_lack_a_size(study):
         return None
     asked = study.asked
-    return *asked.ends, asked.measure.per, tuple(sorted({*asked.assignment.listed, asked.weights or ""}))
+    taken = tuple(sorted({*asked.assignment.listed, asked.weights or ""}))
+    return *asked.ends, asked.measure.per, taken, asked.measure.at_quantile is not None, len(study.prepare)
 
 
-def ask_about_sizes(data: Table, treatment: str, outcome: str, per: str | None, taken: Collection[str]) -> None:
+def ask_about_sizes(
+    data: Table, treatment: str, outcome: str, per: str | None, taken: Collection[str], is_quantile: bool, steps: int
+) -> None:
     """For a table with one row for each arm in each cell. A denominator is asked about here if it leaves no answer."""
     if len(data.frame) > MOST_ROWS or any(map(data.refusal_of, filter(None, (treatment, outcome, per)))):
         return
@@ -54,32 +62,55 @@ def ask_about_sizes(data: Table, treatment: str, outcome: str, per: str | None, 
     for name in _possible_sizes(data, outcome, {treatment, outcome, *taken}):
         # In a table of frequencies the outcome is one of the labels.
         besides = (name,) if data.kinds[outcome] != "number" else (name, outcome)
-        if (crossed := crossed_by(data, treatment, besides)) is None:
+        tallied = tallies(data, treatment, outcome, name) if says(name, SIZE) else None
+        if (crossed := tallied if tallied or is_quantile else crossed_by(data, treatment, besides)) is None:
             return
         if crossed and data.frame.groupby(list(crossed), observed=True, dropna=False)[name].nunique().mean() < 1.25:
             continue  # It is then a trait of a subject who had both treatments, such as age.
+        replies = [Reply(f"Yes, “{name}” says how many", {"question": {"size": name}})]
+        if is_quantile:
+            keys = {"size": name, "holds": "each", "quantile": None}
+            replies = [Reply(f"Yes, “{name}” says how many: take the average", {"question": keys})]
+        elif not tallied and (says(name, THE_REST) or not says(name, SIZE)):
+            replies.insert(0 if says(name, THE_REST) else 1, _with_the_rest(data, outcome, name, steps))
+        harm = (
+            "a quantile needs a row for each"
+            if is_quantile
+            else f"a plain average of “{outcome}” answers another question"
+        )
         raise Unsettled(
             f"The table has one row for each {listed([*crossed, treatment])}, and “{name}” may say how many it stands "
-            f"for. If so, a plain average of “{outcome}” answers another question.",
+            f"for. If so, {harm}.",
             "Does each row stand for many?",
-            [
-                Reply(f"Yes, “{name}” says how many", {"question": {"size": name}}),
-                Reply("No, each is one case", {"reading": {"independent_rows": True}}),
-            ],
+            [*replies, Reply("No, each is one case", {"reading": {"independent_rows": True}})],
         )
 
 
+def _with_the_rest(data: Table, outcome: str, rest: str, steps: int) -> Reply:
+    """As with the admitted and the rejected."""
+    size = free_name(f"{outcome} or {rest}", data.kinds)
+    step = {"step": "derive", "name": size, "formula": f"{name_in_formula(outcome)} + {name_in_formula(rest)}"}
+    keys = {"prepare": Inserted(steps, step), "question": {"size": size}}
+    return Reply(f"Yes, for “{outcome}” plus “{rest}”", keys)
+
+
 def _possible_sizes(data: Table, outcome: str, taken: Collection[str]) -> Iterator[str]:
-    """Columns that are named like a size, then those of which the outcome could be a part."""
+    """Columns that are named like a size, then those of which the outcome could be a part, or the rest."""
     totals = as_numbers(values_of(data.frame[outcome]))
     are_counts = totals is not None and np.nanmax(totals, initial=0) > 1 and _are_counts(totals)
-    for name in sorted(data.kinds.keys() - taken, key=lambda name: (not says(name, SIZE), name)):
+    for name in sorted(data.kinds.keys() - taken, key=lambda name: (not says(name, SIZE), says(name, THE_REST), name)):
         if not (says(name, SIZE) or are_counts) or data.kinds[name] not in ("number", "binary"):
             continue
         sizes = as_numbers(values_of(data.frame[name]))
-        if sizes is None or not (sizes >= LIKELY_SIZE).mean() >= 0.5 or (sizes < 0).any():
+        if sizes is None or not np.nan_to_num(sizes).mean() >= LIKELY_SIZE or (sizes < 0).any():
             continue
-        if says(name, SIZE) or (totals is not None and not (totals > sizes).any() and _go_together(totals, sizes)):
+        if says(name, _VAGUE) and not (_are_counts(sizes) or says(name, EXPOSURE)):
+            continue
+        if (
+            says(name, SIZE)
+            or (says(name, THE_REST) and _are_counts(sizes))
+            or (totals is not None and not (totals > sizes).any() and _go_together(totals, sizes))
+        ):
             yield name
 
 

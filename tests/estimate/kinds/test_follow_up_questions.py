@@ -159,3 +159,41 @@ def test_starts_after_the_end_are_asked_about_and_then_untreated(effect):
 def test_what_cannot_be_answered_is_refused(frame, keys, cause):
     with pytest.raises(Refusal, match=cause):
         analyse(frame, question=START.question | keys).get(estimate)
+
+
+@pytest.mark.parametrize(("name", "days"), [("weeks waited", 7), ("hours to start", 1 / 24)])
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_start_in_another_unit_is_brought_into_line(name, days, is_named, effect):
+    frame = FRAME.assign(**{name: FRAME.wait / days}).drop(columns="wait")
+    asked, analysis = agreed(frame, UNNAMED | {"treated_at": name if is_named else None})
+    assert asked[-1] == f"Should “{name}” be turned into days?" and briefly(analysis).effect == effect
+
+
+def test_a_wait_is_asked_about_by_its_name_where_the_outcomes_unit_is_unknown():
+    frame = FRAME.assign(tenure=FRAME.days / 30, days_to_start=FRAME.wait).drop(columns=["days", "wait"])
+    with pytest.raises(Unsettled, match="Did “t” begin during follow-up"):
+        analyse(frame, question=UNNAMED | {"outcome": "tenure", "horizon": 2}).get(about_question)
+
+
+@pytest.mark.parametrize("name", ["left", "start"])
+def test_blanks_in_the_earlier_rows_of_a_unit_lose_no_time(name, effect):
+    rows = as_stretches(FRAME)
+    blank = rows.index >= len(FRAME) if name == "left" else rows.start == 0
+    asked, analysis = agreed(rows.assign(**{name: rows[name].mask(blank)}), UNNAMED | {"entry": "start", "unit": "id"})
+    assert f"Does a blank in “{name}”" in asked[0] and briefly(analysis).effect == effect
+
+
+def test_an_ending_that_a_join_put_on_every_row_is_refused():
+    rows = as_stretches(FRAME).assign(left=lambda it: it.groupby("id").left.transform("max"))
+    with pytest.raises(Refusal, match="“left” is on every row"):
+        agreed(rows, UNNAMED | {"entry": "start", "unit": "id"})
+
+
+def test_a_row_for_each_period_gives_the_answer_of_a_row_for_each_case():
+    cases = FRAME.drop(columns="wait").assign(id=FRAME.index, days=10 * np.ceil(FRAME.days / 10))
+    rows = cases.loc[cases.index.repeat(cases.days // 10)].reset_index(drop=True)
+    until = 10 * (rows.groupby("id").cumcount() + 1)
+    asked, analysis = agreed(rows.assign(days=until, left=rows.left * (until == rows.days)), UNNAMED)
+    one_each = agreed(cases.assign(start=0), UNNAMED | {"entry": "start", "unit": "id"})[1]
+    assert asked == ["Are they stretches of the same case?"]
+    assert briefly(analysis).effect == approx(briefly(one_each).effect)

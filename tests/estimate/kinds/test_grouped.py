@@ -286,3 +286,73 @@ def test_a_rollout_reads_a_size_as_it_does_a_denominator_and_shares_too():
 def test_rounded_percents_are_no_surer_than_their_last_digit():
     frame = pd.DataFrame({"t": [0, 1], "n": [1_000_003, 999_001], "y": [12, 13]})
     assert estimated(frame, {**RANDOMISED, "holds": "percent"}).low < 0.003
+
+
+def with_margin(frame, label="Total"):
+    return pd.concat(
+        [frame, frame.groupby("t", as_index=False)[["y", "n"]].sum().assign(dept=label)], ignore_index=True
+    )
+
+
+@pytest.mark.parametrize("labels", [range(2000, 2030), pd.date_range("2024-01-01", periods=30), range(240)], ids=len)
+def test_a_margin_is_found_among_numbers_dates_and_many_labels(labels):
+    random, names = np.random.default_rng(0), [f"store {it}" if len(labels) > 30 else str(it)[:10] for it in labels]
+    frame = pd.DataFrame({"dept": np.repeat(names, 2), "t": [0, 1] * len(names)})
+    frame = frame.assign(n=random.integers(100, 900, len(frame)), y=lambda it: random.binomial(it.n, 0.2))
+    found = replied(with_margin(frame), BY_DEPT)
+    assert found["total"] == approx(found["effect"] * frame.n.sum())
+
+
+def test_a_margin_that_counts_people_once_is_found_and_may_be_kept():
+    frame = with_margin(BERKELEY).eval("n = n - 60 * (n > 1000)")
+    assert replied(frame, BY_DEPT)["effect"] == approx(0.0426, abs=1e-4)
+    assert replied(frame, BY_DEPT, 1)["effect"] < 0
+
+
+def test_a_level_that_only_has_a_margins_name_and_size_is_kept():
+    frame = pd.DataFrame({"dept": np.repeat(["mail", "sms", "both"], 2), "t": [0, 1] * 3, "n": 500})
+    found = run(frame.assign(y=[10, 12, 20, 22, 31, 33]), question={**BY_DEPT, "holds": "percent"})
+    assert found["estimate"]["effect"] == approx(0.02)
+
+
+@pytest.mark.parametrize("days", [range(1, 15), pd.date_range("2024-01-01 09:30", periods=14)], ids=["number", "date"])
+def test_running_totals_are_asked_about(days):
+    random = np.random.default_rng(0)
+    daily = pd.DataFrame({"day": np.repeat(days, 2), "t": [0, 1] * 14, "n": random.poisson(500, 28)})
+    daily["y"] = random.binomial(daily.n, 0.1)
+    running = daily.assign(**daily.groupby("t")[["n", "y"]].cumsum())
+    found, wanted = replied(running, RANDOMISED), run(daily, question={**RANDOMISED, "whole_rows": False})["estimate"]
+    assert (found["effect"], found["se"]) == approx((wanted["effect"], wanted["se"]), rel=0.01)
+    assert run(running, question={**RANDOMISED, "separate_periods": True, "whole_rows": False})["rows"] == 28
+
+
+def test_a_tally_of_each_value_is_not_read_as_totals_or_as_cases():
+    stars = pd.DataFrame({"t": np.repeat([0, 1], 5), "y": [1, 2, 3, 4, 5] * 2, "n": [50] * 5 + [10, 20, 50, 70, 100]})
+    assert replied(stars, RANDOMISED)["effect"] == approx(0.92)
+    assert asked(stars, without_size(RANDOMISED)).replies[0].keys == {"question": {"size": "n"}}
+    assert replied(stars, without_size(RANDOMISED, quantile=0.5))["effect"] == approx(0.92)
+
+
+@pytest.mark.parametrize(("name", "level", "likely"), [("mark", 60, "percent"), ("conversion %", 12, "percent")])
+def test_whole_averages_in_rows_of_like_size_are_asked_about(name, level, likely):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"t": [0, 1] * 15, "n": random.integers(22, 30, 30), name: random.poisson(level, 30)})
+    assert asked(frame, {**RANDOMISED, "outcome": name}).replies[0].keys == {"question": {"holds": likely}}
+
+
+def test_common_events_that_may_repeat_and_sizes_in_thousands_get_no_binomial_error():
+    frame = pd.DataFrame({"t": [0, 1], "y": [410, 450], "n": 500})
+    poisson = approx(np.sqrt(860) / 500)
+    assert replied(frame.rename(columns={"y": "clicks"}), {**RANDOMISED, "outcome": "clicks"})["se"] == poisson
+    assert estimated(frame.rename(columns={"n": "pop (000s)"}), {**RANDOMISED, "size": "pop (000s)"}).se == poisson
+
+
+def test_those_without_the_outcome_are_not_taken_for_the_size():
+    frame = BERKELEY.eval("rejected = n - y").drop(columns="n")
+    assert replied(frame, without_size(BY_DEPT))["effect"] == approx(0.0426, abs=1e-4)
+
+
+def test_a_measurement_named_total_is_no_size():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": np.repeat(range(20), 2), "t": [0, 1] * 20, "y": random.normal(size=40)})
+    assert run(frame.assign(total_sleep=random.normal(400, 30, 40)), question=without_size(RANDOMISED))["rows"] == 40

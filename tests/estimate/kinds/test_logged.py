@@ -62,7 +62,8 @@ def test_other_columns_keep_their_relative_change(name, scale):
         ("log10_wage", "log10(wage)", False, "log10"),
         ("y", "100 * log(wage)", False, "100ln"),
         ("y", "log(1 + wage * (wage > 12))", False, "log1p"),
-        ("y", "log(wage) / log(10)", True, "ln"),
+        ("y", "log(wage) / log(10)", True, "log10"),
+        ("y", "2 * log(wage)", True, "ln"),
     ],
 )
 def test_a_logarithm_that_may_not_be_the_natural_one_is_asked_about(name, formula, derived, likely):
@@ -100,3 +101,15 @@ def test_a_rollout_and_a_scorecard_speak_in_percent_too():
 def test_a_total_is_given_only_where_the_outcome_adds_up(name, keys, has_total):
     found = run(WAGES.rename(columns={"wage": name}), question={**ASKED, "outcome": name, **keys})["estimate"]
     assert found.get("total") == (approx(400 * found["effect"]) if has_total else None)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [WAGES.assign(y=np.log10(WAGES.wage).round(3)), WAGES[["t"]].assign(y=np.log10(WAGES.wage.round(2)))],
+    ids=["beside its amount", "of whole cents"],
+)
+def test_a_spreadsheets_logarithm_is_told_by_its_values(frame):
+    with pytest.raises(Unsettled) as caught:
+        run(frame, question={**LOGGED, "copies": False})
+    assert caught.value.replies[0].keys == {"question": {"logarithm": "log10"}}
+    assert "relative" in run(frame.assign(y=frame.y * np.log(10)), question={**LOGGED, "copies": False})["estimate"]

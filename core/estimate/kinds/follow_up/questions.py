@@ -16,11 +16,13 @@ import pandas as pd
 from core.base.arrays import Flags, Floats
 from core.base.refusal import Refusal
 from core.base.unsettled import Inserted, Reply, Unsettled
+from core.data.expression import name_in_formula
 from core.data.repeats import is_named_as_unit
 from core.data.table import Table
+from core.estimate.kinds.follow_up.stretches import ask_about_stretches
 from core.estimate.recode import MOST_ARMS, as_amounts, flags_for
 from core.graph.edits import free_name
-from core.question.hints import AGE, ENTRY, START, says
+from core.question.hints import AGE, ENTRY, START, is_time_word, says, time_units
 from core.question.measures.duration import Duration
 from core.question.question import Question
 
@@ -28,6 +30,7 @@ NEARLY_ALL, ALL_BUT_SLIPS = 0.9, 0.98
 # Times lie within follow-up beyond chance if this many would not by chance, and under this share of those do not.
 BY_CHANCE, SLIPS = 3, 0.25
 FEWEST_JOINS, MANY_TIMES = 10, 30
+_IN_DAYS = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
 def ask_about_times(data: Table, question: Question, steps: int) -> None:
@@ -36,7 +39,7 @@ def ask_about_times(data: Table, question: Question, steps: int) -> None:
     if any(map(data.refusal_of, (*measure.ends, *measure.parts))) or data.kinds[measure.outcome] != "number":
         return
     columns = _Columns(data, question, measure, steps)
-    for ask in (columns.dates, columns.entries, columns.units, columns.starts):
+    for ask in (columns.dates, columns.clocks, columns.entries, columns.units, columns.stretches, columns.starts):
         if unsettled := next(ask(), None):
             raise unsettled
 
@@ -64,7 +67,12 @@ class _Columns:
     def _numbers(self, *also: str) -> Iterator[tuple[str, Floats]]:
         for name in (*self._free("number", "ordinal", "binary"), *also):
             with suppress(Refusal):
-                yield name, as_amounts(self.data.frame[name], "a time", negative=True)
+                yield name, as_amounts(self.data.frame[name], "a time", negative=True) * self._factor(name)
+
+    def _factor(self, name: str) -> float:
+        """What brings a time to the outcome's unit, if the names of both tell theirs."""
+        own, wanted = time_units(name), time_units(self.measure.outcome)
+        return _IN_DAYS[own[0]] / _IN_DAYS[wanted[0]] if own and wanted and not {*own} & {*wanted} else 1
 
     def _naming(self, key: str, name: str, **also: None) -> dict[str, Any]:
         return {"question": {key: name, **also, **self.question.lists_without(name)}}
@@ -92,6 +100,24 @@ class _Columns:
                     seen, f"Under Prepare, turn it into a time with the zero and the unit of “{self.measure.outcome}”."
                 )
             yield Unsettled(seen, f"How is “{self.measure.outcome}” counted?", replies)
+
+    def clocks(self) -> Iterator[Refusal]:
+        for key, what in (("entry", "entry"), ("treated_at", "treatment")):
+            if (name := getattr(self.measure, key)) and (factor := self._factor(name)) != 1:
+                own, wanted = time_units(name)[0], self.measure.time_unit("")
+                made = free_name(f"{wanted} until {what}", self.data.kinds)
+                step = {"step": "derive", "name": made, "formula": f"{name_in_formula(name)} * {factor!r}"}
+                yield Unsettled(
+                    f"By their names, “{name}” is in {own} and “{self.measure.outcome}” in {wanted}, but they must "
+                    "have one unit. If they have, rename one under Prepare.",
+                    f"Should “{name}” be turned into {wanted}?",
+                    [Reply(f"Yes, into {wanted}", {"prepare": Inserted(self.steps, step), "question": {key: made}})],
+                )
+
+    def stretches(self) -> Iterator[Refusal]:
+        free = self._free("number", "ordinal", "category", "text")
+        names = [name for name in free if name == self.measure.cluster or is_named_as_unit(name)]
+        return ask_about_stretches(self.data, self.question, self.ended, names, self.steps)
 
     def _share_within(self, times: Floats) -> float:
         known = ~np.isnan(times + self.end)
@@ -207,7 +233,7 @@ class _Columns:
         measure = self.measure
         if measure.treated_at or measure.treated_from_start:
             return
-        names = [name for name, times in self._numbers() if self._is_start(times)]
+        names = [name for name, times in self._numbers() if self._is_start(times) or self._is_wait(name, times)]
         names += [name for name in self._free("date") if self._is_date_of_start(name)]
         if names := sorted(names, key=lambda name: not says(name, START)):
             yield Unsettled(
@@ -220,13 +246,21 @@ class _Columns:
                 ],
             )
 
+    def _only_treated_have(self, filled: Flags) -> bool:
+        return any(
+            never.any() and filled[never].mean() < 1 - NEARLY_ALL and filled[~never].mean() > NEARLY_ALL
+            for never in self._untreated()
+        )
+
+    def _is_wait(self, name: str, times: Floats) -> bool:
+        """By its name, for where its unit is not the outcome's or the events are too few to tell."""
+        is_named = says(name, START) and is_time_word(name)
+        return is_named and bool((times > 0).any()) and self._only_treated_have(~np.isnan(times))
+
     def _is_date_of_start(self, name: str) -> bool:
         """Only the treated have one, and it is not just the day on which their follow-up began."""
         filled = self.data.frame[name].notna().to_numpy()
-        if not any(
-            never.any() and filled[never].mean() < 1 - NEARLY_ALL and filled[~never].mean() > NEARLY_ALL
-            for never in self._untreated()
-        ):
+        if not self._only_treated_have(filled):
             return False
         origins = [other for other in self._free("date") if other != name]
         return not any((self._days(origin, name)[filled] == 0).mean() > ALL_BUT_SLIPS for origin in origins)
