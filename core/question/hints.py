@@ -20,7 +20,7 @@ SIZE = (
     r"students|recipients|sent|sessions|visits|impressions|trials|exposure|at risk|(person ?|p)years)\b"
 )
 # Those of a row who did not have the outcome.
-THE_REST = r"\b(no|not|non\w*|without|fail\w*|reject\w*|denied|surviv\w*|alive|lost|losses|misses)\b"
+THE_REST = r"\b(not|non\w*|without|fail\w*|reject\w*|denied|surviv\w*|alive|lost|losses|misses)\b"
 # What one person may have several of.
 REPEATED = r"\b(clicks|visits|(page)?views|sessions|orders|purchases|calls|tickets|claims)\b"
 RATE = r"\b(rates?|ratio|per|pct|percent(age)?|share|proportion|avg|average|mean|median|ctr|cvr)\b"

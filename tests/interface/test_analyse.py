@@ -225,3 +225,8 @@ def test_the_manuals_code_runs(tmp_path, monkeypatch):
     Path("manual.py").write_text("".join(block for block in blocks if "whyfore.app(" not in block), "utf-8")
     assert runpy.run_path("manual.py")["result"].estimate.low > 0
     assert Path("report.html").exists()
+
+
+def test_a_quantiles_segments_have_tables_though_none_is_named():
+    found = whyfore.analyse(customers(), **ASKED | {"confounders": [], "method": "difference"}, quantile=0.5)
+    assert found.segments(by=["tier"]).table.empty

@@ -124,16 +124,16 @@ class Grouped(Measure):
     def ask(self, data: Table) -> None:
         if self.size is None:
             return
-        data.use([self.treatment, self.outcome, self.size])
         if self.holds is None and self._may_be_tallied(data, self.size):
             seen = f"Each value of “{self.outcome}” has its own row in each group, as in a table of frequencies."
             raise self.what_it_holds(seen, "each", "cases", "events", "amount")
         self.rates(data)
 
     def _may_be_tallied(self, data: Table, size: str) -> bool:
-        """Two rows with the same total are a tie, and a yes or no has a rule of its own."""
-        values = data.frame[self.outcome]
-        return values.nunique() > 2 and tallies(data, self.treatment, self.outcome, size) is not None
+        """A yes or no has a rule of its own."""
+        if any(map(data.refusal_of, (*self.ends, size))):
+            return False
+        return data.frame[self.outcome].nunique() > 2 and tallies(data, self.treatment, self.outcome, size) is not None
 
     def rates(self, data: Table) -> tuple[Holds | None, Floats, Floats]:
         """What the outcome holds, each row's outcome for one of those it stands for, and its size.

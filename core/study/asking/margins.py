@@ -37,7 +37,9 @@ def margin_reads(study: Study) -> tuple[Grouped, int, bool, bool] | None:
 
 def ask_about_margins(data: Table, measure: Grouped, steps: int, keep_totals: bool, pools_periods: bool) -> None:
     holds, rates, sizes = measure.rates(data)
-    amounts, arm = np.nan_to_num([sizes, rates * sizes]).T, pd.factorize(data.frame[measure.treatment])[0] + 1
+    # A cutoff's treatment need not be a column.
+    arm = pd.factorize(data.frame.get(measure.treatment, np.zeros(len(sizes))))[0] + 1
+    amounts = np.nan_to_num([sizes, rates * sizes]).T
     for name, column in () if keep_totals else data.frame.items():
         if name in (measure.outcome, measure.size) or data.refusal_of(str(name)):
             continue

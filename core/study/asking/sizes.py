@@ -73,14 +73,10 @@ def ask_about_sizes(
             replies = [Reply(f"Yes, “{name}” says how many: take the average", {"question": keys})]
         elif not tallied and (says(name, THE_REST) or not says(name, SIZE)):
             replies.insert(0 if says(name, THE_REST) else 1, _with_the_rest(data, outcome, name, steps))
-        harm = (
-            "a quantile needs a row for each"
-            if is_quantile
-            else f"a plain average of “{outcome}” answers another question"
-        )
+        taken_as = "a quantile" if is_quantile else "a plain average"
         raise Unsettled(
             f"The table has one row for each {listed([*crossed, treatment])}, and “{name}” may say how many it stands "
-            f"for. If so, {harm}.",
+            f"for. If so, {taken_as} of “{outcome}” answers another question.",
             "Does each row stand for many?",
             [*replies, Reply("No, each is one case", {"reading": {"independent_rows": True}})],
         )
@@ -106,11 +102,8 @@ def _possible_sizes(data: Table, outcome: str, taken: Collection[str]) -> Iterat
             continue
         if says(name, _VAGUE) and not (_are_counts(sizes) or says(name, EXPOSURE)):
             continue
-        if (
-            says(name, SIZE)
-            or (says(name, THE_REST) and _are_counts(sizes))
-            or (totals is not None and not (totals > sizes).any() and _go_together(totals, sizes))
-        ):
+        is_named = says(name, SIZE) or (says(name, THE_REST) and _are_counts(sizes))
+        if is_named or (totals is not None and not (totals > sizes).any() and _go_together(totals, sizes)):
             yield name
 
 

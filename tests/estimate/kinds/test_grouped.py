@@ -288,10 +288,9 @@ def test_rounded_percents_are_no_surer_than_their_last_digit():
     assert estimated(frame, {**RANDOMISED, "holds": "percent"}).low < 0.003
 
 
-def with_margin(frame, label="Total"):
-    return pd.concat(
-        [frame, frame.groupby("t", as_index=False)[["y", "n"]].sum().assign(dept=label)], ignore_index=True
-    )
+def with_margin(frame):
+    margin = frame.groupby("t", as_index=False)[["y", "n"]].sum().assign(dept="Total")
+    return pd.concat([frame, margin], ignore_index=True)
 
 
 @pytest.mark.parametrize("labels", [range(2000, 2030), pd.date_range("2024-01-01", periods=30), range(240)], ids=len)
@@ -333,11 +332,11 @@ def test_a_tally_of_each_value_is_not_read_as_totals_or_as_cases():
     assert replied(stars, without_size(RANDOMISED, quantile=0.5))["effect"] == approx(0.92)
 
 
-@pytest.mark.parametrize(("name", "level", "likely"), [("mark", 60, "percent"), ("conversion %", 12, "percent")])
-def test_whole_averages_in_rows_of_like_size_are_asked_about(name, level, likely):
+@pytest.mark.parametrize(("name", "level"), [("mark", 60), ("conversion %", 12)])
+def test_whole_averages_in_rows_of_like_size_are_asked_about(name, level):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"t": [0, 1] * 15, "n": random.integers(22, 30, 30), name: random.poisson(level, 30)})
-    assert asked(frame, {**RANDOMISED, "outcome": name}).replies[0].keys == {"question": {"holds": likely}}
+    assert asked(frame, {**RANDOMISED, "outcome": name}).replies[0].keys == {"question": {"holds": "percent"}}
 
 
 def test_common_events_that_may_repeat_and_sizes_in_thousands_get_no_binomial_error():
