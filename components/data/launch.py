@@ -35,6 +35,7 @@ def _stacked(study: Study, stacking: WideToLong | None, profile: Profile) -> Stu
 
 
 def _fields(form: Form, *, is_wide: bool) -> Keys:
+    outcome: str | None
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with first:
         if is_wide:

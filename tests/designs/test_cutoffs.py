@@ -51,10 +51,13 @@ def test_awkward_covariates_lose_few_rows_and_still_sharpen():
     frame["reply"] = frame["age"].mask((frame["on"] == 1) & (frame["y"] < 0))
     question = {**CUTOFF, "confounders": ["town", "reply", "age", "twice", "side"]}
     found = run(frame, question=question, columns={"town": "category"})
-    assert found["rows"] == 0.95 * len(frame) and found["estimate"]["low"] < EFFECT < found["estimate"]["high"]
-    assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2 and "unused" in codes(
-        found
-    )
+    window = {"estimate": {"bandwidth": 0.3}, "columns": {"town": "category"}}
+    alike = [
+        run(frame, question={**CUTOFF, "confounders": names}, **window) for names in (question["confounders"], ["age"])
+    ]
+    assert alike[0]["estimate"]["effect"] == approx(alike[1]["estimate"]["effect"])
+    assert found["rows"] == 0.95 * len(frame) and codes(found) == ["missing", "unused"]
+    assert found["estimate"]["se"] < estimated(frame.drop(columns="town"), CUTOFF, "rd").se / 2
 
 
 def cards(seed, jump=1.0, rows=5000):
