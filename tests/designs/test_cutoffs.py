@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from benchmarks.designs import CUTOFF, EFFECT, PANEL, estimated, rollout, scores
+from benchmarks.designs import CUTOFF, PANEL, estimated, rollout, scores
 from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
 from core.designs.take_up import ask_about_cutoff
