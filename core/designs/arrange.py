@@ -208,7 +208,7 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
         about, kept = _less(about, kept, is_mixed[unit, period], "a period that is only partly treated")
         schedule[is_mixed] = np.nan
     if design.cooling_off and arms:
-        schedule = with_cooling_off(schedule, design.cooling_off)
+        schedule[:] = with_cooling_off(schedule, design.cooling_off)
     if by_group and is_many:
         start = int(period[_begun(table, design)].min())
         over = (period > np.flatnonzero(schedule[1] == 1).max(initial=start)) & (design.end is not None)

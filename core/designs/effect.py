@@ -84,7 +84,7 @@ def _naive(layout: Layout) -> Interval:
         centred = layout.treatment - np.average(layout.treatment, weights=layout.weights)
         loadings = layout.weights * centred / (layout.weights @ centred**2)
         left = fit_linear(with_intercept(centred), layout.rates, layout.weights).residuals
-        return from_errors(loadings @ layout.rates, loadings * left, math.inf).interval().times(layout.contrast)
+        return from_errors(float(loadings @ layout.rates), loadings * left, math.inf).interval().times(layout.contrast)
     if isinstance(layout, Cutoff):
         on, totals, weights = layout.treatment == 1, layout.outcome, layout.weights
     elif rows := layout.members:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -218,7 +219,7 @@ class Panel(Arranged):
         outcome, below = np.where(self.on, np.nan, self.outcome)[:, :end], (self.denominators * ~self.on)[:, :end]
         start = np.where(self.treated, self.start - by, end)
         covariates = self.covariates if len(self.units) > 1 else self.covariates[:end]
-        kept = {"outcome": outcome, "denominators": below, "start": start, "covariates": covariates}
+        kept: dict[str, Any] = {"outcome": outcome, "denominators": below, "start": start, "covariates": covariates}
         return replace(self, periods=self.periods[:end], **kept, records=None, afterwards=None, subgroups=None)
 
 
@@ -253,7 +254,8 @@ def records_of(layout: Panel | Records) -> Records:
         return layout
     if layout.records:
         return layout.records
-    cells, on = np.nonzero(layout.denominators), 1.0 * layout.on
+    (unit, period), on = np.nonzero(layout.denominators), 1.0 * layout.on
+    cells = unit, period
     weights, names = layout.denominators[cells], np.arange(layout.clusters.max() + 1).astype(str)
     rows = on[cells], layout.outcome[cells] * weights, weights, np.empty((len(weights), 0))
     return Records(layout.about, layout.units, layout.periods, *cells, *rows, on, layout.clusters, names)

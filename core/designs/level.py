@@ -92,7 +92,7 @@ def _move_together(records: Records, groups: Ints) -> bool:
         ratio = (narrow - wide) / freedom[0] / max(((values**2).sum() - narrow) / freedom[1], 1e-12)
         return bool(ratio > 1.3 and fdtrc(share * freedom[0], share * freedom[1], ratio) < _ALARM)
 
-    whole = steps.sum(axis=1, keepdims=True), seen.any(axis=1, keepdims=True)
+    whole = steps.sum(axis=1, keepdims=True), seen.sum(axis=1, keepdims=True) > 0
     return is_clear(steps, seen > 0, 2 / 3) or is_clear(*whole, 1)
 
 

@@ -1,6 +1,7 @@
 """From rows over time to a panel in which each unit has one start, where the treatment allows that."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ def with_cooling_off(schedule: Floats, periods: int) -> Floats:
 
 def since_last(on: Flags) -> Floats:
     """Periods since each unit was last treated. Infinite until it first is."""
-    clock = np.arange(on.shape[1])
+    clock = np.arange(on.shape[1], dtype=float)
     return clock - np.maximum.accumulate(np.where(on, clock, -np.inf), axis=1)
 
 
@@ -34,13 +35,15 @@ def layout_of(records: Records) -> Panel | Records:
         return _panel(records, np.ones_like(on))
     seen = records.denominators > 0
     waiting, untreated = seen & ~begun, seen & off
-    by_start = on & waiting.any(axis=1)[:, None] & (waiting.sum(axis=0) >= np.maximum(untreated.sum(axis=0) / 4, 2))
-    by_period = on & untreated.any(axis=1)[:, None] & (untreated.sum(axis=0) >= 2)
+    by_start = (
+        on & waiting.any(axis=1, keepdims=True) & (waiting.sum(axis=0) >= np.maximum(untreated.sum(axis=0) / 4, 2))
+    )
+    by_period = on & untreated.any(axis=1, keepdims=True) & (untreated.sum(axis=0) >= 2)
     if by_start.sum() < 0.9 * by_period.sum():
         return records
     # As many periods after an end as a treated unit has had, at most.
     soon = later & (since_last(on) <= np.median(on.sum(axis=1)[on.any(axis=1)]))
-    can_show = (soon & seen & waiting.any(axis=1)[:, None]).any()
+    can_show = (soon & seen & waiting.any(axis=1, keepdims=True)).any()
     afterwards = replace(_panel(records, soon | ~begun), records=None) if can_show else None
     return replace(_panel(records, ~later), afterwards=afterwards)
 
@@ -48,10 +51,10 @@ def layout_of(records: Records) -> Panel | Records:
 def _panel(records: Records, wanted: Flags) -> Panel:
     """Of the cells that are wanted. Once begun, they all count as treated."""
     begun, seen = records.begun, records.denominators > 0
-    treated, usable = begun.any(axis=1), (seen & ~begun).any(axis=1)
+    treated, usable = begun[:, -1], (seen & ~begun).sum(axis=1) > 0
     about = _without(records, treated, usable)
     # Where all start together, a period that none of them is treated in has nothing to say.
-    shown = (wanted & begun)[usable].any(axis=0) | ~begun[usable].any(axis=0)
+    shown = ((wanted & begun)[usable].sum(axis=0) > 0) | (begun[usable].sum(axis=0) == 0)
     if len(np.unique((~begun)[usable & treated].sum(axis=1))) > 1:
         shown = np.maximum.accumulate(shown[::-1])[::-1]
     kept = wanted & usable[:, None] & shown
@@ -114,7 +117,7 @@ def _by_cluster(panel: Panel, names: np.ndarray) -> Panel:
     # Where the data chose the clusters, a notice has said so.
     said = (Notice("level", text, serious=False),) * bool(panel.question.cluster)
     about = replace(panel.about, notices=(*panel.about.notices, *said))
-    grids = {"outcome": outcome, "denominators": sizes, "covariates": panel.covariates[firsts]}
+    grids: dict[str, Any] = {"outcome": outcome, "denominators": sizes, "covariates": panel.covariates[firsts]}
     return replace(panel, about=about, units=names, start=panel.start[firsts], clusters=np.arange(len(names)), **grids)
 
 

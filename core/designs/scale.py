@@ -6,7 +6,7 @@ The test is Tukey's (1949) for non-additivity, on untreated cells and with error
 
 import numpy as np
 
-from core.base.arrays import Floats
+from core.base.arrays import Flags, Floats
 from core.designs.layout import effective_count
 from core.estimate.inference import Interval, from_errors
 from core.numerics.groups import FixedEffects, group_sums
@@ -14,9 +14,9 @@ from core.numerics.groups import FixedEffects, group_sums
 _MOST_UNITS = 1000
 
 
-def has_sizes(outcome: Floats, weights: Floats) -> bool:
+def has_sizes(outcome: Floats, weights: Floats | Flags) -> bool:
     """Whether a percentage means anything: nothing is negative, and few units are all zeros in the cells that count."""
-    is_above = ((outcome > 0) & (weights > 0)).any(axis=1)[weights.any(axis=1)]
+    is_above = ((outcome > 0) & (weights > 0))[weights.any(axis=1)].sum(axis=1) > 0
     return bool(len(is_above) and not (outcome < 0).any() and is_above.mean() >= 0.9)
 
 

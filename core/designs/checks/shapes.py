@@ -56,9 +56,9 @@ def volume(case: Case, work: Work) -> Evidence:
     records, per = records_of(case.whole), case.question.measure.per
     cells = np.nonzero(~np.isnan(records.schedule))
     totals = (records.denominators if per else records.sums(np.ones(len(records.unit))))[cells]
-    rows = {"unit": cells[0], "period": cells[1], "treatment": records.schedule[cells], "totals": totals}
-    nothing = {"weights": np.ones(len(totals)), "covariates": np.empty((len(totals), 0))}
-    counts = replace(records, about=replace(records.about, rows=np.arange(len(totals))), **rows, **nothing)
+    about, ones = replace(records.about, rows=np.arange(len(totals))), np.ones(len(totals))
+    counts = replace(records, about=about, unit=cells[0], period=cells[1], treatment=records.schedule[cells])
+    counts = replace(counts, totals=totals, weights=ones, covariates=np.empty((len(totals), 0)))
     name = f"“{per}”" if per else "the number of rows"
     if np.ptp(totals) == 0:
         return Evidence("pass", f"In every unit and period, {name} is the same.")
