@@ -17,7 +17,7 @@ from core.data.periods import from_then_on, period_text, time_named, times_of
 from core.data.table import Table
 from core.designs.averaging import with_subgroups
 from core.designs.discontinuity import harmless_gaps
-from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Rows
+from core.designs.layout import Cutoff, Layout, Members, Panel, Records, Refinements, Rows
 from core.designs.level import at_its_level
 from core.designs.records import layout_of, with_cooling_off
 from core.designs.scale import favours_percentages, proportionality
@@ -198,6 +198,8 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
     counts, given = (np.bincount(cell, it, shape[0] * shape[1]).reshape(shape) for it in (None, treatment[placed]))
     schedule, is_many = given / np.where(counts, counts, np.nan), bool(counts.max(initial=0) > 1)
     about, kept, totals, weights = _about(table, question, needed, arms, rates=not is_many)
+    refinements = Refinements(design.compare_with, design.average, design.by_cohort, design.subgroup)
+    about = replace(about, refinements=refinements)
     is_mixed = (schedule > 0) & (schedule < 1) & bool(arms)
 
     def name_of(at: int) -> str:

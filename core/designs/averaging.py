@@ -21,7 +21,6 @@ from core.designs.att import levels
 from core.designs.layout import Panel, Records
 from core.estimate.event_study import EventStudy
 from core.estimate.method import Finding
-from core.question.assignments.designs import OverTime
 
 MOST_SUBGROUPS = 20
 
@@ -46,7 +45,7 @@ Focused = Callable[[Focus], tuple[EventStudy, Floats]]
 
 def as_asked(finding: Finding, panel: Panel, actual: Floats, focused: Focused) -> Finding:
     """From the average over all treated cells to the one that the study asks for, with its parts."""
-    asked, design = OverTime.read(panel.question), finding.design
+    asked, design = panel.about.refinements, finding.design
     assert design and design.event_study
 
     def evened(study: EventStudy) -> EventStudy:
@@ -88,7 +87,7 @@ def _subgroups(panel: Panel, subgroups: np.ndarray) -> Iterator[tuple[str, Flags
 
 def with_subgroups(layout: Panel | Records, table: Table) -> Panel | Records:
     """Gives each treated unit its value of the column that the study names."""
-    name = OverTime.read(layout.question).subgroup
+    name = layout.about.refinements.subgroup
     if name is None or not isinstance(layout, Panel) or (records := layout.records) is None:
         return layout
     is_pooled = len(records.cluster_names) < len(records.units) and len(layout.units) == layout.clusters.max() + 1

@@ -26,7 +26,6 @@ from core.estimate.inference import Interval, from_errors
 from core.estimate.method import Finding
 from core.numerics.groups import group_sums
 from core.numerics.linear import with_intercept
-from core.question.assignments.designs import OverTime
 
 # With fewer units that are never treated, those not yet treated are compared with too.
 _ENOUGH_NEVER = 5
@@ -46,7 +45,7 @@ def did(panel: Panel, work: Work, *, in_percent: bool = False) -> Finding:
         text = f"Too few units were still untreated to compare with {counted(unmatched, 'treated row')}, so the answer"
         notices.append(Notice("no_comparison", f"{text} covers the others. Add units that never got the treatment."))
     finding = att_finding(panel, study, actual, basis_of(compared), notices)
-    if compared.has_few_treated and not in_percent and not OverTime.read(panel.question).average:
+    if compared.has_few_treated and not in_percent and not panel.about.refinements.average:
         published = event_study(panel, work, as_published=True)[0].att
         finding = replace(finding, figures={"published": Interval.around(published.value, published.se)})
     return as_asked(finding, panel, actual, lambda focus: event_study(compared, work, levels, focus))
@@ -79,7 +78,7 @@ def event_study(
     `as_published` takes the errors from the spread of the treated alone, however few they are.
     """
     in_focus = replace(panel, start=np.where(focus.units, panel.start, len(panel.periods))) if focus else panel
-    focus, compare_with = focus or Focus(panel.treated), OverTime.read(panel.question).compare_with
+    focus, compare_with = focus or Focus(panel.treated), panel.about.refinements.compare_with
     units, periods = panel.outcome.shape
     design, treated = with_intercept(panel.covariates), np.flatnonzero(focus.units)
     seen, on, few = ~np.isnan(panel.outcome), panel.on, in_focus.has_few_treated and not as_published

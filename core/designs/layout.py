@@ -17,6 +17,20 @@ from core.question.question import Question
 
 
 @dataclass(frozen=True)
+class Refinements:
+    """The keys of a rollout that only some methods can follow."""
+
+    compare_with: str | None = None
+    average: str | None = None
+    by_cohort: bool | None = None
+    subgroup: str | None = None
+
+    @property
+    def in_use(self) -> tuple[str, ...]:
+        return tuple(key for key, value in vars(self).items() if value)
+
+
+@dataclass(frozen=True)
 class Rows:
     question: Question
     # The source's numbers of the rows used.
@@ -26,6 +40,7 @@ class Rows:
     outcome_level: str | None
     notices: tuple[Notice, ...]
     left_out: Mapping[str, int]
+    refinements: Refinements = Refinements()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from core.data.table import Table
 from core.designs.layout import Records
 from core.designs.scale import unit_sizes
 from core.numerics.groups import group_means, group_sums
-from core.question.assignments.designs import OverTime
 
 # A false alarm only widens the interval, and a miss makes it far too narrow.
 _ALARM = 0.02
@@ -40,8 +39,9 @@ def at_its_level(records: Records, table: Table, rows: Flags) -> Records:
 def _groupings(records: Records, table: Table, rows: Flags) -> Iterator[tuple[str, Ints, np.ndarray]]:
     """The columns with one value for each unit. A unit with a blank stands alone."""
     asked = records.question
-    design = OverTime.read(asked)
-    taken = {*asked.ends, design.unit, design.time, *design.covariates, *asked.measure.parts, asked.weights}
+    # Subgroups may well be the regions.
+    named = set(asked.assignment.columns) - {records.about.refinements.subgroup}
+    taken = {*asked.ends, *named, *asked.assignment.covariates, *asked.measure.parts, asked.weights}
     first = np.flatnonzero(rows)[records.unit == 0]
     # Of two columns that group alike, the one with names is tried first.
     for name in sorted(table.kinds, key=lambda name: table.kinds[name] == "number"):

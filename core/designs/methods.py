@@ -20,7 +20,6 @@ from core.designs.synthetic import MOST_DONORS, donors_of, synthetic_control, sy
 from core.designs.twfe import twfe
 from core.estimate.event_study import FEW_TREATED
 from core.estimate.method import Finding
-from core.question.assignments.designs import OverTime
 
 Obstacle = Callable[[Layout], str | None]
 # Beyond these, the spread of the treated gives a sound interval, and a forecast for each cohort would be slow.
@@ -75,8 +74,9 @@ def _needs_a_pool(panel: Panel) -> str | None:
 
 def _suits_a_forecast(panel: Panel) -> bool:
     """Few treated units, or a small part of the whole that start together and are independent."""
-    asked, count = OverTime.read(panel.question), int(panel.treated.sum())
-    if asked.covariates or panel.starts[0] < LEAST_BEFORE or count > _MOST_FORETOLD or _needs_a_pool(panel):
+    asked, count = panel.about.refinements, int(panel.treated.sum())
+    is_adjusted = bool(panel.question.assignment.covariates)
+    if is_adjusted or panel.starts[0] < LEAST_BEFORE or count > _MOST_FORETOLD or _needs_a_pool(panel):
         return False
     if len(panel.starts) > 1:
         return panel.has_few_treated and len(panel.starts) <= _MOST_COHORTS and asked.compare_with != "not_yet"
@@ -155,7 +155,7 @@ def _for_panel(layout: Panel) -> tuple[str, str]:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
     if _needs_others(layout):
         return "forecast", "There are too few untreated units to compare with, so the past is the guide."
-    plain = not layout.question.assignment.covariates and not OverTime.read(layout.question).refinements
+    plain = not layout.question.assignment.covariates and not layout.about.refinements.in_use
     if layout.treated_count < FEW_TREATED and plain and layout.starts[0] >= LEAST_BEFORE and not _needs_donors(layout):
         return (
             "synthetic_did",
@@ -286,9 +286,9 @@ def resolve(layout: Layout, method: str) -> tuple[str, str]:
 
 
 def _not_followed(layout: Panel | Records, method: str) -> tuple[str, ...]:
-    asked = OverTime.read(layout.question)
+    asked = layout.about.refinements
     if isinstance(layout, Records) or method not in ("did", "proportional_did", "synthetic_forecast"):
-        return asked.refinements
+        return asked.in_use
     waits = asked.compare_with == "not_yet" and len(layout.starts) > 1
     return ("compare_with",) * (waits and method == "synthetic_forecast")
 

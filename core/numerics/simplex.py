@@ -33,7 +33,7 @@ def _through_dual(system: Floats, penalty: float) -> Floats:
         change = step @ system
         if np.array_equal(scores + change > 0, active):
             return np.maximum(scores + change, 0)
-        length = _step_length(scores, change, penalty * dual @ step - step[0], penalty * step @ step)
+        length = _step_length(scores, change, float(penalty * dual @ step - step[0]), float(penalty * step @ step))
         dual, scores = dual + length * step, scores + length * change
         active = scores > 0
     return np.maximum(scores, 0)
@@ -44,7 +44,7 @@ def _step_length(scores: Floats, change: Floats, slope: float, curvature: float)
     length = 1.0
     for _ in range(20):
         on = scores + length * change > 0
-        length, last = -(slope + scores[on] @ change[on]) / (curvature + change[on] @ change[on] or 1), length
+        length, last = float(-(slope + scores[on] @ change[on]) / (curvature + change[on] @ change[on] or 1)), length
         if abs(length - last) <= 1e-3 * length:
             break
-    return float(length)
+    return length

@@ -170,7 +170,7 @@ class OverTime(Design):
         is_series = self.unit is None and start is None
         earlier = "Control series that it cannot have changed" if is_series else "Columns to compare like with like"
         yield from self._shared_form(kinds, earlier, "for the treated at the same time")
-        if self.unit or self.refinements:
+        if self.unit or self.compare_with or self.average or self.by_cohort or self.subgroup:
             yield (
                 _named("compare_with", "Compare with units that", self.compare_with, _COMPARED, "Suit the data"),
                 _named("average", "In the average, count once", self.average, _AVERAGED, "Each unit in each period"),
@@ -179,11 +179,6 @@ class OverTime(Design):
                 column(self, "subgroup", "Also give an effect for each", names, "No subgroups"),
                 yes_or_no(self, "by_cohort", "Also give an effect for each start?"),
             )
-
-    @property
-    def refinements(self) -> tuple[str, ...]:
-        """The keys in use that only some methods can follow."""
-        return tuple(key for key in ("compare_with", "average", "by_cohort", "subgroup") if getattr(self, key))
 
 
 class AtCutoff(Design):
