@@ -31,7 +31,7 @@ def test_a_pivot_table_is_noticed_and_adjusted_as_its_people_would_be(app):
 
 def test_a_logarithm_is_offered_by_its_name_and_read_in_percent(app):
     ask(app, LOGS, "laid off", "lwage")
-    press(app, "Its change in percent")
-    expect(app.main).to_contain_text("Which one?")
+    press(app, "The amount behind a logarithm")
+    expect(app.main).to_contain_text("Which logarithm is it?")
     expect(answer_if_randomised(app)).to_contain_text("lowers the amount behind “lwage” by 3")
     expect(report(app)).to_contain_text("Plan on a fall of 3")

@@ -172,7 +172,7 @@ class Duration(Measure):
             swayed = "Did later values sway the treatment?"
             yield unit, "" if self.time_varying is None else yes_or_no(self, "time_varying", swayed)
         if self.entry or self.treated_at:
-            yield f"These times must have the zero and the unit of “{self.outcome}”."
+            yield f"These times must count from the same start as “{self.outcome}”, in the same unit."
 
     def _level(self, key: str, columns: Columns) -> Control | str:
         """It is shown even where yes is taken to mark the ending, since some columns mark its absence."""
@@ -240,7 +240,7 @@ class LateStart(Duration):
 
     lacks = (*LateEntry.lacks, Need.FIXED_TREATMENT)
     nature = "this treatment begins during follow-up"
-    untestable = "those who began were no sicker or healthier, just then, than similar rows that did not"
+    untestable = "rows that began the treatment were, just then, at the same risk as similar rows that did not"
 
     def check(self) -> None:
         super().check()

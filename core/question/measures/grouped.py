@@ -117,7 +117,7 @@ class Grouped(Measure):
                 sets=lambda label: {"holds": keys.get(label)},
             ),
         )
-        whole = yes_or_no(self, "whole_rows", "Did each row get the treatment as a whole, as a store would?")
+        whole = yes_or_no(self, "whole_rows", "Is each row one store, city or the like, treated as a whole?")
         blank = yes_or_no(self, "blank_is_zero", f"Does a blank in “{self.outcome}” mean 0?")
         yield (whole, blank) if columns[self.outcome].gaps else (whole,)
 

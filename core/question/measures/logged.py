@@ -38,8 +38,8 @@ class Logged(Mean):
     # By default, the natural one.
     logarithm: Logarithm | None = Field(default=None, title="Which logarithm")
 
-    choice, noun = "Its change in percent", "a logarithm"
-    caption = "The column is a logarithm"
+    choice, noun = "The amount behind a logarithm", "a logarithm"
+    caption = "It is already logged, as in log wage"
     marks, dependent = ("logged",), ("logarithm",)
     lasting = (*marks, *dependent)
     effect_unit, unit_hint = "log units", "A change, in percent"
@@ -70,9 +70,10 @@ class Logged(Mean):
 
     def form(self, columns: Columns) -> Iterator[Row]:
         keys, chosen = {label: key for key, label in LOGARITHMS.items()}, LOGARITHMS[self.logarithm or "ln"]
+        label = "Which logarithm is it?"
         yield (
-            Control("one", "logarithm", "Which one?", chosen, list(keys), sets=lambda it: {"logarithm": keys.get(it)}),
-            "The percentage is a change in the typical amount (the geometric mean), not in the total.",
+            Control("one", "logarithm", label, chosen, list(keys), sets=lambda it: {"logarithm": keys.get(it)}),
+            "The answer is in percent of the typical amount (the geometric mean), not of the total.",
         )
 
     def ask(self, data: Table) -> None:

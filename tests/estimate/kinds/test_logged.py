@@ -6,6 +6,7 @@ from pytest import approx
 from benchmarks import designs
 from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
+from core.present.estimate.terms import terms
 from core.present.report.cover import cover
 from core.present.report.findings import Findings
 from tests.support import analyse, run
@@ -35,6 +36,9 @@ def test_a_fall_is_said_in_percent_on_the_first_page():
     fall, page = findings.answer.estimate.scales.relative.times(-100), cover(findings)
     assert f"lowers the amount behind “y” by {fall.value:.1f}%" in page.answer
     assert f"a fall of {fall.low:.1f}% to {fall.high:.1f}%" in page.action
+    levels = [term.interval.value for term in page.terms[:2]]
+    assert levels == approx(np.exp(LOGS.groupby("t").y.mean()).tolist())
+    assert terms(findings.answer)[-1].value.endswith("%")
 
 
 @pytest.mark.parametrize(
