@@ -44,11 +44,10 @@ class Clock:
         """
         if self.dates is None or not self.is_daily:
             return []
-        from dateutil.easter import easter
-
         dates = self.dates
         month, day, weekday = (np.asarray(it, np.int64) for it in (dates.month, dates.day, dates.day_of_week))
-        from_easter = np.array([(date - easter(date.year)).days for date in dates.date])
+        easters = {year: (pd.Timestamp(year, 1, 1) + pd.offsets.Easter()).date() for year in set(dates.year)}
+        from_easter = np.array([(date - easters[date.year]).days for date in dates.date])
         return [
             month * 32 + day,
             np.where(day <= 28, (month * 7 + weekday) * 4 + (day - 1) // 7, -1),
