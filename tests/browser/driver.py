@@ -19,8 +19,8 @@ from core.workspace.settings import variable
 from core.workspace.store import Store
 
 ROOT = Path(__file__).parents[2]
-# Only a hang should reach it, however busy the machine.
-PATIENCE_MS = 120_000
+# Only a hang should reach it, however busy the machine. A shared server's jobs give way to all other work.
+PATIENCE_MS = 300_000
 _SCRIPT = Path(__file__).with_suffix(".js")
 # A click is lost if its target moves between the press and the release. Progress bars redraw in place, and without end.
 _REDRAWING = (
