@@ -68,7 +68,9 @@ def score(new: Table, found: Segments, stakes: Stakes | None, identifier: str | 
     if not len(frame):
         raise Refusal("The file has no rows to score.", "Check that it is the right file.")
     effects = model.effects(frame)
-    arm = stakes and recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
+    arm = None
+    if stakes:
+        arm = recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
     oddities = model.support.oddities(frame, model.encoder.transform(frame).values)
     listing = row_list(new.frame[[identifier] if identifier in new.kinds else []], effects, arm, found.arms)
     notices = new.notices_about(found.by)

@@ -259,7 +259,7 @@ class Distributions:
         shares, fits = [arm.share(cut) for arm, cut in zip(self.arms, cuts, strict=True)], self.weighting.fits
         if self._has_levels:
             corrections = self._by_levels(cuts).T
-            shares = [arm.corrected(*pair) for arm, *pair in zip(self.arms, shares, corrections, strict=False)]
+            shares = list(map(Distribution.corrected, self.arms, shares, corrections))
         shares = [replace(share, clusters=self._clusters) for share in shares]
         return [fits.widened(share) for share in shares] if fits else shares
 
@@ -289,7 +289,8 @@ class Distributions:
         return cuts
 
     def _solved(self, level: float, cuts: Sequence[float]) -> list[tuple[Inverted, float]]:
-        return [arm.quantile(level, *pair) for arm, *pair in zip(self.arms, cuts, self.shares(cuts), strict=True)]
+        shares = self.shares(cuts)
+        return [arm.quantile(level, cut, share) for arm, cut, share in zip(self.arms, cuts, shares, strict=True)]
 
     def _left(self, cuts: Sequence[float]) -> tuple[Floats, Floats]:
         """Whether each row lies at or below its arm's cut, and that less its chance. 0 in any other arm."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def by_quantile(
     table: Table, sample: Sample, columns: EffectModifiers, fitted: Callable[[], NuisanceFits], seed: int, work: Work
 ) -> CateData:
     data = gather(table, sample, columns, fitted, seed, work)
-    own = {"scores": np.zeros((len(data), 1)), "no_rows": no_rows(sample.question)}
+    own: dict[str, Any] = {"scores": np.zeros((len(data), 1)), "no_rows": no_rows(sample.question)}
     return QuantileData(**vars(data) | own, weighting=doubly_robust(data.sample, data.fits, seed))
 
 

@@ -7,6 +7,7 @@ learnt even in an experiment. An effect on the numerator alone would seem to var
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -71,8 +72,9 @@ def by_ratio(
         estimand=replace(sample.estimand, randomised=False),
     )
     fits = fit_nuisances(cases, seed, work.part(0.5, 0.9))
-    own = {"sample": cases, "fits": fits, "scores": scores_of(cases, fits, seed, work.part(0.9, 1))}
-    return RatioData(**vars(rows) | own | {"no_rows": _no_rows(sample)}, by_rows=rows, above=above, below=below)
+    own: dict[str, Any] = {"sample": cases, "fits": fits, "scores": scores_of(cases, fits, seed, work.part(0.9, 1))}
+    own["no_rows"] = _no_rows(sample)
+    return RatioData(**vars(rows) | own, by_rows=rows, above=above, below=below)
 
 
 def _totals(sample: Sample, fits: NuisanceFits, seed: int) -> Floats:

@@ -207,7 +207,7 @@ def _with_slopes(kind: type[SlopeData], data: CateData, left: Residuals, slope: 
     # With these weights, the mean of the scores is the slope of least R-loss.
     weights = np.maximum(left.weights * moved**2, 1e-300)
     weights, ones = weights / weights.mean(), np.ones(len(data))
-    own = {
+    own: dict[str, Any] = {
         "fits": replace(data.fits, weights=weights),
         "scores": data.sample.contrast * (slope + left.outcome / moved)[:, None],
         "information": fit_curves(data.as_slopes(ones, weights, ones), 0) if data.by else None,

@@ -47,6 +47,6 @@ def route_of(question: Question, strategy: Strategy) -> Route | Refusal:
         cause = "Segments need measured columns that remove the bias, or an instrument, and the graph has neither."
         return Refusal(cause, remedy)
     needs = (Need.ROW_OUTCOME, Need.ROW_CASE) if strategy == "instrument" else (Need.ROW_OUTCOME,)
-    if cause := question.obstacle(*needs, who="Finding segments by this route"):
-        return Refusal(cause, remedy)
+    if lacking := question.obstacle(*needs, who="Finding segments by this route"):
+        return Refusal(lacking, remedy)
     return _USUAL[strategy]
