@@ -172,7 +172,7 @@ def net_of_price(sample: Sample, context: Context) -> tuple[PriceModel, float, R
     columns = _instrument_columns(sample, textbook.within) if is_instrumented else np.empty((len(sample), 0))
     model = PriceModel.learnt(sample, columns, context.seed, context.work) if _has_more_to_learn(sample) else textbook
     rows, sales = model.sample, sample.outcome
-    usual: Floats
+    riesz: Floats
     if is_instrumented:
         slope, price = _by_instruments(model, columns).interval.value, model.free(rows.treatment[:, None])[:, 0]
         sales = sales * np.exp(np.clip(-slope * price, -MOST_LOG_RATIO, MOST_LOG_RATIO))
