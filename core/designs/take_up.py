@@ -60,7 +60,8 @@ def _likeliest(treatment: Floats, splits: np.ndarray, reach: int) -> tuple[int, 
     jumps = np.abs(edge(splits, ends) - edge(starts, splits)) / np.sqrt(1 / (ends - splits) + 1 / (splits - starts))
     start, end = starts[jumps.argmax()], ends[jumps.argmax()]
     # Lines find the neighbourhood, where a steep slope does not mislead them. A step then finds the place.
-    near = splits[(splits > start + (end - start) // 4) & (splits < end - (end - start) // 4) | (jumps == jumps.max())]
+    is_central = (splits > start + (end - start) // 4) & (splits < end - (end - start) // 4)
+    near = splits[is_central | (splits == splits[jumps.argmax()])]
     fits = sum(
         _log_likelihood(taken, rows)
         for taken, rows in ((sums[near] - sums[start], near - start), (sums[end] - sums[near], end - near))

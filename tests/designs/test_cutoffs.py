@@ -115,3 +115,11 @@ def test_a_fuzzy_cutoff_shows_the_jump_in_take_up_and_its_side():
     assert "Rows below the cutoff are more often treated" in outcome.caption
     assert "raises the share who get it by" in take_up.caption
     assert take_up.numbers.groupby("above")["treated"].mean().tolist() == approx([0.84, 0.16], abs=0.03)
+
+
+@pytest.mark.parametrize("cutoff", [30, 70])
+def test_either_edge_of_a_band_is_a_cutoff(cutoff):
+    score = np.repeat(np.arange(100.0), 10)
+    on = 1.0 * ((score >= 30) & (score < 70))
+    frame = pd.DataFrame({"score": score, "on": on, "y": 2 * on + np.random.default_rng(0).normal(0, 0.1, 1000)})
+    assert estimated(frame, {**CUTOFF, "cutoff": cutoff}, "rd").effect == approx(2, abs=0.2)
