@@ -78,7 +78,8 @@ def as_asked(finding: Finding, panel: Panel, actual: Floats, focused: Focused) -
 
 
 def _cohorts(panel: Panel) -> Iterator[tuple[str, Flags]]:
-    return ((period_text(panel.periods[start]), panel.start == start) for start in panel.starts)
+    periods = pd.Index(panel.periods).tolist()
+    return ((period_text(periods[start]), panel.start == start) for start in panel.starts)
 
 
 def _subgroups(panel: Panel, subgroups: np.ndarray) -> Iterator[tuple[str, Flags]]:

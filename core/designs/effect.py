@@ -115,13 +115,12 @@ def _scales(layout: Layout, finding: Finding) -> Scales:
 def _notices(layout: Layout, name: str) -> Iterator[Notice]:
     asked = layout.question
     if not isinstance(layout, Cutoff) and asked.assignment.covariates and not adjusted(layout, name):
-        yield Notice(
-            "unused",
-            f"This method does not adjust for {listed(asked.assignment.covariates)}. "
+        other = (
             'Difference in differences (method = "did") does.'
             if isinstance(layout, Panel)
-            else 'Two-way fixed effects (method = "twfe") do.',
+            else 'Two-way fixed effects (method = "twfe") do.'
         )
+        yield Notice("unused", f"This method does not adjust for {listed(asked.assignment.covariates)}. {other}")
     if (
         isinstance(layout, Panel)
         and name not in ("forecast", "interrupted_series", "two_groups")

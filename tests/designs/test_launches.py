@@ -217,3 +217,8 @@ def test_the_conformal_interval_covers_and_has_power():
         actual = outcome[0] + EFFECT * (np.arange(40) >= 34)
         found.append(conformal_interval(actual, outcome[1:], 34, Interval.around(1.5, 0.5)))
     assert covers(found) >= 0.85 and np.mean([it.low > 0 for it in found]) > 0.8
+
+
+def test_cohorts_are_named_by_their_dates():
+    frame = rollout(0).assign(period=lambda it: pd.Timestamp("2024-01-01") + pd.to_timedelta(it["period"], "D"))
+    assert estimated(frame, PANEL | {"by_cohort": True}, "auto").design.by_cohort["start"][0] == "2024-01-05"

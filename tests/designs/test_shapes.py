@@ -209,3 +209,8 @@ def test_the_years_of_two_groups_are_not_taken_for_rows():
     found = [estimated(group_years(seed)[0], GROUPS, "auto") for seed in range(30)]
     assert np.mean([it.low < EFFECT < it.high for it in found]) >= 0.9
     assert np.median([it.se for it in found]) < 1.6 * np.sqrt(2 * (0.5**2 + 2**2 / 100) * (1 / 10 + 1 / 4))
+
+
+def test_switchers_name_the_columns_that_they_leave_out():
+    found = auto(tax(0)[0].assign(price=lambda it: np.sin(it.index)), confounders=["price"])
+    assert found.method == "switchers" and "does not adjust for “price”" in found.notices[-1].text
