@@ -184,6 +184,8 @@ def _over_time(table: Table, question: Question) -> Panel | Records:
     treatment, arms = _on_off_or_dose(table, question)
     if by_group := design.is_two_groups:
         unit, units = np.nan_to_num(treatment).astype(np.int64), np.array(arms)
+    if not arms:
+        _check_dates_of_dose(design, treatment, unit)
     if design.start is not None:
         treatment = treatment * _begun(table, design)
     if design.end is not None:
@@ -254,6 +256,16 @@ def _on_off_or_dose(table: Table, question: Question) -> tuple[Floats, tuple[str
     if design.cooling_off:
         raise Refusal(f"“{name}” is a dose, which has no end to cool off from.", "Leave that out (“cooling_off”).")
     return recode_treatment(table.use([name])[name], "number", question)
+
+
+def _check_dates_of_dose(design: OverTime, dose: Floats, unit: Ints) -> None:
+    """Outside `start` and `end` a dose counts as 0, which a price or a tax never was."""
+    if design.start is None and design.end is None:
+        return
+    doses = pd.Series(np.abs(dose)).groupby(unit).agg(["min", "max"])
+    if ((doses["min"] > 0) & (doses["max"] > doses["min"])).any():
+        cause = f"“{design.treatment}” is a dose that changes and is never 0, so its own values say when it changed."
+        raise Refusal(cause, "Leave out when it began and ended (“start” and “end”).")
 
 
 def _less(about: Rows, kept: Flags, dropped: Flags, reason: str) -> tuple[Rows, Flags]:

@@ -18,6 +18,7 @@ from benchmarks.rollouts import (
     scheduled,
     tax,
 )
+from core.base.refusal import Refusal
 from core.present.report.build import build_report
 from core.present.report.findings import Findings
 from core.present.report.html import report_html
@@ -214,3 +215,14 @@ def test_the_years_of_two_groups_are_not_taken_for_rows():
 def test_switchers_name_the_columns_that_they_leave_out():
     found = auto(tax(0)[0].assign(price=lambda it: np.sin(it.index)), confounders=["price"])
     assert found.method == "switchers" and "does not adjust for “price”" in found.notices[-1].text
+
+
+@pytest.mark.parametrize("key", ["start", "end"])
+def test_a_tax_is_not_set_to_nothing_outside_the_dates(key):
+    with pytest.raises(Refusal, match="its own values say when"):
+        auto(tax(0)[0], **{key: 6})
+
+
+def test_a_dose_that_marks_a_unit_throughout_takes_a_start():
+    frame = scheduled(np.random.default_rng(0).normal(size=(20, 8)), np.arange(20.0)[:, None] % 4 * np.ones(8))
+    assert auto(frame, start=5).effect == approx(auto(frame.eval("on = on * (period >= 5)")).effect)
