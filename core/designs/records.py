@@ -11,6 +11,7 @@ from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.designs.layout import Panel, Records, Rows
+from core.designs.series import LEAST_BEFORE
 from core.estimate.event_study import FEW_TREATED
 from core.numerics.groups import group_means, group_sums
 
@@ -110,6 +111,10 @@ def _by_cluster(panel: Panel, names: np.ndarray) -> Panel:
     clusters, firsts = panel.clusters, np.unique(panel.clusters, return_index=True)[1]
     is_whole = len(firsts) < len(clusters) and (panel.start == panel.start[firsts][clusters]).all()
     if not is_whole or panel.covariates.size or panel.treated[firsts].sum() >= FEW_TREATED:
+        return panel
+    # With under two clusters to compare with, only a forecast could answer.
+    can_forecast = len(panel.starts) == 1 and panel.starts[0] >= LEAST_BEFORE
+    if (panel.start[firsts] > panel.starts[0]).sum() < 2 and not can_forecast:
         return panel
     sizes = group_sums(panel.denominators, clusters)
     outcome = np.where(sizes > 0, _pooled(np.nan_to_num(panel.outcome), panel.denominators, clusters), np.nan)

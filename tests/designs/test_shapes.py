@@ -226,3 +226,10 @@ def test_a_tax_is_not_set_to_nothing_outside_the_dates(key):
 def test_a_dose_that_marks_a_unit_throughout_takes_a_start():
     frame = scheduled(np.random.default_rng(0).normal(size=(20, 8)), np.arange(20.0)[:, None] % 4 * np.ones(8))
     assert auto(frame, start=5).effect == approx(auto(frame.eval("on = on * (period >= 5)")).effect)
+
+
+def test_two_regions_with_a_short_past_get_a_wide_answer():
+    frame = regions(0)[0].query("region < 2 and period >= 6")
+    by_region, by_store = (auto(frame, cluster=name) for name in ("region", "unit"))
+    assert by_region.effect == approx(by_store.effect)
+    assert by_region.high - by_region.low > 3 * (by_store.high - by_store.low)
