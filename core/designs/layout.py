@@ -131,7 +131,10 @@ class Records(Arranged):
 
     @cached_property
     def begun(self) -> Flags:
-        return np.maximum.accumulate(self.changes != 0, axis=1)
+        """Units start together if only missing rows say otherwise."""
+        begun = np.maximum.accumulate(self.changes != 0, axis=1)
+        together = np.outer(begun[:, -1], begun.any(axis=0))
+        return together if np.isnan(self.schedule[together & ~begun]).all() else begun
 
     @property
     def untreated(self) -> Flags:

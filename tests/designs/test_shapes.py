@@ -233,3 +233,9 @@ def test_two_regions_with_a_short_past_get_a_wide_answer():
     by_region, by_store = (auto(frame, cluster=name) for name in ("region", "unit"))
     assert by_region.effect == approx(by_store.effect)
     assert by_region.high - by_region.low > 3 * (by_store.high - by_store.low)
+
+
+def test_a_row_missing_at_the_start_makes_no_later_start():
+    frame = long(np.random.default_rng(0).normal(0, 0.1, (6, 16)), [10] * 6).query("unit > 0 or period != 10")
+    found = auto(frame)
+    assert found.method == "forecast" and found.effect == approx(EFFECT, abs=0.3)
