@@ -12,7 +12,7 @@ from core.designs.discontinuity import rd
 from core.designs.groups import two_groups
 from core.designs.launches import LEAST_DONORS, forecast_donors, synthetic_forecast
 from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
-from core.designs.scale import has_sizes
+from core.designs.scale import has_sizes, unit_sizes
 from core.designs.segmented import interrupted_series
 from core.designs.series import LEAST_BEFORE, against_forecast
 from core.designs.switching import comparable, imputation, switchers
@@ -24,6 +24,8 @@ from core.estimate.method import Finding
 Obstacle = Callable[[Layout], str | None]
 # Beyond these, the spread of the treated gives a sound interval, and a forecast for each cohort would be slow.
 _MOST_FORETOLD, _MOST_COHORTS = 100, 12
+# Of the largest untreated unit. Beyond it, a blend falls short of the growth that all share.
+_MOST_STRETCH = 3
 
 
 def _of_panel(obstacle: Callable[[Panel], str | None]) -> Obstacle:
@@ -82,6 +84,12 @@ def _suits_a_forecast(panel: Panel) -> bool:
         return panel.has_few_treated and len(panel.starts) <= _MOST_COHORTS and asked.compare_with != "not_yet"
     is_independent = panel.clusters.max() + 1 == len(panel.units)
     return panel.has_few_treated or (is_independent and 2 * count <= len(forecast_donors(panel)))
+
+
+def _towers(panel: Panel) -> bool:
+    """Whether a treated unit was beyond the sizes to which the untreated can be stretched."""
+    sizes = unit_sizes(panel.outcome, panel.denominators * ~panel.on)
+    return not panel.treated.all() and sizes[panel.treated].max() > _MOST_STRETCH * sizes[~panel.treated].max()
 
 
 @_of_panel
@@ -149,6 +157,8 @@ def _for_panel(layout: Panel) -> tuple[str, str]:
     if layout.members:
         return "two_groups", "Each period has its own rows, so the change in one group is compared with the other’s."
     treated = counted(int(layout.treated.sum()), "treated unit")
+    if layout.is_proportional and _towers(layout) and not _needs_others(layout):
+        return "did", "A treated unit is far larger than all the untreated, so no blend of them resembles it."
     if _suits_a_forecast(layout):
         return "synthetic_forecast", f"With {treated} and a long past, the others can foretell what would have come."
     if len(layout.starts) > 1:

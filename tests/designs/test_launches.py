@@ -222,3 +222,12 @@ def test_the_conformal_interval_covers_and_has_power():
 def test_cohorts_are_named_by_their_dates():
     frame = rollout(0).assign(period=lambda it: pd.Timestamp("2024-01-01") + pd.to_timedelta(it["period"], "D"))
     assert estimated(frame, PANEL | {"by_cohort": True}, "auto").design.by_cohort["start"][0] == "2024-01-05"
+
+
+def test_a_flagship_is_not_credited_with_the_growth_of_all():
+    rng, sizes = np.random.default_rng(0), np.append(3000, np.geomspace(300, 10, 24))[:, None]
+    sales = 1.0 * rng.poisson(sizes * 1.03 ** np.arange(20))
+    # One closure rules out the forecast's logarithms.
+    sales[-1, 3] = 0
+    found = estimated(long(sales, [14] + [20] * 24, 0), PANEL, "auto")
+    assert found.low < 0 < found.high and abs(found.effect) < 0.03 * sales[0, 14:].mean()
