@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from core.base.methods import Method, MethodTable
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
@@ -92,6 +94,13 @@ def _towers(panel: Panel) -> bool:
     return not panel.treated.all() and sizes[panel.treated].max() > _MOST_STRETCH * sizes[~panel.treated].max()
 
 
+def _stood_still(panel: Panel) -> bool:
+    """Whether all but one of the earlier periods are alike, as where events are rare."""
+    past = panel.pooled(panel.treated)[: panel.starts[0]]
+    past = past[~np.isnan(past)]
+    return len(past) >= LEAST_BEFORE and bool(np.count_nonzero(past != np.median(past)) < 2)
+
+
 @_of_panel
 def _needs_a_past(panel: Panel) -> str | None:
     if len(panel.starts) > 1:
@@ -163,6 +172,8 @@ def _for_panel(layout: Panel) -> tuple[str, str]:
         return "synthetic_forecast", f"With {treated} and a long past, the others can foretell what would have come."
     if len(layout.starts) > 1:
         return "did", f"The {treated} start at different times, so each is compared only with units still untreated."
+    if _needs_others(layout) and _stood_still(layout):
+        return "interrupted_series", "The past hardly moved, so only the later periods can show how large chance is."
     if _needs_others(layout):
         return "forecast", "There are too few untreated units to compare with, so the past is the guide."
     plain = not layout.question.assignment.covariates and not layout.about.refinements.in_use

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from benchmarks.designs import EFFECT, PER, SERIES, daily, estimated, one_series, wandering
+from benchmarks.designs import EFFECT, PER, SERIES, daily, estimated, long, one_series, wandering
 from core.designs.forecast.structural import Parts, fit
 from core.present.designs.charts import exhibits
 from core.present.report.findings import Findings
@@ -106,3 +106,8 @@ def test_the_first_chart_has_actual_and_expected_above_the_running_total():
     expected, actual, *_, total = exhibits(answer)[0].chart.data
     assert total.yaxis == "y2" and total.y[-1] == approx(20 * answer.estimate.effect)
     assert total.y[-1] == approx(np.sum(actual.y[-20:]) - np.sum(expected.y[-20:]))
+
+
+def test_a_past_without_events_makes_no_later_one_certain():
+    found = foretold(long(1.0 * np.isin(np.arange(24), [15, 20])[None], [12], 0))
+    assert found.low < 0 < found.high
