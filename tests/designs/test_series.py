@@ -111,3 +111,10 @@ def test_the_first_chart_has_actual_and_expected_above_the_running_total():
 def test_a_past_without_events_makes_no_later_one_certain():
     found = foretold(long(1.0 * np.isin(np.arange(24), [15, 20])[None], [12], 0))
     assert found.low < 0 < found.high
+
+
+@pytest.mark.parametrize(("step", "layout"), [("MS", "%Y%m"), ("D", "%Y%m%d")])
+def test_dates_written_as_numbers_keep_their_seasons(step, layout):
+    dates, frame = pd.date_range("2019-01-01", periods=72, freq=step), one_series(0)
+    numbered, dated = (foretold(frame.assign(period=it)) for it in (dates.strftime(layout).astype(float), dates))
+    assert (numbered.effect, numbered.se) == approx((dated.effect, dated.se))

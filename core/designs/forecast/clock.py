@@ -26,6 +26,7 @@ class Clock:
 
     @classmethod
     def of(cls, periods: np.ndarray, before: int) -> "Clock":
+        periods = _as_dates(periods)
         steps: np.ndarray = np.diff(periods)
         steps = steps / np.timedelta64(1, "D") if periods.dtype.kind == "M" else steps
         step = max(float(np.median(steps)), steps.sum() / _MOST_TICKS)
@@ -70,3 +71,14 @@ class Clock:
         years = np.asarray(dates.year + (dates.month - 1 + (dates.day - 1) / 31) / 12)
         first = years[: int(np.ceil(self.cycles["year"])) + 1]
         return np.diff(np.floor(years[:, None] - (first[1:] + first[:-1]) / 2), axis=0) > 0
+
+
+def _as_dates(periods: np.ndarray) -> np.ndarray:
+    """Numbers such as 202403 or 20240315 are dates, if all of them are."""
+    if periods.dtype.kind == "M" or (periods % 1).any():
+        return periods
+    for scale, layout in ((100, "%Y%m"), (10_000, "%Y%m%d")):
+        if periods.min() > 1900 * scale and periods.max() < 2100 * scale:
+            dates = pd.to_datetime(periods.astype(np.int64).astype(str), format=layout, errors="coerce")
+            return periods if dates.hasnans else dates.to_numpy()
+    return periods
