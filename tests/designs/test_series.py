@@ -8,7 +8,7 @@ from core.designs.forecast.structural import Parts, fit
 from core.present.designs.charts import exhibits
 from core.present.report.findings import Findings
 from tests.designs.test_measures import stray_visits
-from tests.support import analyse
+from tests.support import analyse, run
 
 
 def foretold(frame, **keys):
@@ -118,3 +118,8 @@ def test_dates_written_as_numbers_keep_their_seasons(step, layout):
     dates, frame = pd.date_range("2019-01-01", periods=72, freq=step), one_series(0)
     numbered, dated = (foretold(frame.assign(period=it)) for it in (dates.strftime(layout).astype(float), dates))
     assert (numbered.effect, numbered.se) == approx((dated.effect, dated.se))
+
+
+def test_a_flat_past_passes_the_placebo_date():
+    frame = long(5 + 0.5 * (np.arange(24) == 23)[None], [12])
+    assert run(frame, question=SERIES, checks={"run": ["placebo"]})["checks"]["placebo"]["status"] == "pass"

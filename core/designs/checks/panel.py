@@ -95,8 +95,10 @@ def placebo_date(case: Answered[Panel], work: Work) -> Evidence:
     by = max(1, min(before // 3, int(_event_study(case, work).since.max()) + 1))
     fake = find(case.whole.earlier(by), case.estimate.method, work).interval
     sentence = f"Pretending that the treatment began {counted(by, 'period')} early gives {case.shown(fake.value)}"
+    # A past that never moved leaves only rounding errors to test.
+    is_nothing = abs(fake.value) <= 1e-9 * np.nanmax(np.abs(case.whole.outcome))
     return judged(
-        fake.p_value,
+        1 if is_nothing else fake.p_value,
         f"{sentence}, which chance can explain.",
         f"{sentence}, where there should be nothing.",
         "Either it was anticipated, or the comparison is off. Move the start earlier, or compare with other units.",
