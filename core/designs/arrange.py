@@ -255,7 +255,12 @@ def _on_off_or_dose(table: Table, question: Question) -> tuple[Floats, tuple[str
         raise Refusal(cause, "Name the unit: the column that says who or where. Or cut the dose into on and off.")
     if design.cooling_off:
         raise Refusal(f"“{name}” is a dose, which has no end to cool off from.", "Leave that out (“cooling_off”).")
-    return recode_treatment(table.use([name])[name], "number", question)
+    doses = table.use([name])[name]
+    stray = doses[doses.notna() & ~doses.isin([0, 1])]
+    if 0 < len(stray) <= max((doses == 1).sum() / 10, (doses == 1).any()):
+        cause = f"“{name}” is 0 or 1 except in {counted(len(stray), 'row')}, such as {exact(float(stray.iloc[0]))}."
+        raise Refusal(cause, "Correct those rows, or filter them out. If it is a dose, give it in another unit.")
+    return recode_treatment(doses, "number", question)
 
 
 def _check_dates_of_dose(design: OverTime, dose: Floats, unit: Ints) -> None:

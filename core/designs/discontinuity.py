@@ -33,6 +33,8 @@ _BINS = 20
 WEAK = 10
 # With fewer rows in the window for each, covariates add more noise than they take away.
 _ROWS_PER_COVARIATE = 15
+# A squared z statistic.
+_JUMP = 9
 
 
 def rd(cutoff: Cutoff, work: Work) -> Finding:
@@ -49,10 +51,10 @@ def rd(cutoff: Cutoff, work: Work) -> Finding:
             notices.append(Notice("weak_instrument", f"{text} and its interval are unreliable. Check the cutoff."))
     near = np.abs(cutoff.distance) < widths[0]
     if unused := [name for name in cutoff.covariates if name not in _affordable(cutoff, near)]:
-        text = f"The answer is not adjusted for {listed(unused)}: that takes numbers or labels with few gaps, and"
-        notices.append(Notice("unused", f"{text} enough rows near the cutoff. It is only less sharp.", False))
+        text = f"The answer is not adjusted for {listed(unused)}: that takes numbers or labels that do not jump at the"
+        notices.append(Notice("unused", f"{text} cutoff, with few gaps and enough rows near it.", False))
     basis = f"the {near.sum():,} rows within {number(widths[0])} of the cutoff, corrected for the curve of the lines"
-    design = Design(basis, bins=_binned(cutoff, widths[0]))
+    design = Design(basis, bins=_binned(cutoff, widths[0]), unused=tuple(map(str, unused)))
     return Finding(contrast_of(means), means, figures=figures, notices=tuple(notices), design=design)
 
 
@@ -131,7 +133,18 @@ def _affordable(cutoff: Cutoff, window: Flags) -> list[str]:
     frame = cutoff.covariates.select_dtypes(["number", "category"]).dropna(axis=1)[window]
     levels = frame.select_dtypes("category").nunique() - 1
     costs = levels.reindex(frame.columns, fill_value=1).sort_values(kind="stable")
-    return [str(name) for name in costs.index[costs.cumsum() <= window.sum() / _ROWS_PER_COVARIATE]]
+    names = map(str, costs.index[costs.cumsum() <= window.sum() / _ROWS_PER_COVARIATE])
+    return [name for name in names if not _jumps_too(frame[name], cutoff.distance[window], cutoff.above[window])]
+
+
+def _jumps_too(covariate: pd.Series, distance: Floats, above: Flags) -> bool:
+    """The treatment may then have moved it, and holding it fixed would hide part of the effect."""
+    values = pd.get_dummies(covariate.to_frame(), drop_first=True).to_numpy(float)
+    lines = np.column_stack([np.ones(len(above)), distance, above * distance])
+    left = fit_linear(lines, np.column_stack([above, values])).residuals
+    squares = (left**2).sum(axis=0)
+    scores = len(above) * (left[:, 0] @ left[:, 1:]) ** 2
+    return bool((scores > (_JUMP + 2 * np.log(max(values.shape[1], 1))) * squares[0] * squares[1:]).any())
 
 
 def _covariates(cutoff: Cutoff, window: Flags, rows: Flags) -> Floats:

@@ -60,7 +60,7 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
         propensity=None,
         row_weights=None,
         left_out=about.left_out,
-        adjusted=adjusted(layout, name),
+        adjusted=tuple(it for it in adjusted(layout, name) if not (design and it in design.unused)),
         design=design,
     )
 

@@ -57,6 +57,8 @@ class Design:
     bins: pd.DataFrame | None = None
     # Whom and when the answer speaks for, where the question alone does not tell.
     whom: str | None = None
+    # Covariates that the method had to leave aside.
+    unused: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,6 @@ def areas_of(study: Study) -> list[str]:
         "data": study.data is not None
         or (has_data and (has_question or study.discover is not None or study.drivers is not None)),
         "identify": has_question,
-        "designs": study.lacks(Need.GRAPH),
         "scorecard": study.scorecard is not None,
         "drivers": study.drivers is not None,
         "estimate": has_question and has_data,

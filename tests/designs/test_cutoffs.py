@@ -123,3 +123,10 @@ def test_either_edge_of_a_band_is_a_cutoff(cutoff):
     on = 1.0 * ((score >= 30) & (score < 70))
     frame = pd.DataFrame({"score": score, "on": on, "y": 2 * on + np.random.default_rng(0).normal(0, 0.1, 1000)})
     assert estimated(frame, {**CUTOFF, "cutoff": cutoff}, "rd").effect == approx(2, abs=0.2)
+
+
+def test_a_covariate_that_the_treatment_moves_is_not_held_fixed():
+    frame = scores(2, 2000)
+    moved = frame.assign(after=frame["y"] + np.random.default_rng(0).normal(0, 0.3, len(frame)))
+    found = estimated(moved, {**CUTOFF, "confounders": ["after"]}, "rd")
+    assert found.effect == approx(estimated(frame, CUTOFF, "rd").effect) and not found.adjusted

@@ -5,6 +5,7 @@ from pytest import approx
 
 from benchmarks.designs import CUTOFF, PANEL, SERIES, cities, long, one_series, rollout, scores
 from core.base.refusal import Refusal
+from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.present.data.columns import overview
 from core.present.demo import views
@@ -188,3 +189,20 @@ def test_each_donor_that_is_left_out_is_named_in_the_chart():
     analysis = analyse(cities(0, units=12, treated=2), question=PANEL, checks={"run": ["leave_one_out"]})
     (result,) = analysis.get(checks).results
     assert f"Without “{analysis.get(estimate).details['Donor'][0]}”" in result.evidence.picture.intervals
+
+
+def test_a_typo_in_a_flag_makes_no_dose():
+    frame = rollout(0)
+    frame.loc[frame["on"].idxmax(), "on"] = 11
+    with pytest.raises(Refusal, match="0 or 1 except in 1 row, such as 11"):
+        run(frame, question=PANEL)
+
+
+def test_metrics_stacked_in_one_column_are_asked_about():
+    frame = rollout(0)
+    analysis = analyse(pd.concat([frame.assign(metric="sales"), frame.assign(metric="staff", y=1)]), question=PANEL)
+    with pytest.raises(Unsettled, match="Which “metric”") as asked:
+        analysis.get(estimate)
+    every, sales, _ = (analysis.study.replied(reply) for reply in asked.value.replies)
+    effect = analyse(frame, question=PANEL).get(estimate).effect
+    assert [analysis.of(it).get(estimate).effect for it in (sales, every)] == approx([effect, effect / 2])

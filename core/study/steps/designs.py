@@ -8,19 +8,24 @@ from core.data.periods import periods_of
 from core.data.table import Table
 from core.designs.arrange import MOST_PERIODS, arrange
 from core.designs.layout import Layout
-from core.designs.methods import adjusted, resolve
+from core.designs.methods import resolve
 from core.question.question import Question
-from core.study.analysis import Analysis
-from core.study.asking.steps import about_question
-from core.study.output import Output
+from core.study.asking.stacked import ask_about_stacking
+from core.study.asking.steps import DOING, about_question
 from core.study.step import step
 from core.study.steps.data import table
+
+
+@step(DOING, lambda study: (table, study.asked.checked(), len(study.prepare)))
+def about_stacking(data: Table, question: Question, steps: int, work: Work) -> bool:
+    ask_about_stacking(data, question, steps)
+    return True
 
 
 @step(
     "Arranging the rows",
     lambda study: (table, study.asked.checked(), study.seed, study.estimate.bandwidth),
-    after=lambda study: (about_question,),
+    after=lambda study: (about_question, about_stacking),
 )
 def arranged(data: Table, question: Question, seed: int, bandwidth: float | None, work: Work) -> Layout:
     return arrange(data, question, seed, bandwidth)
@@ -42,11 +47,3 @@ def possible_starts(data: Table, time: str | None, work: Work) -> tuple[str, ...
         return tuple(periods_of(data.use([time])[time])[1:MOST_PERIODS]) if time else ()
     except Refusal:
         return ()
-
-
-def output(analysis: Analysis) -> Output:
-    """A design stands in for the graph's verdict. What it adjusts for depends on the method that suits the data."""
-    study = analysis.study
-    study.asked.checked()
-    adjust = adjusted(analysis.get(arranged), study.estimate.method) if study.has_data else ()
-    return Output({"identify": {"status": "identified", "strategy": "design", "adjust": adjust}})

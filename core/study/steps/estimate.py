@@ -19,6 +19,7 @@ from core.study.logged import Origin, log_notices, logged_by, read_as_log
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
+from core.study.steps.identify import by_design
 from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
 from core.study.steps.sample import about_rows
 from core.study.study import Study
@@ -64,7 +65,8 @@ def output(analysis: Analysis) -> Output:
         columns = analysis.get(table).use([study.asked.treatment, study.asked.outcome])
         return Output({"rows": len(columns.dropna())})
     result = analysis.get(estimate)
-    return Output({"rows": len(result.rows), "estimate": _values(result)}, result.notices)
+    values = {**by_design(study, result.adjusted), "rows": len(result.rows), "estimate": _values(result)}
+    return Output(values, result.notices)
 
 
 def _values(result: Estimate) -> dict[str, Any]:

@@ -84,10 +84,16 @@ def notices(study: Study) -> tuple[Notice, ...]:
     return tuple(found_notices)
 
 
+def by_design(study: Study, adjusted: tuple[str, ...] = ()) -> dict[str, object]:
+    """A design stands in for the graph's verdict. Only its estimate tells what it adjusts for."""
+    verdict = {"status": "identified", "strategy": "design", "adjust": adjusted}
+    return {} if study.asked.checked().has(Need.GRAPH) else {"identify": verdict}
+
+
 def output(analysis: Analysis) -> Output:
     study, limits = analysis.study, None
     if not study.asked.has(Need.GRAPH):
-        return Output()
+        return Output(by_design(study))
     check_ignored(study)
     found = identification(study)
     if study.has_data:
