@@ -29,6 +29,8 @@ def show(pages: dict[str, Page], open_study: OpenStudy | None) -> None:
     if open_study and open_study.saved.pinned == open_study.study:
         _compute_everything(open_study)
     running = jobs().of_study(open_study.saved.id) if open_study else []
+    # Listed before the states are read: a job that ends in between must still redraw them.
+    watched = [job for job in running if job.running]
     state_of = states(open_study.saved, running) if open_study else {}
     with st.sidebar:
         if open_study:
@@ -43,7 +45,7 @@ def show(pages: dict[str, Page], open_study: OpenStudy | None) -> None:
         if open_study and not open_study.read_only:
             _history(open_study)
             sharing.share_button(open_study.saved)
-        if watched := [job for job in running if job.running]:
+        if watched:
             _refresh_when_ended(watched)
         address.tidy_history()
 

@@ -197,11 +197,12 @@ def test_the_last_of_overlapping_calls_gives_the_threads_back(result):
         return {it["num_threads"] for it in threadpool_info() if it["user_api"] == "blas"}
 
     with threadpool_limits(2):
-        first, second = computing(result.study), computing(result.study)
+        # Some libraries are built for one thread, whatever the limit.
+        before, first, second = threads(), computing(result.study), computing(result.study)
         first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
         held = threads()
         second.__exit__(None, None, None)
-        assert 1 in held and threads() == {2}
+        assert 1 in held and 2 in before and threads() == before
 
 
 def test_a_result_shows_itself_and_keeps_users_text_as_text(tmp_path):

@@ -69,7 +69,7 @@ def test_the_balancing_penalty_makes_the_arms_representations_alike(dipped, rows
 def test_the_propensity_head_learns_the_true_log_odds(dipped, rows):
     def miss(head):
         network = tarnet(dipped, rows, propensity_head=head)
-        odds = networks._heads(network.weights, rows.covariates, network.terms.reads)[0][2]
+        odds = networks._heads(network.weights, rows.covariates, network.settings.reads)[0][2]
         return np.sqrt(np.mean((odds - 0.7 * dipped[0].a) ** 2))
 
     assert miss(True) < 0.3 < 0.5 < miss(False)

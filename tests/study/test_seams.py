@@ -6,7 +6,7 @@ import pytest
 
 from core.base.refusal import Refusal
 from core.checks.methods import agreement
-from core.estimate.kinds import censoring
+from core.estimate.kinds.follow_up import censoring
 from core.present.estimate.kinds.table import answer_of
 from core.study.history import differences, tried
 from core.study.steps.drivers import ranking, study_of

@@ -35,8 +35,9 @@ def _of_segments(findings: Findings) -> Iterator[tuple[str, go.Figure]]:
     if story := story_of(findings):
         picture = findings.analysis.get(portrait)
         yield "Spread of the effects", charts.spread_chart(story, picture, more_is_better(findings.study))
+        if picture.qini is not None:
+            yield "Qini curve", charts.qini_chart(story, picture.qini)
         if picture.calibration:
-            yield "Qini curve", charts.qini_chart(story, picture)
             yield "Calibration", charts.calibration_chart(story, picture)
 
 
