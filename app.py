@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from components import widgets
+from components import delivery, widgets
 from components.gate.downloads import Downloads
 from components.gate.hosts import is_shared
 from components.gate.middleware import Gate
@@ -64,6 +64,7 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
             "WHYFORE_SINGLE_USER=1 opens the local user's."
         )
     _downloads.install()
+    delivery.install()
     widgets.install()
     _loading.start()
     try:

@@ -1,0 +1,34 @@
+"""All that a finished run drew reaches the browser, however soon a fragment runs after it.
+
+Streamlit discards what is still unsent when the next run begins. That is harmless before a run of the whole page, but a
+fragment, such as a progress bar on its timer, draws only itself again, and the page is left with a hole.
+"""
+
+from typing import Any
+
+from streamlit.runtime import websocket_session_manager
+from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.scriptrunner import ScriptRunner, ScriptRunnerEvent
+
+
+class WholeRuns(AppSession):
+    def _clear_queue(self, fragment_ids_this_run: list[str] | None = None) -> None:
+        """Without the fragment's block a browser closes the gap, and the fragment then overwrites what came after."""
+        super()._clear_queue(None if fragment_ids_this_run is None else [])
+
+    def _handle_scriptrunner_event_on_event_loop(
+        self, sender: ScriptRunner | None, event: ScriptRunnerEvent, *details: Any, **named: Any
+    ) -> None:
+        """With `fastReruns` off, a runner is replaced only once it has ended, so its last events still count."""
+        current = self._scriptrunner
+        if sender is current or event is ScriptRunnerEvent.SHUTDOWN:
+            return super()._handle_scriptrunner_event_on_event_loop(sender, event, *details, **named)
+        self._scriptrunner = sender
+        try:
+            return super()._handle_scriptrunner_event_on_event_loop(sender, event, *details, **named)
+        finally:
+            self._scriptrunner = current
+
+
+def install() -> None:
+    websocket_session_manager.AppSession = WholeRuns  # type: ignore[misc]
