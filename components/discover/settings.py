@@ -8,7 +8,7 @@ import streamlit as st
 from components import extra
 from components.session import OpenStudy
 from components.text import plain
-from core.discover.methods import METHODS, resamples_of
+from core.discover.methods import METHODS, lags_of, resamples_of
 from core.present.discover.words import title_of
 from core.study.steps.discover import options_of
 
@@ -61,7 +61,7 @@ def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[s
                 levels = sorted({0.001, 0.01, 0.05, 0.1, options.alpha})
                 st.selectbox("Significance level", levels, help=hint, **bound("alpha", options.alpha))
             if "var_lingam" in used:
-                st.number_input("Rows to look back", 1, 12, **bound("lags", options.lags))
+                st.number_input("Rows to look back", 1, 12, **bound("lags", lags_of(options)))
                 time = options.time if options.time in every_column else None
                 st.selectbox(
                     "Time", every_column, None, placeholder="The date, or the file’s order", **bound("time", time)

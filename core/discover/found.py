@@ -1,8 +1,8 @@
 """What a search gives."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from core.base.notice import Notice
@@ -62,9 +62,19 @@ class Found:
     required: tuple[MarkedEdge, ...] = ()
     # Draws from a distribution over graphs, for a method that gives one.
     sampled: tuple[tuple[MarkedEdge, ...], ...] = ()
+    # False where the default search withheld a direction, so that the lines are no CPDAG's and Meek's rules fail.
+    fits: bool = True
+    # How often a claim like each edge's is right. Empty without resamples or sampled graphs.
+    chances: Mapping[MarkedEdge, float] = field(default_factory=dict)
+    # The columns that experiments set.
+    set_by_hand: tuple[str, ...] = ()
 
     def noting(self, *notices: Notice) -> "Found":
         return replace(self, notices=(*self.notices, *notices))
+
+    def strength(self, edge: MarkedEdge) -> float | None:
+        """An arrow that the analyst made of a line is as likely as that line."""
+        return self.chances.get(edge, self.chances.get(MarkedEdge.of(edge.a, "--", edge.b)))
 
     def stability(self) -> dict[MarkedEdge, Stability]:
         """Empty without resamples."""

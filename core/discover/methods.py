@@ -20,6 +20,10 @@ def resamples_of(options: DiscoverOptions) -> int:
     return (20 if options.method == "auto" else 0) if options.resamples is None else options.resamples
 
 
+def lags_of(options: DiscoverOptions) -> int:
+    return (3 if options.method == "auto" else 1) if options.lags is None else options.lags
+
+
 def _in(module: str, function: str) -> Search:
     return lambda case, work: getattr(import_module(f"core.discover.{module}"), function)(case, work)
 
@@ -39,9 +43,11 @@ def _needs(most_columns: int, *, categories: bool = False, also: Obstacle = lamb
 
 
 def _series(case: SearchCase) -> str | None:
+    if not lags_of(case.options):
+        return "It needs to look back at least one row."
     if gapped := case.columns.having(np.isnan(case.columns.values)):
         return f"It needs an unbroken series, and there are gaps in {listed(gapped)}."
-    if case.columns.rows < (fewest := 3 * (case.options.lags + 1) * len(case.columns.names) + 10):
+    if case.columns.rows < (fewest := 3 * (lags_of(case.options) + 1) * len(case.columns.names) + 10):
         return f"It needs {fewest:,} rows for these columns and lags, and there are {case.columns.rows:,}."
     return None
 

@@ -22,8 +22,12 @@ class DiscoverOptions(Options):
     resamples: int | None = Field(default=None, ge=0, le=500)
     # The level of the independence tests of pc, fci and anm.
     alpha: float = Field(default=0.01, gt=0, lt=1)
-    # For var_lingam: how many rows back a cause may lie, and the column that orders the rows.
-    lags: int = Field(default=1, ge=1, le=12)
+    # How many periods back a cause may lie. None is the method's own number, and 0 takes the rows as independent.
+    lags: int | None = Field(default=None, ge=0, le=12)
+    # The columns that say when each row was, and whose. None looks for them.
     time: str | None = None
+    unit: str | None = None
+    # The column that names, in each row, the columns that were set by hand.
+    intervened: str | None = None
     # Also estimates the question's effect under each graph that the data cannot tell apart.
     effects: bool = False

@@ -127,7 +127,7 @@ def test_the_logistic_loss_is_that_of_statsmodels(levels):
         np.outer(a, np.arange(levels)) + np.outer(b, np.arange(levels) % 2) + rng.gumbel(size=(800, levels))
     ).argmax(1)
     columns = Columns(("a", "b", "c"), np.array([a, b, child]), np.array([0, 0, levels]))
-    problem = problem_of(columns, features_of(columns, rng), Knowledge(), np.ones((3, 3)))
+    problem = problem_of(columns, features_of(columns, np.zeros((3, 800), bool), rng), Knowledge(), np.ones((3, 3)))
     climber = Climber.of(problem._replace(widest=problem.line, arrow_price=np.zeros((3, 3))))
     expected = -sm.MNLogit(child, sm.add_constant(np.column_stack([a, b]))).fit(disp=0).llf
     assert climber.cost(2, [0, 1]) == pytest.approx(expected, abs=1)

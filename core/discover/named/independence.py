@@ -57,7 +57,7 @@ def ges(case: SearchCase, work: Work) -> Found:
     if columns.discrete.all():
         graph = library_ges(columns.values.T.astype(int), "local_score_BDeu")["G"]
         return _as_class(case, edges_in(graph.graph, columns.names, "--"))
-    graph = library_ges(_scored(columns), "local_score_BIC", parameters={"lambda_value": 1.0})["G"]
+    graph = library_ges(_scored(columns), "local_score_BIC")["G"]
     found = _as_class(case, edges_in(graph.graph, columns.names, "--"))
     if not (categories := columns.named(columns.levels > 2)):
         return found

@@ -14,6 +14,7 @@ from core.base.notice import Notice
 from core.base.work import Work
 from core.discover.case import SearchCase
 from core.discover.found import Found, Lagged, MarkedEdge
+from core.discover.methods import lags_of
 from core.discover.named import assumptions
 from core.discover.obey import obeying
 from core.numerics.linear import fit_linear
@@ -33,7 +34,7 @@ def ica_lingam(case: SearchCase, work: Work) -> Found:
 
 
 def var_lingam(case: SearchCase, work: Work) -> Found:
-    names, lags, series = case.columns.names, case.options.lags, case.columns.standardised()
+    names, lags, series = case.columns.names, lags_of(case.options), case.columns.standardised()
     order = lingam.VARLiNGAM(lags, criterion=None, prune=False, lingam_model=_direct(case)).fit(series).causal_order_
     # The present, then the rows one step back, and so on.
     data = np.hstack([series[lags - lag : len(series) - lag] for lag in range(lags + 1)])

@@ -83,7 +83,7 @@ def _fit_on_best_scale(
 
 
 def _fit(columns: Columns, knowledge: Knowledge, seen: Floats, rng: np.random.Generator, work: Work) -> _Fit:
-    features = features_of(columns, rng)
+    features = features_of(columns, np.zeros(columns.values.shape, bool), rng)
     features = replace(features, coarse=features.coarse | (np.diag(seen) < 0.75))
     problem = problem_of(columns, features, knowledge, seen)
     straight = Climber.of(problem._replace(widest=problem.line, by_row=False, hill=1e300))

@@ -24,9 +24,11 @@ HILL = 6
 
 def problem_of(columns: Columns, features: FeatureBlocks, knowledge: Knowledge, seen: Floats) -> SearchProblem:
     """`seen` is, for each pair of columns, the share of rows in which neither was filled in."""
+    targets = features.by_hand.any(axis=1)
     return SearchProblem(
-        gram=features.covariances(),
-        rows=float(columns.rows),
+        grams=features.covariances(),
+        gram_of=targets * np.cumsum(targets),
+        rows=columns.rows - features.by_hand.sum(axis=1, dtype=float),
         start=features.start,
         line=features.line,
         widest=features.widest,
@@ -46,7 +48,7 @@ def problem_of(columns: Columns, features: FeatureBlocks, knowledge: Knowledge, 
 
 def narrowed(problem: SearchProblem, features: FeatureBlocks, kept: Flags) -> SearchProblem:
     return problem._replace(
-        gram=np.ascontiguousarray(problem.gram[np.ix_(kept, kept)]),
+        grams=np.ascontiguousarray(problem.grams[:, kept][:, :, kept]),
         sample=problem.sample[kept],
         start=features.start,
         widest=features.widest,
@@ -55,14 +57,15 @@ def narrowed(problem: SearchProblem, features: FeatureBlocks, kept: Flags) -> Se
 
 
 def resampled(problem: SearchProblem, columns: Columns, features: FeatureBlocks, rows: Ints) -> SearchProblem:
-    gram = features.covariances(np.bincount(rows, minlength=columns.rows))
-    return problem._replace(gram=gram, **_sample(columns, features, rows))
+    grams = features.covariances(np.bincount(rows, minlength=columns.rows))
+    return problem._replace(grams=grams, **_sample(columns, features, rows))
 
 
 def _sample(columns: Columns, features: FeatureBlocks, rows: Ints) -> dict[str, Any]:
     if len(rows) > SHAPE_ROWS and not columns.discrete.any():
         rows = rows[np.linspace(0, len(rows) - 1, SHAPE_ROWS).astype(int)]
     codes = np.where(columns.discrete[:, None], columns.values[:, rows], 0)
+    codes[features.by_hand[:, rows]] = compiled.BY_HAND
     sample = features.values.take(rows, axis=1)
     sample -= sample.mean(axis=1, keepdims=True)
     return {"sample": sample, "codes": np.ascontiguousarray(codes, np.uint8)}

@@ -2,7 +2,8 @@
 
 An order of the columns gives a graph: each column takes its parents from those before it. `terms[child, parent]` is
 how many of the parent's features the child uses: 0 for no arrow, the parent's `line` for a straight one, more for a
-curve. A cost is a negative log-likelihood plus a price for each parameter.
+curve. A cost is a negative log-likelihood plus a price for each parameter. As in GIES (Hauser and Bühlmann, 2012), a
+column's cost leaves out the rows in which it was set by hand.
 """
 
 from math import exp, log, sqrt
@@ -25,13 +26,15 @@ MOST_FEATURES = 96
 BINS = 640
 TINY = 1e-7
 TIE = 1e-4
+BY_HAND = 255
 # A normal kernel over bins half a bandwidth wide.
 _KERNEL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 
 
 class SearchProblem(NamedTuple):
-    gram: Floats  # the features' covariances
-    rows: float
+    grams: Floats  # the features' covariances: over all rows, then without those in which some column was set
+    gram_of: Ints  # which of them explains each column
+    rows: Floats  # and how many rows that has
     start: Ints  # each column's first feature
     line: Ints  # how many features make it a straight-line cause
     widest: Ints  # how many make it the most curved cause
@@ -42,10 +45,10 @@ class SearchProblem(NamedTuple):
     required: Flags
     arrow_price: Floats
     before: Flags  # [earlier, later]
-    by_row: bool  # whether costs are corrected from the rows below, or rest on `gram` alone
+    by_row: bool  # whether costs are corrected from the rows below, or rest on `grams` alone
     hill: float  # a moving column turns back once the cost has risen by this much
     sample: Floats  # [feature, row], centred
-    codes: Ints  # [column, row]: a discrete column's level
+    codes: Ints  # [column, row]: a discrete column's level, or BY_HAND
 
 
 class Ordering(NamedTuple):
@@ -89,9 +92,10 @@ def _copy(source: Ints | Floats, target: Ints | Floats) -> None:
 def _push(p: SearchProblem, s: Scratch, child: int, depth: int, feature: int) -> None:
     """Adds a feature to the regression of `child` on the first `depth` features of the stack."""
     s.stack[depth] = feature
-    own = p.gram[feature, feature]
+    gram = p.grams[p.gram_of[child], feature]
+    own = gram[feature]
     for i in range(depth):
-        value = p.gram[s.stack[i], feature]
+        value = gram[s.stack[i]]
         for j in range(i):
             value -= s.lower[i, j] * s.lower[depth, j]
         value *= s.lower[i, i]
@@ -99,7 +103,7 @@ def _push(p: SearchProblem, s: Scratch, child: int, depth: int, feature: int) ->
         own -= value * value
     inverse = s.lower[depth, depth] = 1 / sqrt(own) if own > TINY else 0.0
     for r in range(p.line[child]):
-        value = p.gram[p.start[child] + r, feature]
+        value = gram[p.start[child] + r]
         for j in range(depth):
             value -= s.lower[depth, j] * s.along[r, j]
         value *= inverse
@@ -110,7 +114,7 @@ def _push(p: SearchProblem, s: Scratch, child: int, depth: int, feature: int) ->
 @inlined
 def _load(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> int:
     for r in range(p.line[child]):
-        s.left[0, r] = max(p.gram[p.start[child] + r, p.start[child] + r], TINY)
+        s.left[0, r] = max(p.grams[p.gram_of[child], p.start[child] + r, p.start[child] + r], TINY)
     depth: Any = np.int64(0)  # a plain 0 would have its callees compiled twice
     for parent in range(len(terms)):
         for k in range(terms[parent]):
@@ -124,7 +128,7 @@ def _gaussian_loss(p: SearchProblem, s: Scratch, child: int, depth: int) -> floa
     product = 1.0
     for r in range(p.line[child]):
         product *= s.left[depth, r]
-    return 0.5 * p.rows * log(product)
+    return 0.5 * p.rows[child] * log(product)
 
 
 @inlined
@@ -133,7 +137,7 @@ def _saving(p: SearchProblem, s: Scratch, child: int, depth: int, deeper: int) -
     for r in range(p.line[child]):
         ratio *= s.left[depth, r] / s.left[deeper, r]
     # Most candidates save next to nothing, and need no logarithm to show it.
-    return 0.5 * p.rows * (log(ratio) if p.rows * (ratio - 1) > 4 else ratio - 1)
+    return 0.5 * p.rows[child] * (log(ratio) if p.rows[child] * (ratio - 1) > 4 else ratio - 1)
 
 
 @inlined
@@ -183,7 +187,7 @@ def _grow(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> None:
 
 
 @inlined
-def _loss_without(p: SearchProblem, s: Scratch, depth: int, place: int) -> float:
+def _loss_without(p: SearchProblem, s: Scratch, child: int, depth: int, place: int) -> float:
     """What the loaded regression of a single response loses without one feature, found with no refit."""
     slope, variance = 0.0, 1e-300
     for i in range(place, depth):
@@ -193,7 +197,7 @@ def _loss_without(p: SearchProblem, s: Scratch, depth: int, place: int) -> float
         value = s.slopes[i] = value * s.lower[i, i]
         slope += value * s.along[0, i]
         variance += value * value
-    return 0.5 * p.rows * log(1 + slope * slope / variance / s.left[depth, 0])
+    return 0.5 * p.rows[child] * log(1 + slope * slope / variance / s.left[depth, 0])
 
 
 @inner
@@ -206,7 +210,7 @@ def _shrink(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> bool:
         if p.widest[parent] == 1 and p.line[child] == 1:
             if depth < 0:
                 depth = _load(p, s, child, terms)
-            needed = _loss_without(p, s, depth, place) > p.arrow_price[child, parent]
+            needed = _loss_without(p, s, child, depth, place) > p.arrow_price[child, parent]
         if not needed:
             width, depth = _width_to_add(p, s, child, terms, parent), -1
             changed |= width != terms[parent]
@@ -258,17 +262,23 @@ def _gain_from_shape(p: SearchProblem, s: Scratch, child: int, depth: int) -> fl
     """What it is worth to let the noise take any shape: smooth, or for a higher price, with sharp edges."""
     noise, response, count = s.noise, p.sample[p.response[child]], p.sample.shape[1]
     _fitted(p, s, depth, noise, 0.0)
-    mean, square = 0.0, 0.0
     for row in range(count):
         noise[row] = response[row] - noise[row]
+    if p.gram_of[child]:
+        count = 0
+        for row in range(len(noise)):
+            noise[count] = noise[row]
+            count += p.codes[child, row] != BY_HAND
+    mean, square = 0.0, 0.0
+    for row in range(count):
         mean += noise[row] / count
         square += noise[row] ** 2 / count
     spread = sqrt(max(square - mean * mean, TINY))
     for row in range(count):
         noise[row] = (noise[row] - mean) / spread
     bandwidth, price = count**-0.2, 2.5 * log(count)
-    smooth = _kernel_gain(s, noise, bandwidth) - price
-    return max(smooth, _kernel_gain(s, noise, bandwidth / 3) - 2.5 * price) if smooth > 0 else 0.0
+    smooth = _kernel_gain(s, noise[:count], bandwidth) - price
+    return max(smooth, _kernel_gain(s, noise[:count], bandwidth / 3) - 2.5 * price) if smooth > 0 else 0.0
 
 
 @inner
@@ -339,10 +349,11 @@ def _advance(s: Scratch, codes: Ints, levels: int, size: float) -> float:
             total[row] += s.probabilities[level, row]
     for level in range(levels):
         for row in range(count):
-            s.probabilities[level, row] = max(s.probabilities[level, row] / total[row], 1e-100)
+            share = max(s.probabilities[level, row] / max(total[row], 1e-200), 1e-100)
+            s.probabilities[level, row] = share * (codes[row] != BY_HAND)
     loss, product = 0.0, 1.0
     for row in range(count):
-        product *= s.probabilities[codes[row], row]
+        product *= s.probabilities[codes[row], row] if codes[row] != BY_HAND else 1.0
         if product < 1e-200:  # one logarithm serves many rows
             loss -= log(product)
             product = 1.0
@@ -353,15 +364,17 @@ def _advance(s: Scratch, codes: Ints, levels: int, size: float) -> float:
 def _logistic_loss(p: SearchProblem, s: Scratch, child: int, depth: int) -> float:
     """The loss of a multinomial logistic regression on the loaded features."""
     codes, levels = p.codes[child], p.line[child] + 1
-    loss, length = 0.0, 0.0
+    loss, length, watched = 0.0, 0.0, 0.0
+    for row in range(len(codes)):
+        watched += codes[row] != BY_HAND
     for level in range(levels):
         count = 0.0
         for row in range(len(codes)):
             count += codes[row] == level
-        share = s.shares[level] = max(count, 0.01) / len(codes)
+        share = s.shares[level] = max(count, 0.01) / max(watched, 1.0)
         loss -= count * log(share)
         for row in range(len(codes)):
-            s.probabilities[level, row] = share
+            s.probabilities[level, row] = share * (codes[row] != BY_HAND)
     for _ in range(25):
         length = _next_heading(p, s, child, depth, length)
         size, promised = _newton_step(s, codes, levels)
@@ -407,7 +420,7 @@ def _simplify(p: SearchProblem, s: Scratch, child: int, terms: Ints) -> float:
                 terms[parent] = 0
                 depth = _load(p, s, child, terms)
                 saving = _best_width(p, s, child, depth, parent)[1]
-                doubtful = saving < 0.005 * p.rows and not p.required[child, parent]
+                doubtful = saving < 0.005 * p.rows[child] and not p.required[child, parent]
                 simpler = _family_cost(p, s, child, terms) if doubtful else cost
             else:
                 terms[parent] = p.line[parent]

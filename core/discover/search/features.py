@@ -1,6 +1,6 @@
 """Each column as a block of uncorrelated features: the straight line first, then ever finer curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from core.discover.columns import Columns
 
 WAVES = 8
 _CHUNK = 4096
+_MOST_COVARIANCES = 2e7
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,23 @@ class FeatureBlocks:
     response: Ints
     # Numbers with so many ties that the shape of their noise says nothing about direction.
     coarse: Flags
+    # [column, row]: whether the value was set by hand.
+    by_hand: Flags
 
     def covariances(self, counts: Ints | None = None) -> Floats:
-        """With each row taken `counts` times."""
-        size, rows = self.values.shape
-        total = np.zeros((size, size))
-        weights = np.ones(rows) if counts is None else np.sqrt(counts)
-        for taken in np.array_split(np.flatnonzero(weights), rows // _CHUNK + 1):
+        """With each row taken `counts` times: over all rows, then for each column that was set, over its others."""
+        counts = np.ones(self.values.shape[1], int) if counts is None else counts
+        whole = self._products(counts)
+        totals = np.array([whole, *(whole - self._products(counts * own) for own in self.by_hand if own.any())])
+        totals /= np.maximum(totals[:, -1:, -1:], 1)
+        return totals - totals[:, -1, :, None] * totals[:, -1, None, :]
+
+    def _products(self, counts: Ints) -> Floats:
+        total, weights, rows = np.zeros((len(self.values),) * 2), np.sqrt(counts), np.flatnonzero(counts)
+        for taken in np.array_split(rows, len(rows) // _CHUNK + 1):
             chunk = self.values.take(taken, axis=1) * weights[taken]
             total += chunk @ chunk.T
-        total /= total[-1, -1]
-        return total - np.outer(total[-1], total[-1])
+        return total
 
     def curved_only(self, curved: Flags) -> tuple["FeatureBlocks", Flags]:
         """Without the curves of the other columns, which makes every later step cheaper. Also says which were kept."""
@@ -41,17 +48,18 @@ class FeatureBlocks:
             kept[start : start + width] = True
         kept[self.response] = kept[-1] = True
         place = np.cumsum(kept) - 1
-        fewer = FeatureBlocks(
-            self.values[kept], place[self.start], self.line, widest, place[self.response], self.coarse
+        fewer = replace(
+            self, values=self.values[kept], start=place[self.start], widest=widest, response=place[self.response]
         )
         return fewer, kept
 
 
-def features_of(columns: Columns, rng: np.random.Generator) -> FeatureBlocks:
+def features_of(columns: Columns, by_hand: Flags, rng: np.random.Generator) -> FeatureBlocks:
     blocks: list[Floats] = []
     layout, start = [], 0
-    # Few rows cannot pay for fine curves.
-    waves = min(WAVES, columns.rows // 25)
+    # Few rows cannot pay for fine curves, nor can memory when many columns were set by hand.
+    room = int(np.sqrt(_MOST_COVARIANCES / (1 + by_hand.any(axis=1).sum())) / len(columns.names))
+    waves = min(WAVES, columns.rows // 25, max(room, 1) - 2)
     for values, levels in zip(columns.values, columns.levels, strict=True):
         if levels:
             block = _uncorrelated((values == np.arange(1, levels)[:, None]).astype(float))
@@ -62,9 +70,8 @@ def features_of(columns: Columns, rng: np.random.Generator) -> FeatureBlocks:
         blocks.append(block.astype(np.float32))
         start += len(block)
     starts, line, widths, response, flags = map(np.array, zip(*layout, strict=True))
-    return FeatureBlocks(
-        np.concatenate([*blocks, np.ones((1, columns.rows), np.float32)]), starts, line, widths, response, flags
-    )
+    stacked = np.concatenate([*blocks, np.ones((1, columns.rows), np.float32)])
+    return FeatureBlocks(stacked, starts, line, widths, response, flags, by_hand)
 
 
 def _number(values: Floats, waves: int, rng: np.random.Generator) -> tuple[Floats, int, bool]:
