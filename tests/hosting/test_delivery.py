@@ -1,6 +1,7 @@
-"""A fragment's timer that fires just as a run of the page ends."""
+"""A fragment's timer that fires just before or just after a run of the page."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import MagicMock
 
 import pytest
@@ -9,46 +10,70 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
 from streamlit.runtime.script_data import ScriptData
+from streamlit.runtime.scriptrunner import RerunData, ScriptRunnerEvent
 from streamlit.runtime.scriptrunner.script_cache import ScriptCache
 
 from components.delivery import WholeRuns
 
+PAGE = ["block in sidebar", "progress in sidebar", "answer in main", "FINISHED_SUCCESSFULLY"]
+FRAGMENT = ["block in sidebar", "progress in sidebar", "FINISHED_FRAGMENT_RUN_SUCCESSFULLY"]
+
 
 def page():
-    st.fragment(st.text)("progress")
-    st.text("below")
+    with st.sidebar:
+        st.fragment(st.text)("progress")
+    st.text("answer")
 
 
-def run_to_its_end(session, message):
-    """Holds up the event loop meanwhile, as a busy server does."""
-    session.request_rerun(message)
-    session._scriptrunner._script_thread.join()
+class ClickedAsTheFragmentEnds(WholeRuns):
+    def _on_scriptrunner_event(self, sender, event, **details):
+        super()._on_scriptrunner_event(sender, event, **details)
+        if event is ScriptRunnerEvent.FRAGMENT_STOPPED_WITH_SUCCESS:
+            sender.request_rerun(RerunData())
 
 
 def summary(message):
     if message.HasField("script_finished"):
         return ForwardMsg.ScriptFinishedStatus.Name(message.script_finished)
-    return message.delta.new_element.text.body or (message.delta.HasField("add_block") and "block")
+    if message.HasField("delta"):
+        place = ("main", "sidebar")[message.metadata.delta_path[0]]
+        return f"{message.delta.new_element.text.body or 'block'} in {place}"
+    return None
 
 
-@pytest.mark.parametrize("is_queued", [True, False], ids=["queued but unsent", "not yet queued"])
-def test_the_browser_gets_all_of_the_run_and_then_the_fragment(monkeypatch, tmp_path, is_queued):
+@pytest.fixture
+def sent(monkeypatch, tmp_path):
+    """What the browser is sent for a run of the page and then one of its fragment, while the server is busy."""
     monkeypatch.setattr(Runtime, "_instance", MagicMock())
 
-    async def sent():
-        script = ScriptData(str(tmp_path / "app.py"), script_entrypoint=page)
-        session = WholeRuns(script, MagicMock(), ScriptCache(), None, {})
-        run_to_its_end(session, ClientState())
+    async def sent(kind, is_queued=True):
+        session = kind(
+            ScriptData(str(tmp_path / "app.py"), script_entrypoint=page), MagicMock(), ScriptCache(), None, {}
+        )
+        session.request_rerun(ClientState())
+        session._scriptrunner._script_thread.join()
         if is_queued:
             await asyncio.sleep(0)
         (fragment,) = session._fragment_storage._fragments
-        run_to_its_end(session, ClientState(fragment_id=fragment))
+        session.request_rerun(ClientState(fragment_id=fragment))
+        session._scriptrunner._script_thread.join()
         await asyncio.sleep(0)
         messages = session.flush_browser_queue()
         session.shutdown()
-        return messages
+        return list(filter(None, map(summary, messages)))
 
-    assert list(filter(None, map(summary, asyncio.run(sent())))) == [
-        *("block", "progress", "below", "FINISHED_SUCCESSFULLY"),
-        *("block", "progress", "FINISHED_FRAGMENT_RUN_SUCCESSFULLY"),
-    ]
+    def in_a_thread(*arguments):
+        # Playwright may have an event loop running in this one.
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(asyncio.run, sent(*arguments)).result()
+
+    return in_a_thread
+
+
+@pytest.mark.parametrize("is_queued", [True, False], ids=["queued but unsent", "not yet queued"])
+def test_the_browser_gets_all_of_the_run_and_then_the_fragment(sent, is_queued):
+    assert sent(WholeRuns, is_queued) == PAGE + FRAGMENT
+
+
+def test_a_run_that_follows_a_fragment_at_once_is_not_drawn_in_its_container(sent):
+    assert sent(ClickedAsTheFragmentEnds)[-4:] == PAGE
