@@ -4,10 +4,11 @@ import streamlit as st
 
 from components import layout, prerequisites
 from components.data.groups import giveaway_warning
-from components.effect import details, settings, texts
+from components.effect import details, second_treatment, settings, texts
 from components.report import history
 from components.session import OpenStudy
 from components.text import plain
+from core.estimate.factorial import NEEDS
 from core.present.checks.verdict import overall
 from core.present.estimate.answer import Answer
 from core.present.estimate.charts import effect_chart
@@ -15,7 +16,7 @@ from core.present.estimate.exhibits import exhibits, opens_with_exhibit
 from core.present.report.findings import Findings
 from core.question.variant import Need
 from core.study.replay import input_notices
-from core.study.steps import segments
+from core.study.steps import data, segments
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
 from core.study.steps.checks import already_run, checks, quick_checks
 
@@ -86,6 +87,10 @@ with st.container():
     texts.section(open_study, answer is not None)
 with picker:
     settings.question_picker(open_study)
+if open_study.study.asked.has(*NEEDS) or open_study.study.asked.second_treatment:
+    with (second := st.expander("Was something else given too?", key="second", on_change="rerun")):
+        if second.open and (columns := open_study.result(data.profile)):
+            second_treatment.picker(open_study, columns)
 if (more := st.expander("Method and other ways to estimate it", key="methods", on_change="rerun")).open:
     with more:
         if answer:

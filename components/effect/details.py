@@ -55,7 +55,7 @@ def exhibit(shown: Exhibit, *, titled: bool = True) -> None:
     if titled:
         layout.section(shown.title)
     layout.chart(shown.chart, shown.key, alt=shown.title)
-    st.caption(shown.caption)
+    st.caption(plain(shown.caption))
 
 
 def overlap_population(open_study: OpenStudy, answer: Answer) -> None:

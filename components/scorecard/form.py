@@ -14,6 +14,7 @@ from core.data.profile import Profile
 from core.estimate.recode import MOST_ARMS
 from core.question.percentiles import choices
 from core.question.variant import Need
+from core.scorecard.options import Metric
 from core.study.asking.better import aim_of_metric, with_aim
 from core.study.items import Item, items, key_of
 from core.study.steps import scorecard_edits as edits
@@ -87,16 +88,10 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
     for position, (metric, item) in enumerate(zip(metrics_of(study), named, strict=True)):
 
         def bind(key: str, value: Any, position: int = position, item: Item = item) -> dict[str, Any]:
-            def change(study: Study, new: Any) -> Study:
-                return edits.with_metric(study, item.position_in(metrics_of(study)), **{key: new})
-
-            bound = open_study.bind(f"metric-{item.key}-{key}", value, change)
-            return {**bound, "label_visibility": "collapsed" if position else "visible"}
+            return {**_bound(open_study, item, key, value), "label_visibility": "collapsed" if position else "visible"}
 
         name, per, summary, before, better = st.columns(_PER_METRIC, vertical_alignment="bottom")
-        name.container(height=40, border=False, vertical_alignment="center").markdown(
-            f"**{plain(study.called(metric.column))}**"
-        )
+        _name(name, study, metric)
         if sharpens or metric.quantile:
             levels = {level: label for label, level in choices(metric.quantile).items()}
             chosen = {"index": None, "placeholder": "Average", **bind("quantile", metric.quantile)}
@@ -126,6 +121,39 @@ def metrics(open_study: OpenStudy, profile: Profile) -> None:
         )
 
 
+def caps(open_study: OpenStudy, profile: Profile) -> None:
+    study = open_study.study
+    st.caption(
+        "A few huge values can drown an effect. A cap counts them as less, in every arm alike, and so also hides any "
+        "effect on them. Choose it before you see the result. A percentile is of the values other than 0."
+    )
+    named = items(metrics_of(study), "metric", lambda metric: metric.column)
+    for metric, item in zip(metrics_of(study), named, strict=True):
+        column = profile.columns.get(metric.column)
+        if not metric.is_capped and (metric.quantile or column is None or column.kind != "number"):
+            continue
+        name, amount, rank = st.columns(3, vertical_alignment="bottom")
+        _name(name, study, metric)
+        bound = _bound(open_study, item, "cap", metric.cap)
+        amount.number_input("Cap at an amount", value=None, format="%.12g", step=1.0, placeholder="No cap", **bound)
+        own = metric.cap_quantile
+        levels = {level: label for label, level in choices(own).items() if level >= 0.9 or level == own}
+        chosen = {"index": None, "placeholder": "No cap", **_bound(open_study, item, "cap_quantile", own)}
+        rank.selectbox("Or at a percentile", list(levels), format_func=levels.__getitem__, **chosen)
+
+
+def _name(place: Any, study: Study, metric: Metric) -> None:
+    box = place.container(height=40, border=False, vertical_alignment="center")
+    box.markdown(f"**{plain(study.called(metric.column))}**")
+
+
+def _bound(open_study: OpenStudy, item: Item, key: str, value: Any) -> dict[str, Any]:
+    def change(study: Study, new: Any) -> Study:
+        return edits.with_metric(study, item.position_in(metrics_of(study)), **{key: new})
+
+    return open_study.bind(f"metric-{item.key}-{key}", value, change)
+
+
 def design(open_study: OpenStudy, profile: Profile) -> None:
     study, asked = open_study.study, open_study.study.asked
     control, unit, smallest = st.columns(3)
@@ -153,7 +181,7 @@ def design(open_study: OpenStudy, profile: Profile) -> None:
         format="%g",
         step=0.5,
         placeholder="Any",
-        help="A result is settled once it rules out either no change or a change of this size.",
+        help="The primary metric wins only once its whole interval is beyond this.",
         **open_study.bind(
             "scorecard-worthwhile",
             worthwhile and round(100 * worthwhile, 10),

@@ -13,7 +13,9 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed
 from core.data.redundant import redundant_columns
 from core.data.table import Table
+from core.estimate.attrition import Attrition, beyond_covariates
 from core.estimate.copies import without_copies
+from core.estimate.factorial import check_second, crossed
 from core.estimate.kinds.table import kind_of
 from core.estimate.missing import gaps_notice, response_weights
 from core.estimate.recode import as_amounts, doses_of
@@ -39,7 +41,8 @@ def build_sample(
     check_roles(question)
     kind = kind_of(question)
     others = [name for name in estimand.variables if name not in (question.treatment, question.outcome)]
-    design = [name for name in (question.cluster, question.weights) if name is not None]
+    second = [question.second_treatment] if question.second_treatment else []
+    design = [name for name in (question.cluster, question.weights, *second) if name is not None]
     design += [*question.measure.parts, *question.measure.within]
     required = [question.treatment, *estimand.instruments, *estimand.mediators, *others, *design]
     frame = table.use([question.outcome, *required, *estimand.adjust])
@@ -55,6 +58,8 @@ def build_sample(
     if sizes is not None:
         reasons[f"a “{question.measure.per}” of 0"], weights = sizes == 0, weights * sizes
     eligible = ~np.any(list(reasons.values()), axis=0)
+    measured = {f"no “{name}”" for name in question.measure.parts}
+    assigned = ~np.any([rows for reason, rows in reasons.items() if reason not in measured], axis=0)
     reasons[f"no “{question.outcome}”"] = np.isnan(outcome)
     kept, left_out = kept_rows(reasons)
     if not kept.any():
@@ -63,7 +68,8 @@ def build_sample(
     treatment, arms, lone = _without_lone_levels(treatment, arms, kept, frame, question)
     kept, left_out = kept_rows({**reasons, f"a level of “{question.treatment}” that is too rare to compare": lone})
 
-    covariates = frame[[name for name in estimand.adjust if name not in question.measure.within]]
+    adjust = dict.fromkeys([*second, *estimand.adjust])
+    covariates = frame[[name for name in adjust if name not in question.measure.within]]
     set_aside = redundant_columns(covariates if kept.all() else covariates[kept])
     covariates = covariates.drop(columns=list(set_aside))
     sample = Sample(
@@ -87,6 +93,8 @@ def build_sample(
         left_out=left_out,
     )
     used = sample.take(kept).checked()
+    for name in second:
+        crossed(used, frame[name][kept])
     with_lost = sample.take(eligible & ~lone) if (eligible & ~kept).any() else used
     notices = (
         *table.notices_about(frame.columns),
@@ -95,7 +103,25 @@ def build_sample(
         *_reading_notices(used, frame),
     )
     used = without_copies(replace(used, notices=notices, response_weights=response_weights(with_lost)), frame)
-    return kind.restate(settle(used), table)
+    used = kind.restate(settle(used), table)
+    is_experiment = estimand.randomised and estimand.strategy == "backdoor" and bool(arms)
+    can_bound = is_experiment and question.has(Need.DIFFERENCE, Need.FULL_OUTCOME, Need.ROW_CASE)
+    if can_bound and (assigned & ~lone & ~kept).any():
+        return replace(used, attrition=_attrition(sample.take(assigned & ~lone), kept[assigned & ~lone], used))
+    return used
+
+
+def _attrition(assigned: Sample, seen: Flags, used: Sample) -> Attrition:
+    """`used` has the rows that were seen, as their kind restated them and with any copies merged."""
+    original = np.arange(len(used)) if used.copies is None else used.copies["original"].to_numpy()
+    values, level = np.where(seen, assigned.outcome, np.nan), used.question.measure.at_quantile
+    if level is None:
+        values[seen] = beyond_covariates(used.outcome, used.covariates, used.in_arm, used.weights)[original]
+    clusters = assigned.clusters
+    if used.copies is not None:
+        clusters = len(used) + np.cumsum(~seen) - 1
+        clusters[seen] = original
+    return Attrition(assigned.arm, values, assigned.weights, clusters, level)
 
 
 def listed_sample(table: Table, question: Question, settle: Settle, seed: int) -> Sample:
@@ -109,6 +135,7 @@ def check_roles(question: Question) -> None:
     if question.treatment == question.outcome:
         raise Refusal(f"“{question.outcome}” is both the treatment and the outcome.", "Choose two different columns.")
     question.measure.check()
+    check_second(question)
     if twice := {question.treatment, question.outcome} & {*question.measure.parts, *question.measure.within}:
         raise Refusal(f"“{min(twice)}” has two roles in the question.", "Choose a different column for each.")
 

@@ -8,8 +8,10 @@ from functools import cache
 from core.base.refusal import Refusal
 from core.base.work import Work
 from core.estimate.build import cluster_notices
+from core.estimate.factorial import contrasts, crossed
 from core.estimate.few_events import with_unseen
 from core.estimate.inference import Interval, Quantity, simultaneous
+from core.estimate.kinds.alongside import is_repeatable
 from core.estimate.kinds.kind import Views
 from core.estimate.kinds.table import kind_of
 from core.estimate.method import Context, Finding
@@ -18,7 +20,7 @@ from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.overlap import overlap_notice, overlap_population
 from core.estimate.population import logistic_propensity
 from core.estimate.result import Estimate
-from core.estimate.sample import Sample
+from core.estimate.sample import CONTROL, TREATED, Sample
 from core.estimate.scales import scales_of
 
 
@@ -68,6 +70,7 @@ def estimate_effect(
     described = propensity is not None and (poor_overlap or used.population == "overlap")
     others = simultaneous([mean - finding.means[0] for mean in finding.means[1:]]) if len(finding.means) > 2 else []
     views = Views() if brief else kind.views(used, finding, name, context)
+    paired = {} if brief else _with_second(used, method, seed)
     return Estimate(
         method=name,
         title="No effect, by the graph" if name == auto.NO_EFFECT else kind.methods[name].title,
@@ -85,7 +88,7 @@ def estimate_effect(
         against_control={arm: _as_change(used, gap) for arm, gap in zip(used.arms[1:], others, strict=False)},
         curve=finding.curve() if finding.curve else None,
         overlap_population=overlap_population(used, propensity) if described and propensity is not None else None,
-        figures=replace(finding, figures={**finding.figures, **views.figures}).reported_figures,
+        figures=replace(finding, figures={**finding.figures, **views.figures, **paired}).reported_figures,
         details=finding.details,
         notices=(
             *used.notices,
@@ -106,7 +109,15 @@ def estimate_effect(
         within=used.question.measure.within,
         cluster=used.question.cluster,
         traits=() if name == auto.NO_EFFECT else kind.methods[name].traits,
+        attrition=sample.attrition and sample.attrition.bounds(TREATED, CONTROL),
     )
+
+
+def _with_second(sample: Sample, method: str, seed: int) -> dict[str, Quantity]:
+    """A method that gives no mean for each of several arms leaves this part to the default."""
+    if (name := sample.question.second_treatment) is None:
+        return {}
+    return contrasts(find(crossed(sample, sample.covariates[name]), method if is_repeatable(method) else "auto", seed))
 
 
 def _as_level(sample: Sample, mean: Interval) -> Interval:

@@ -36,9 +36,13 @@ class Interval:
         from scipy.special import stdtr, stdtrit
 
         freedom = min(freedom, 1e9)
-        reach = float(stdtrit(freedom, 1 - tail)) * se
+        reach = -float(stdtrit(freedom, tail)) * se
         p_value = float(2 * stdtr(freedom, -abs(value) / se)) if se else float(value == 0)
         return cls(float(value), float(se), float(value - reach), float(value + reach), p_value)
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
 
     def exp(self) -> "Interval":
         """From the log of a ratio to the ratio. The p-value is then against a ratio of 1."""

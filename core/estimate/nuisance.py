@@ -237,7 +237,9 @@ def _treatment_model(
     sample: Sample, predict: Callable[..., Prediction], weights: Floats, knots: Floats, work: Work
 ) -> Prediction:
     targets = natural_spline(sample.treatment, knots) if sample.is_dose else sample.in_arm.astype(float)
-    if sample.estimand.randomised or sample.covariates.shape[1] == 0:
+    # Two treatments may be drawn at random together, so that one says something of the other.
+    is_one_draw = sample.estimand.randomised and sample.question.second_treatment is None
+    if is_one_draw or sample.covariates.shape[1] == 0:
         return Prediction(np.tile(weights @ targets / len(sample), (len(sample), 1)), {"constant": 1.0})
     if len(sample.arms) == 2:
         treated = predict(targets[:, 1], work=work)

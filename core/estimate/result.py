@@ -8,6 +8,7 @@ import pandas as pd
 
 from core.base.arrays import Floats, Ints
 from core.base.notice import Notice
+from core.estimate.attrition import Bounds
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, Quantity
 from core.estimate.residuals import Linearised, Residuals
@@ -108,6 +109,8 @@ class Estimate:
     within: tuple[str, ...] = ()
     cluster: str | None = None
     traits: tuple[Enum, ...] = ()
+    # For an experiment that lost outcomes.
+    attrition: Bounds | None = None
 
     def figure(self, key: str) -> float:
         """One of `figures`, without its interval."""

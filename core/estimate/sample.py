@@ -11,6 +11,7 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed
+from core.estimate.attrition import Attrition
 from core.estimate.inference import Quantity, mean
 from core.identify.estimand import Estimand
 from core.learn.encoding import textbook_columns
@@ -53,6 +54,8 @@ class Sample:
     clusters: Ints | None = None
     # How many rows each stands for, counting similar ones that lack an outcome. None when no correction is needed.
     response_weights: Floats | None = None
+    # For an experiment that lost outcomes: all that was assigned when the sample was built.
+    attrition: Attrition | None = None
     # The other variables of an identified formula.
     others: pd.DataFrame = field(default_factory=pd.DataFrame)
     # For each covariate of free text that the sentence encoder has read.

@@ -30,9 +30,12 @@ def together(estimates: Sequence[tuple[Quantity, Ints]], table: Table, cluster: 
     clusters = None if cluster is None else pd.factorize(table.frame[cluster][used])[0]
     union = index[used]
 
-    def widened(quantity: Quantity, rows: Ints) -> Quantity:
-        influence = np.zeros(len(union))
-        influence[union.get_indexer(pd.Index(rows))] = quantity.influence * len(union) / len(rows)
-        return replace(quantity, influence=influence, clusters=clusters)
+    everywhere = [among(it, union.get_indexer(pd.Index(rows)), len(union), clusters) for it, rows in estimates]
+    return simultaneous(quantities, spread=covariance(everywhere))
 
-    return simultaneous(quantities, spread=covariance([widened(*estimate) for estimate in estimates]))
+
+def among(quantity: Quantity, positions: Ints, rows: int, clusters: Ints | None) -> Quantity:
+    """An estimate from the rows at these positions, as one from all of so many rows."""
+    influence = np.zeros(rows)
+    influence[positions] = quantity.influence * rows / len(positions)
+    return replace(quantity, influence=influence, clusters=clusters)

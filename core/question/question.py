@@ -25,7 +25,10 @@ MEASURES: tuple[type[Measure], ...] = (
 ASSIGNMENTS: tuple[type[Assignment], ...] = (Chosen, Randomised, OverTime, AtCutoff)
 _VARIANTS = (*MEASURES, *ASSIGNMENTS)
 # The keys that name one column each.
-NAMING = ("treatment", "outcome", "cluster", "weights", *dict.fromkeys(key for it in _VARIANTS for key in it.naming))
+NAMING = (
+    *("treatment", "outcome", "cluster", "weights", "second_treatment"),
+    *dict.fromkeys(key for it in _VARIANTS for key in it.naming),
+)
 
 # The type checker does not see the variants' keys, so no code can read them but through a variant.
 if TYPE_CHECKING:

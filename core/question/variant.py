@@ -42,6 +42,9 @@ class Roles(Options):
     outcome: str
     treated: Level | None = None
     control: Level | None = None
+    # Another treatment, given or not, and the value that means given. The effect averages over it as it is.
+    second_treatment: str | None = None
+    second_treated: Level | None = Field(default=None, title="The second treatment’s treated value")
     population: Population = Field(default="all", title="Whom the question is about")
     # Known before the treatment, and played no part in assigning it. They sharpen an experiment's answer.
     baseline: tuple[str, ...] = Field(default=(), title="Columns settled before the experiment")

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from core.base.arrays import Ints
 from core.base.notice import Notice
@@ -11,13 +12,15 @@ from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.checks.result import Result
 from core.data.table import Table
-from core.estimate.inference import Quantity
+from core.estimate.attrition import Attrition
+from core.estimate.inference import Interval, Quantity
 from core.estimate.together import together
 from core.question.question import Question
 from core.question.variant import Need
 from core.scorecard.cell import Rules, cell_of
+from core.scorecard.looks import ONE_LOOK, USUAL_ROWS, Looks
 from core.scorecard.options import Metric, ScorecardOptions
-from core.scorecard.result import Line, Scorecard
+from core.scorecard.result import Cap, Cell, LiftScale, Line, Pair, Scorecard
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Measured:
     notices: tuple[Notice, ...]
     # Of this metric alone. A failure withholds its verdict.
     checks: tuple[Result, ...] = ()
+    attrition: Attrition | None = None
+    cap: Cap | None = None
 
     @property
     def gaps(self) -> dict[str, Quantity]:
@@ -41,7 +46,16 @@ class Measured:
 
 def primary_of(question: Question, options: ScorecardOptions) -> Metric:
     measured = {"denominator": question.measure.per, "quantile": question.measure.at_quantile}
-    return Metric.of({"column": question.outcome, **measured, "baseline": question.baseline, "better": options.better})
+    own = options.model_dump(include={"better", "cap", "cap_quantile"})
+    return Metric.of({"column": question.outcome, **measured, "baseline": question.baseline, **own})
+
+
+def looks_of(question: Question, options: ScorecardOptions) -> Looks:
+    if not options.sequential:
+        return ONE_LOOK
+    remedy = "Compare averages or ratios in an experiment, or look only once (sequential = false)."
+    question.require(Need.GRAPH, Need.SUMS, who="Looking every day", remedy=remedy)
+    return Looks(options.planned_rows or USUAL_ROWS)
 
 
 def check_roles(question: Question, metrics: Sequence[Metric], later: Collection[str]) -> None:
@@ -84,13 +98,14 @@ def score(
     logs: Collection[str],
     work: Work,
 ) -> Scorecard:
-    """`measure` answers another metric's question. `logs` names the metrics that are logarithms."""
-    question = primary.question
+    """`measure` answers another metric's question. `logs` names the columns that are logarithms."""
+    question, looks = primary.question, looks_of(primary.question, options)
     table.use(name for metric in options.metrics for name in (*metric.parts, *metric.baseline))
 
     def attempt(metric: Metric) -> Measured | str:
         """A metric that cannot be compared gives the reason, and does not hold up the rest."""
         try:
+            looks_of(question_about(metric, question), options)
             return measure(metric)
         except Unsettled:
             raise
@@ -100,20 +115,30 @@ def score(
     found = work.map(attempt, options.metrics, "Comparing the metrics")
     others = [one for one in found if isinstance(one, Measured)]
 
+    def rules_for(one: Measured) -> Rules:
+        broken = any(result.status == "fail" for result in (*audit, *one.checks))
+        is_log = one.metric.denominator is None and one.metric.column in logs
+        scale = LiftScale(is_log, one.question.measure.to_natural_log)
+        return Rules(
+            one.metric.better, options.worthwhile, broken, scale, looks, one is primary, options.lost_at_random
+        )
+
     def corrected(family: Sequence[Measured]) -> tuple[Line, ...]:
         gaps = [(gap, one.rows) for one in family for gap in one.gaps.values()]
-        intervals = iter(together(gaps, table, question.cluster))
+        intervals = iter(
+            [looks.interval(gap, len(primary.rows), len(gaps)) for gap, _ in gaps]
+            if looks.is_sequential
+            else together(gaps, table, question.cluster)
+        )
         lines = []
         for one in family:
-            broken = any(result.status == "fail" for result in (*audit, *one.checks))
-            factor = one.question.measure.to_natural_log
-            rules = Rules(one.metric.better, options.worthwhile, broken, one.metric.name in logs, factor)
-            found = {
-                arm: cell_of(arm, _called(arm, question), one.means[0], gap, next(intervals), rules)
-                for arm, gap in one.gaps.items()
-            }
-            cells = tuple(found[arm] for arm in sorted(found))
-            lines.append(Line(one.metric, len(one.rows), one.is_binary, one.means[0].value, cells, one.level))
+            rules = rules_for(one)
+            found = [_cell(one, at, 0, next(intervals), rules) for at in range(1, len(one.arms))]
+            cells = tuple(sorted(found, key=lambda cell: cell.level))
+            control = one.means[0].value
+            lines.append(
+                Line(one.metric, len(one.rows), one.is_binary, control, cells, one.level, rules.scale, one.cap)
+            )
         return tuple(lines)
 
     skipped = {metric.name: one for metric, one in zip(options.metrics, found, strict=True) if isinstance(one, str)}
@@ -127,7 +152,26 @@ def score(
         audit=audit,
         skipped=skipped,
         notices=tuple(dict.fromkeys(notices)),
+        pairs=_pairs(primary, replace(rules_for(primary), is_primary=False)),
+        looks=looks,
     )
+
+
+def _cell(one: Measured, arm: int, against: int, difference: Interval, rules: Rules) -> Cell:
+    level, base = one.arms[arm], one.means[against]
+    bounds = one.attrition and one.attrition.bounds(arm, against)
+    return cell_of(level, _called(level, one.question), base, one.means[arm] - base, difference, bounds, rules)
+
+
+def _pairs(one: Measured, rules: Rules) -> tuple[Pair, ...]:
+    """They are a family of their own."""
+    highest_first = sorted(range(1, len(one.arms)), key=lambda at: (-one.means[at].value, one.arms[at]))
+    pairs, found = list(combinations(highest_first, 2)), []
+    for higher, lower in pairs:
+        difference = rules.looks.interval(one.means[higher] - one.means[lower], len(one.rows), len(pairs))
+        cell = _cell(one, higher, lower, difference, rules)
+        found.append(Pair(one.arms[lower], _called(one.arms[lower], one.question), cell))
+    return tuple(found)
 
 
 def _called(level: str, question: Question) -> str:

@@ -13,6 +13,8 @@ from core.data.table import Table
 from core.designs.arrange import arrange
 from core.designs.effect import estimate_of, find
 from core.designs.layout import Cutoff, Layout
+from core.question.question import Question
+from core.scorecard.caps import capped
 from core.scorecard.card import Measured, primary_of, question_about, score
 from core.scorecard.options import Metric, ScorecardOptions
 from core.scorecard.result import Scorecard
@@ -41,11 +43,16 @@ def score_design(
         notices = tuple(notice for notice in found.notices if notice.code != "pre_trend")
         return Measured(metric, rows.question, *about, finding.means, notices, results)
 
-    primary = measured(primary_of(layout.question, options), layout)
+    def arranged(metric: Metric, question: Question) -> Measured:
+        rows, cap = capped(table, metric)
+        bandwidth = layout.bandwidth if isinstance(layout, Cutoff) else None
+        return replace(measured(metric, arrange(rows, question, bandwidth=bandwidth)), cap=cap)
+
+    first = primary_of(layout.question, options)
+    primary = arranged(first, layout.question) if first.is_capped else measured(first, layout)
 
     def measure(metric: Metric) -> Measured:
-        bandwidth = layout.bandwidth if isinstance(layout, Cutoff) else None
-        one = measured(metric, arrange(table, question_about(metric, layout.question), bandwidth=bandwidth))
+        one = arranged(metric, question_about(metric, layout.question))
         own = [notice for notice in one.notices if notice not in primary.notices]
         own += [Notice(it.name, it.evidence.text) for it in one.checks if it.status in ("fail", "warn")]
         return replace(one, notices=tuple(replace(it, text=f"For “{metric.name}”: {it.text}") for it in own))

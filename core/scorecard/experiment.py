@@ -1,6 +1,6 @@
 """The metrics of a randomised experiment."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import pandas as pd
@@ -9,7 +9,7 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.checks.result import Result
 from core.data.table import Table
-from core.estimate.build import Settle, cluster_notices, listed_sample
+from core.estimate.build import Settle, build_sample, cluster_notices, listed_sample
 from core.estimate.copies import copied_as
 from core.estimate.effect import find, resolve
 from core.estimate.method import Finding, needs_no_text
@@ -17,9 +17,11 @@ from core.estimate.sample import Sample
 from core.learn.encoding import DENSE_LEVELS, textbook_columns, without_huge_values
 from core.question.assignments.assignment import confounder_keys
 from core.question.variant import Need
+from core.scorecard.caps import capped
 from core.scorecard.card import Measured, primary_of, question_about, score
+from core.scorecard.compliance import compliance, taken
 from core.scorecard.options import Metric, ScorecardOptions
-from core.scorecard.result import Scorecard
+from core.scorecard.result import Cap, Line, Scorecard
 
 # Comparisons times rows. Each comparison keeps a number for every row until all are corrected together.
 MOST_CELLS = 200_000_000
@@ -29,14 +31,17 @@ def score_experiment(
     table: Table,
     sample: Sample,
     method: str,
-    finding: Finding,
+    answer: Callable[[], Finding],
     options: ScorecardOptions,
     audit: tuple[Result, ...],
     settle: Settle,
     logs: Collection[str],
     work: Work,
 ) -> Scorecard:
-    """`finding` is the study's own answer, by `method` on `sample`."""
+    """`answer` gives the study's own answer, by `method` on `sample`."""
+    own = primary_of(sample.question, options)
+    sample, cap = primary_rows(table, sample, own, settle)
+    finding = find(sample, method, sample.seed) if cap else answer()
     _refuse_if_too_large(len(table.frame), (len(sample.arms) - 1) * len(options.metrics))
     if len(finding.means) != len(sample.arms):
         raise Refusal(f"The method “{method}” gives no average for each arm.", "Use the automatic method.")
@@ -45,15 +50,40 @@ def score_experiment(
     randomised = sample.question.changed(**confounder_keys((), randomised=True), **copies)
 
     def measure(metric: Metric) -> Measured:
-        rows = copied_as(listed_sample(table, question_about(metric, randomised), settle, sample.seed), sample)
-        return _measured(metric, rows, _cuped(rows))
+        values, cap = capped(table, metric)
+        # Rows that reach a cap are equal without being copies.
+        question = question_about(metric, randomised.changed(copies=False) if cap else randomised)
+        rows = copied_as(listed_sample(values, question, settle, sample.seed), sample)
+        return _measured(metric, rows, cuped(rows), cap)
 
-    own = primary_of(sample.question, options).changed(baseline=tuple(sample.covariates))
-    card = score(table, _measured(own, resolve(sample, method)[0], finding), measure, options, audit, logs, work)
-    return replace(card, narrowed=_narrowed(sample, finding))
+    used, own = resolve(sample, method)[0], own.changed(baseline=_baseline(sample))
+    primary = _measured(own, used, finding, cap)
+    card = score(table, primary, measure, options, audit, logs, work)
+    line = _with_compliance(card.primary, table, options.took, used, primary) if options.took else card.primary
+    return replace(card, primary=line, narrowed=_narrowed(sample, finding))
 
 
-def _cuped(sample: Sample) -> Finding:
+def primary_rows(table: Table, sample: Sample, metric: Metric, settle: Settle) -> tuple[Sample, Cap | None]:
+    """The study's own sample, unless the metric is capped."""
+    values, cap = capped(table, metric)
+    if cap is None:
+        return sample, None
+    rows = build_sample(values, sample.question.changed(copies=False), sample.estimand, settle, sample.seed)
+    return replace(copied_as(rows, sample), copies=sample.copies, question=sample.question), cap
+
+
+def _with_compliance(line: Line, table: Table, name: str, sample: Sample, primary: Measured) -> Line:
+    sample.question.require(Need.PLAIN_MEAN, who="The effect on those who complied", remedy="Leave that out (“took”).")
+    took, gaps = taken(table, name, sample), primary.gaps
+    found = (compliance(sample, took, sample.arms.index(it.level), gaps[it.level], it.difference) for it in line.cells)
+    return replace(line, cells=tuple(replace(it, compliance=own) for it, own in zip(line.cells, found, strict=True)))
+
+
+def _baseline(sample: Sample) -> list[str]:
+    return [name for name in sample.covariates if name != sample.question.second_treatment]
+
+
+def cuped(sample: Sample) -> Finding:
     """CUPED (Deng et al., 2013) with a slope for each arm (Lin, 2013), as dozens of metrics must not take long.
 
     The arms were drawn at random, so a line that misses a curve costs precision and no more.
@@ -71,18 +101,17 @@ def _cuped(sample: Sample) -> Finding:
     return find(replace(sample, covariates=filled, weights=weights / weights.mean()), "standardisation")
 
 
-def _measured(metric: Metric, sample: Sample, finding: Finding) -> Measured:
+def _measured(metric: Metric, sample: Sample, finding: Finding, cap: Cap | None) -> Measured:
     is_binary = sample.outcome_kind == "binary" and metric.denominator is None
     notices = (*sample.notices, *cluster_notices(sample), *finding.notices)
-    return Measured(
-        metric, sample.question, sample.rows, is_binary, sample.outcome_level, sample.arms, finding.means, notices
-    )
+    about = sample.question, sample.rows, is_binary, sample.outcome_level, sample.arms
+    return Measured(metric, *about, finding.means, notices, attrition=sample.attrition, cap=cap)
 
 
 def _narrowed(sample: Sample, finding: Finding) -> float | None:
-    if not sample.covariates.shape[1]:
+    if not (baseline := _baseline(sample)):
         return None
-    plain = find(replace(sample, covariates=sample.covariates[[]]), "auto").interval.se
+    plain = find(replace(sample, covariates=sample.covariates.drop(columns=baseline)), "auto").interval.se
     return 1 - finding.interval.se / plain if plain else None
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from core.base.numbers import exact
 from core.base.options import Options
 from core.question.percentiles import Share, quantile_name
 
@@ -21,18 +22,32 @@ class Metric(Options):
     baseline: tuple[str, ...] = ()
     # None says nothing. The study's [better] overrules it.
     better: Better | None = None
+    # Larger values count as this amount, or as this quantile of those that are not 0.
+    cap: float | None = None
+    cap_quantile: Share | None = None
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if self.quantile and self.denominator:
             raise ValueError("A metric is a ratio or a quantile. For a quantile of each row’s ratio, derive that first")
+        if self.cap is not None and self.cap_quantile:
+            raise ValueError("A metric is capped at an amount or at a quantile, not at both")
+        if self.quantile and self.is_capped:
+            raise ValueError("A quantile needs no cap, as huge values do not move it")
         return self
 
     @property
     def name(self) -> str:
         if self.quantile:
             return f"{quantile_name(self.quantile)} of {self.column}"
-        return self.column if self.denominator is None else f"{self.column} / {self.denominator}"
+        name = self.column if self.denominator is None else f"{self.column} / {self.denominator}"
+        if self.cap_quantile:
+            return f"{name}, capped at its {quantile_name(self.cap_quantile)}"
+        return name if self.cap is None else f"{name}, capped at {exact(self.cap)}"
+
+    @property
+    def is_capped(self) -> bool:
+        return self.cap is not None or self.cap_quantile is not None
 
     @property
     def question_keys(self) -> dict[str, Any]:
@@ -48,6 +63,8 @@ class ScorecardOptions(Options):
     """The primary metric is the question's outcome, with the question's denominator or quantile, and its baseline."""
 
     better: Better | None = None
+    cap: float | None = None
+    cap_quantile: Share | None = None
     metrics: tuple[Metric, ...] = Field(default=(), max_length=MOST_METRICS)
     # Each arm's intended share, on any scale. Empty means equal shares.
     split: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
@@ -55,8 +72,19 @@ class ScorecardOptions(Options):
     split_unknown: bool = False
     # The smallest lift that would matter, as a share: 0.02 is 2%.
     worthwhile: float | None = Field(default=None, gt=0, le=10)
+    # Whether the experiment is looked at while it runs. None says nothing: the page asks, and the command looks once.
+    sequential: bool | None = None
+    # The rows at which intervals for every look are tightest.
+    planned_rows: int | None = Field(default=None, ge=10, le=10**12)
+    # When each row came in.
+    time: str | None = None
+    # Whether each row got the treatment, whatever its arm.
+    took: str | None = None
+    # The analyst's word that whether an outcome was lost says nothing of it, beyond what the baseline does.
+    lost_at_random: bool = False
 
     @property
     def measured(self) -> tuple[str, ...]:
-        """The columns of the other metrics, all of which come after the treatment."""
-        return tuple(dict.fromkeys(name for metric in self.metrics for name in metric.parts))
+        """The columns of the other metrics and of who complied, all of which come after the treatment."""
+        names = [*(name for metric in self.metrics for name in metric.parts), self.took]
+        return tuple(dict.fromkeys(filter(None, names)))

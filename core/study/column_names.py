@@ -15,7 +15,7 @@ from core.study.study import Study
 _NAMING = {
     *("by", "subgroups", "identifier", "columns", "required", "forbidden", "tiers", "time", "benchmark"),
     *("negative_outcome", "target", "do", "given", "change", "cause", "column", "variables"),
-    *("hold", "units", "event", "competing", "unit", "intervened"),
+    *("hold", "units", "event", "competing", "took", "unit", "intervened"),
     *("denominator", "baseline", "outcome", "background", "cluster", "weights", "encode"),
 }
 

@@ -31,6 +31,8 @@ def identification(study: Study) -> Identification:
 def estimand_of(study: Study) -> Estimand | None:
     """None when the effect is not identified."""
     if not study.asked.checked().has(Need.GRAPH):
+        if study.asked.second_treatment:
+            study.asked.require(Need.GRAPH, who="A second treatment", remedy="Leave it out (“second_treatment”).")
         return Estimand("design", study.asked.assignment.covariates)
     check_ignored(study)
     found = identification(study)

@@ -34,6 +34,7 @@ def test_an_experiment_with_a_code_and_worded_arms_reaches_the_right_verdict(app
     app.choose("Primary metric", "score")
     reply(app, "Does −999 in “score” mean “missing”?", "read as missing")
     reply(app, "Which level of “arm” is the control?", "Current")
+    reply(app, "Is the experiment still running?", "Ended as planned")
     reply(app, "Is it better for “score” to be higher or lower?", "Higher is better")
     answer = app.main.locator(".wf-answer")
     expect(answer).to_contain_text(re.compile(r"It worked.*raised “score” by (9|10)\.\d%.*compared with “Current”"))

@@ -37,6 +37,7 @@ def test_an_experiment_goes_from_a_file_to_a_verdict_once_its_split_is_declared(
     with app.rerun():
         share.fill("150")
         share.press("Enter")
+    app.click("Ended as planned")
     app.click("Higher is better")
     expect(answer).to_contain_text(re.compile(r"It worked.*“blue” raised “spend” by (9|10)\."))
     add(app, "Other metrics", "wait")
@@ -60,6 +61,7 @@ def test_an_experiment_on_whole_villages_asks_who_was_assigned_before_any_verdic
     expect(app.main.locator(".wf-answer")).to_contain_text("Who or what got the treatment?")
     app.click("Each “village”")
     app.click(re.compile("^old$"))
+    app.click("Ended as planned")
     app.click("Higher is better")
     expect(app.main.locator(".wf-answer")).to_contain_text("“old”: from 39% to 59%")
     assert app.study.asked.cluster == "village"

@@ -116,7 +116,7 @@ def _was_it_random(case: Case) -> Evidence:
 def _earlier_or_undated(case: Case) -> pd.DataFrame:
     """The columns that a randomised treatment should be unrelated to, unless they came after it."""
     question, table = case.sample.question, case.table()
-    spoken_for = {question.treatment, question.outcome, question.cluster, question.weights}
+    spoken_for = {question.treatment, question.outcome, question.cluster, question.weights, question.second_treatment}
     spoken_for |= set(question.measure.parts)
     spoken_for |= {*question.later, *question.mediators, *(case.problem.affected if case.problem else ())}
     names = [name for name, kind in table.kinds.items() if kind not in ("text", "ignore") and name not in spoken_for]

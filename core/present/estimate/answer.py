@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from core.base.numbers import exact, number
+from core.base.numbers import exact, number, percent
 from core.base.words import capitalised, counted, listed
 from core.estimate.compare import Compared
 from core.estimate.inference import Interval
@@ -135,8 +135,31 @@ class Answer:
         return f"Nothing is capped; with the top {rows} capped at {limit}, it would be {self.scale.in_full(capped)}."
 
     @property
+    def may_be_attrition(self) -> bool:
+        """Whether an effect that looks clear could be all due to who was lost."""
+        found, card = self.estimate, self.study.scorecard
+        if found.attrition is None or (card and card.lost_at_random):
+            return False
+        return self.is_clear and not found.attrition.widen(found.interval).excludes_zero
+
+    @property
+    def cautions(self) -> Iterator[str]:
+        """What the interval of an experiment does not allow for."""
+        if bounds := self.estimate.attrition:
+            scale, width = difference_scale(self.study, self.estimate.outcome_kind == "binary"), self.estimate.se * 4
+            (control, treated), arms = map(percent, bounds.lost), self.estimate.arms
+            yield (
+                f"The outcome is missing for {treated} of “{arms[1]}” and {control} of “{arms[0]}”. Depending on who "
+                f"was lost, the estimate is anything from {scale.amount(bounds.low, width)} to "
+                f"{scale.amount(bounds.high, width)} (Lee’s bounds)"
+                f"{', so the loss and chance could explain it all' * self.may_be_attrition}."
+            )
+        if self.study.scorecard and self.study.scorecard.sequential:
+            yield "This interval is for a single look. While the experiment runs, decide by the scorecard’s."
+
+    @property
     def detail(self) -> str:
-        return " ".join(filter(None, (self.uncertainty, self.beside_naive, self.remark)))
+        return " ".join(filter(None, (self.uncertainty, self.beside_naive, self.remark, *self.cautions)))
 
     @property
     def naive_label(self) -> str:

@@ -8,11 +8,12 @@ from core.present import theme
 from core.present.designs.charts import exhibits as of_design
 from core.present.estimate.answer import Answer
 from core.present.estimate.pieces import Exhibit
+from core.present.estimate.second_treatment import interaction_exhibits
 from core.present.forest import Row, forest
 
 
 def exhibits(answer: Answer) -> list[Exhibit]:
-    return [*of_design(answer), *answer.own_exhibits(), *_zeros(answer)]
+    return [*of_design(answer), *answer.own_exhibits(), *interaction_exhibits(answer), *_zeros(answer)]
 
 
 def opens_with_exhibit(answer: Answer) -> bool:

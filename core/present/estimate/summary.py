@@ -2,6 +2,7 @@
 
 from core.present.designs.parts import parts
 from core.present.estimate.kinds.table import answer_of
+from core.present.estimate.second_treatment import interaction_text
 from core.present.estimate.terms import terms
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
@@ -19,6 +20,8 @@ def summary(analysis: Analysis) -> list[str]:
         answer.uncertainty,
         answer.beside_naive,
         answer.remark,
+        *answer.cautions,
+        interaction_text(answer),
         answer.assumption,
         answer.first_stage,
     ]

@@ -74,6 +74,8 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
         return f"Do not act on this answer yet. {failed[0].evidence.advice}"
     if found.method == "no_effect":
         return "Check with someone who knows the subject that the treatment really cannot reach the outcome."
+    if findings.answer and findings.answer.may_be_attrition:
+        return "Do not conclude that it works. Recover the lost outcomes, or find out why they were lost."
     if advice := segments.advice_of(findings):
         return f"{advice.action} {advice.gain} {advice.premise}"
     if not answer.is_clear:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.base.numbers import number
-from core.base.words import listed
+from core.base.numbers import exact, number
+from core.base.words import counted, listed
 from core.estimate.inference import Interval
 from core.present import theme
 from core.present.forest import Row, forest
@@ -43,6 +43,14 @@ def change(study: Study, line: Line, cell: Cell) -> tuple[Interval, Scale]:
     return (cell.lift, PERCENT) if cell.lift else (cell.difference, gap_scale(study, line))
 
 
+def possible(study: Study, line: Line, cell: Cell) -> tuple[Interval, Scale]:
+    """The same, stretched to hold what lost outcomes could hide, unless they were lost by chance."""
+    found, scale = change(study, line, cell)
+    if cell.loss is None or (study.scorecard and study.scorecard.lost_at_random):
+        return found, scale
+    return cell.loss.lift or cell.loss.difference, scale
+
+
 def change_in_full(study: Study, line: Line, cell: Cell) -> str:
     interval, scale = change(study, line, cell)
     return scale.in_full(interval)
@@ -50,14 +58,17 @@ def change_in_full(study: Study, line: Line, cell: Cell) -> str:
 
 def rows_wanted(line: Line, cell: Cell) -> str | None:
     """None where no experiment of a sensible size would settle it."""
-    return (
-        number(cell.more_rows, cell.more_rows) if cell.more_rows and cell.more_rows < OUT_OF_REACH * line.rows else None
-    )
+    more = cell.more_rows
+    return number(more, more) if more and more < OUT_OF_REACH * line.rows else None
 
 
 def standing(line: Line, cell: Cell) -> str:
     if cell.verdict != "open":
         return VERDICTS[cell.verdict]
+    if cell.is_held_back:
+        return "Open: outcomes lost"
+    if cell.is_short:
+        return "Better, but by enough?"
     wanted = rows_wanted(line, cell)
     return f"Needs {wanted} more rows" if wanted else "No sign of a change"
 
@@ -67,6 +78,7 @@ def remarks(line: Line) -> list[str]:
     return [
         *[f"{metric.better} is better"] * (metric.better is not None),
         *[f"sharpened by {listed(metric.baseline, 2)}"] * bool(metric.baseline),
+        *([f"{counted(line.cap.rows, 'row')} cut to {exact(line.cap.limit)}"] if line.cap else []),
     ]
 
 
@@ -116,7 +128,9 @@ def exact_table(card: Scorecard) -> pd.DataFrame:
         {"Metric": line.name, "Arm": cell.arm, "Control mean": line.control_mean, "Arm mean": cell.mean}
         | ends("Difference", cell.difference)
         | ends("Lift", cell.lift)
-        | {"Corrected p": cell.difference.p_value, "Verdict": VERDICTS[cell.verdict], "More rows": cell.more_rows}
+        | {"Corrected p": cell.difference.p_value, "Verdict": VERDICTS[cell.verdict]}
+        | {"More rows": cell.more_rows if cell.verdict == "open" else None}
+        | ({"Lee bound, low": cell.loss.bounds.low, "Lee bound, high": cell.loss.bounds.high} if cell.loss else {})
         for line in card.lines
         for cell in line.cells
     )

@@ -46,9 +46,9 @@ def _lasting(old: Question | None, treatment: str) -> Keys:
 
 
 def without_section_aims(study: Study) -> Study:
-    """What a section says of which way is good was said of the outcome, and does not hold for the next."""
+    """What a section says of which way is good, or of a cap, was said of the outcome, and not of the next."""
     study = study.changed_in("segments", more_is_better=None) if study.segments else study
-    return study.changed_in("scorecard", better=None) if study.scorecard else study
+    return study.changed_in("scorecard", better=None, cap=None, cap_quantile=None) if study.scorecard else study
 
 
 def with_counted(study: Study, column: str, level: Any) -> Study:

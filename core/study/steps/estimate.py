@@ -83,6 +83,8 @@ def _values(result: Estimate) -> dict[str, Any]:
             values |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
         elif figure is not None:
             values[name] = figure
+    if result.attrition:
+        values["attrition_bounds"] = [result.attrition.low, result.attrition.high]
     if result.means:
         values |= {"mean_control": result.means[0].value, "mean_treated": result.means[1].value}
     if result.against_control:

@@ -54,9 +54,11 @@ def with_assignment(study: Study, assignment: type[Assignment], kinds: Kinds) ->
         question = study.asked.plain() if clashes else study.asked
         keys = {key: unset for it in ASSIGNMENTS for key, unset in it.own_keys().items()}
         keys |= question.lists_without(*question.assignment.listed) | {"population": "all", "confounders": None}
+        keys |= {"second_treatment": None, "second_treated": None}
         question = question.changed(**keys | assignment.read(question).begun(kinds, study.prepare))
         study = study.changed(graph=None, identify={}, estimate={}, compare=None, segments=None, question=question)
         study = study.changed(checks=study.checks and {})
+        study = study.changed_in("scorecard", sequential=None, took=None) if study.scorecard else study
     return study if is_design else sorted_as(study, {}, randomised=assignment.is_randomised)
 
 

@@ -9,7 +9,9 @@ from core.estimate.kinds.table import kind_of
 from core.estimate.nuisance import NuisanceFits, fit_nuisances
 from core.estimate.outcome_parts import overlooked_part
 from core.estimate.sample import Sample
+from core.graph.graph import Graph
 from core.identify.estimand import Estimand
+from core.identify.second_treatment import check_second_treatment
 from core.question.question import Question
 from core.question.variant import Need
 from core.study.asking.assignment import ask_who_was_assigned
@@ -30,6 +32,7 @@ def _identified(study: Study) -> Estimand:
         raise Refusal("By the graph, these data cannot answer the question.", "See what would have to be measured.")
     if (graph := graph_of(study)) and (refusal := overlooked_part(graph, study.asked, estimand)):
         raise refusal
+    check_second_treatment(study.asked, graph or Graph(), estimand)
     return estimand
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from core.base.notice import Notice
 from core.base.refusal import Refusal
-from core.base.unsettled import Unsettled
+from core.base.unsettled import Reply, Unsettled
 from core.base.work import Work
 from core.checks.result import Result
 from core.data.labels import find_level
@@ -15,17 +16,19 @@ from core.data.table import Table
 from core.designs.layout import Layout
 from core.estimate.contrast import which_control
 from core.estimate.effect import find
+from core.estimate.inference import Interval
 from core.estimate.sample import Sample
 from core.question.question import Question
 from core.question.variant import Need
 from core.scorecard.audit import AUDIT, audit
-from core.scorecard.card import check_roles, primary_of
+from core.scorecard.card import check_roles, looks_of, primary_of
 from core.scorecard.design import score_design
-from core.scorecard.experiment import score_experiment
+from core.scorecard.experiment import primary_rows, score_experiment
+from core.scorecard.history import Effect, History, history_of
 from core.scorecard.options import Better, Metric, ScorecardOptions
-from core.scorecard.result import MOVED, Cell, Line, Scorecard, judged
+from core.scorecard.result import MOVED, Cell, Line, Scorecard
 from core.study.analysis import Analysis
-from core.study.asking.better import Aim, aim_of_metric
+from core.study.asking.better import aim_of_metric
 from core.study.asking.steps import about_metrics, about_question
 from core.study.identified import after_treatment, estimand_of
 from core.study.logged import log_notices, logged_by
@@ -33,7 +36,7 @@ from core.study.output import Output
 from core.study.step import StepInput, step
 from core.study.steps.data import table
 from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
-from core.study.steps.sample import about_rows
+from core.study.steps.sample import about_rows, sample
 from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
 
@@ -99,8 +102,11 @@ def audit_checks(study: Study) -> dict[str, StepInput]:
 
 def _scored(study: Study) -> tuple[object, ...]:
     primary, *others = (metric.changed(better=aim_of_metric(study, metric).said) for metric in metrics_of(study))
-    options = options_of(study).changed(better=primary.better, metrics=others)
-    check_roles(study.asked, (primary, *others), study.asked.later)
+    options = options_of(study).changed(better=primary.better, metrics=others, time=None)
+    check_roles(study.asked, (primary, *others), (*study.asked.later, *filter(None, [options.took])))
+    looks_of(study.asked, options)
+    if options.took:
+        study.asked.require(Need.GRAPH, who="The effect on those who complied", remedy="Leave that out (“took”).")
     audit = () if study.lacks(Need.GRAPH) else audited
     return audit, table, *rows_and_fits(study), study.estimate.method, options, texts_of(study)
 
@@ -117,13 +123,24 @@ def scorecard(
     work: Work,
 ) -> Scorecard:
     logs = _logs(data, (primary_of(rows.question, options), *options.metrics), texts[0])
-    if isinstance(rows, Sample):
-        finding = find(rows, method, rows.seed, work.part(0, 0.15), fitted)
+    if rows.question.has(Need.GRAPH):
+        own = cast(Sample, rows)
+        answer = partial(find, own, method, own.seed, work.part(0, 0.15), fitted)
         settle = settling(data, texts, [name for metric in options.metrics for name in metric.baseline])
-        card = score_experiment(data, rows, method, finding, options, checked, settle, logs, work.part(0.15, 1))
+        card = score_experiment(data, own, method, answer, options, checked, settle, logs, work.part(0.15, 1))
     else:
-        card = score_design(data, rows, method, pipeline_of(rows.question).checks, options, logs, work)
+        card = score_design(data, cast(Layout, rows), method, pipeline_of(rows.question).checks, options, logs, work)
     return replace(card, notices=(*card.notices, *(notice for told in logs.values() for notice in told)))
+
+
+def has_history(study: Study) -> bool:
+    return options_of(study).time is not None and study.asked.has(Need.GRAPH)
+
+
+@step("Going through the days", lambda study: (scorecard, table, sample, options_of(study).time, texts_of(study)))
+def history(card: Scorecard, data: Table, rows: Sample, time: str, texts: Texts, work: Work) -> History:
+    rows, _ = primary_rows(data, rows, card.primary.metric, settling(data, texts, list(rows.question.baseline)))
+    return history_of(data, time, rows, card.primary, card.looks, work)
 
 
 def _logs(data: Table, metrics: Sequence[Metric], steps: Sequence[Preparation]) -> dict[str, tuple[Notice, ...]]:
@@ -144,6 +161,19 @@ def unconfirmed_control(study: Study, levels: Sequence[Any]) -> Unsettled | None
     return Unsettled(question.seen, question.question, replies)
 
 
+def unsaid_looks(study: Study, card: Scorecard) -> Unsettled | None:
+    """For the page. A study file that does not say is read as one look at a finished experiment."""
+    if options_of(study).sequential is not None or card.split is None or card.flaws:
+        return None
+    ways = {"Still running, or stopped on its results": True, "Ended as planned": False}
+    return Unsettled(
+        "Looking every day, and stopping at a good result, makes chance look like a win. Wider intervals allow for "
+        "that. One look at an experiment whose size or end date was fixed beforehand needs none.",
+        "Is the experiment still running?",
+        [Reply(label, {"scorecard": {"sequential": so}}) for label, so in ways.items()],
+    )
+
+
 def unsaid_direction(study: Study, card: Scorecard) -> Unsettled | None:
     """For the page: the first metric that moved, of which nobody has said whether that is good."""
     for line in card.lines:
@@ -154,43 +184,81 @@ def unsaid_direction(study: Study, card: Scorecard) -> Unsettled | None:
 
 
 def output(analysis: Analysis) -> Output:
-    card = analysis.get(scorecard)
+    study, card = analysis.study, analysis.get(scorecard)
+    better = _direction(study, card.primary)
+    stop = card.can_stop(better)
     values = {
         "control": card.control_level,
         "valid": not card.flaws,
         "split": card.split and {"status": card.split.status, **card.split.evidence.figures},
-        "metrics": [
-            _line(line, line is card.primary, aim_of_metric(analysis.study, line.metric)) for line in card.lines
-        ],
+        "sequential": card.looks.is_sequential,
+        "decision": None if stop is None else "stop" if stop else "go on",
+        "metrics": [_line(line, line is card.primary, _direction(study, line)) for line in card.lines],
+        "pairs": [{"arm": it.cell.level, "against": it.level, **_cell(it.cell.judged(better))} for it in card.pairs],
         "skipped": dict(card.skipped),
+        **(_history(analysis.get(history)) if has_history(study) else {}),
     }
     doubts = [Notice(it.name, it.evidence.text) for it in card.audit if it.status in ("fail", "warn")]
     return Output({"scorecard": values}, (*doubts, *card.notices))
 
 
-def _line(line: Line, primary: bool, aim: Aim) -> dict[str, Any]:
-    # The output keeps the study file's default, and states it, unless there is cause to doubt it.
-    better = None if aim.is_doubted else aim.taken
+def _direction(study: Study, line: Line) -> Better | None:
+    """The output keeps the study file's default, and states it, unless there is cause to doubt it."""
+    aim = aim_of_metric(study, line.metric)
+    return None if aim.is_doubted else aim.taken
+
+
+def _line(line: Line, primary: bool, better: Better | None) -> dict[str, Any]:
     return {
         "name": line.metric.name,
         "primary": primary,
         "counted": line.level,
         "better": better,
         "rows": line.rows,
+        **({"cap": line.cap.limit, "capped_rows": line.cap.rows} if line.cap else {}),
         "mean_control": line.control_mean,
-        "arms": {cell.level: _cell(cell, better) for cell in line.cells},
+        "arms": {cell.level: _cell(cell.judged(better)) for cell in line.cells},
     }
 
 
-def _cell(cell: Cell, better: Better | None) -> dict[str, Any]:
-    gap, lift = cell.difference, cell.lift
-    return {
+def _cell(cell: Cell) -> dict[str, Any]:
+    values = {
         "mean": cell.mean,
-        "effect": gap.value,
-        **{key: getattr(gap, key) for key in ("se", "low", "high", "p_value")},
-        "lift": lift and lift.value,
-        "lift_low": lift and lift.low,
-        "lift_high": lift and lift.high,
-        "verdict": judged(cell.verdict, better),
-        "more_rows": cell.more_rows,
+        **_effect(Effect(cell.difference, cell.lift)),
+        "se": cell.difference.se,
+        "p_value": cell.difference.p_value,
+        "verdict": cell.verdict,
+        "more_rows": cell.more_rows if cell.verdict == "open" else None,
     }
+    if loss := cell.loss:
+        values["attrition_bounds"] = [loss.bounds.low, loss.bounds.high]
+        values |= {"attrition_low": loss.difference.low, "attrition_high": loss.difference.high}
+    if found := cell.compliance:
+        values |= {"took_control": found.take_up[0], "took": found.take_up[1], **_ends("complier_effect", found.effect)}
+    return values
+
+
+def _history(past: History) -> dict[str, Any]:
+    return {
+        "looks": [
+            {"time": look.time, "rows": look.rows, "arm": arm, **_effect(effect)}
+            for look in past.looks
+            for arm, effect in look.effects.items()
+        ],
+        "fading": [
+            {"arm": arm, "trend": it.trend, "until": past.middle}
+            | _ends("early", it.early.difference)
+            | _ends("late", it.late.difference)
+            | _ends("change", it.change)
+            for arm, it in past.fading.items()
+        ],
+    }
+
+
+def _effect(effect: Effect) -> dict[str, float | None]:
+    gap = effect.difference
+    return {"effect": gap.value, "low": gap.low, "high": gap.high, **_ends("lift", effect.lift)}
+
+
+def _ends(name: str, found: Interval | None) -> dict[str, float | None]:
+    return {name: found and found.value, f"{name}_low": found and found.low, f"{name}_high": found and found.high}

@@ -15,6 +15,14 @@ from core.study.steps.scorecard import metrics_of, options_of
 from core.study.study import Study
 
 _EARLIER = {"before", "pre", "prior", "previous", "prev", "baseline", "earlier", "preperiod", "pretest"}
+_OF_ONE_DRAW: dict[str, Any] = {"split": {}, "split_unknown": False, "took": None, "lost_at_random": False}
+# Choosing one of these ends the others that it cannot go with.
+_ENDS = {
+    "denominator": ("quantile",),
+    "quantile": ("denominator", "cap", "cap_quantile"),
+    "cap": ("quantile", "cap_quantile"),
+    "cap_quantile": ("quantile", "cap"),
+}
 
 
 def with_experiment(study: Study, profile: Profile, arms: str, primary: str) -> Study:
@@ -30,7 +38,7 @@ def with_experiment(study: Study, profile: Profile, arms: str, primary: str) -> 
             study = study.changed(columns={**study.columns, arms: "category"})
         cluster = study.question.cluster if study.question and study.question.cluster != arms else None
         question = {"treatment": arms, "outcome": primary, "cluster": cluster, **contrast}
-        study = randomised(study.changed(question=question)).changed_in("scorecard", split={}, split_unknown=False)
+        study = randomised(study.changed(question=question)).changed_in("scorecard", **_OF_ONE_DRAW)
     first = next((metric for metric in old if metric.column == primary), None) or _guessed(primary, study, profile)
     # A primary metric that gives up its place stays on the card, so that nothing is lost by looking around.
     rest = [metric for metric in old if metric is not first and arms not in metric.parts]
@@ -52,8 +60,7 @@ def with_columns(study: Study, profile: Profile, columns: Sequence[str]) -> Stud
 def with_metric(study: Study, position: int, **changes: Any) -> Study:
     """Position 0 is the primary metric."""
     metrics = list(metrics_of(study))
-    # A metric is a ratio or a quantile, so choosing one ends the other.
-    cleared = {"denominator": None, "quantile": None} if changes.get("denominator") or changes.get("quantile") else {}
+    cleared = {other: None for key, value in changes.items() if value is not None for other in _ENDS.get(key, ())}
     metrics[position] = metrics[position].changed(**cleared | changes)
     check_roles(study.asked, metrics, study.asked.later)
     return _with_all(study, metrics)
@@ -77,7 +84,7 @@ def _with_all(study: Study, metrics: Sequence[Metric]) -> Study:
     study = study if primary.column == study.asked.outcome else without_section_aims(study)
     later = [name for name in study.asked.later if name not in primary.baseline]
     return study.changed_in("question", **asked, later=later).changed_in(
-        "scorecard", better=primary.better, metrics=others
+        "scorecard", **primary.model_dump(include={"better", "cap", "cap_quantile"}), metrics=others
     )
 
 

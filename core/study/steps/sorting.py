@@ -19,7 +19,7 @@ Side = Literal["before", "after", "unsure"]
 def sortable(study: Study, kinds: Mapping[str, Kind]) -> list[str]:
     question = study.asked
     taken = {question.treatment, question.outcome, *question.instruments, *question.mediators}
-    taken |= {*question.measure.parts, *question.measure.within}
+    taken |= {*question.measure.parts, *question.measure.within, *filter(None, [question.second_treatment])}
     return [name for name, kind in kinds.items() if name not in taken and kind != "ignore"]
 
 
