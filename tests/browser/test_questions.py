@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from core.study.examples import EXAMPLES
 from tests.drivers.test_ranking import customers
-from tests.scorecard.worlds import experiment
+from tests.scorecard.test_looks import by_day
+from tests.scorecard.worlds import QUESTION, experiment
 
 
 def ask(app, question, frame, page):
@@ -113,3 +114,12 @@ def test_a_question_offers_an_example_and_then_the_same_data_for_another(app):
     app.main.get_by_role("button", name="What drives this number?").click()
     app.page.locator(".st-key-question-same-data button").click()
     expect(app.main.get_by_role("button", name="Rank the drivers")).to_be_disabled()
+
+
+def test_a_running_experiment_is_told_to_stop_and_shown_day_by_day(app):
+    app.open("scorecard", by_day(lambda day: 3 - day / 4), question=QUESTION, scorecard={"better": "higher"})
+    app.click("Still running")
+    expect(app.main.locator(".wf-answer")).to_contain_text("Stop: it worked")
+    app.choose("When each row came in", "came")
+    expect(app.main.locator(".wf-answer")).to_contain_text("but it fades")
+    expect(app.main.locator(".st-key-looks")).to_be_visible()

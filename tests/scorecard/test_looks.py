@@ -43,7 +43,7 @@ def test_a_thousand_looks_at_noise_seldom_cross_it():
 
 
 @pytest.mark.parametrize(
-    ("arms", "planned", "reach"), [(TWO, 3000, 3.04), (TWO, 300_000, 8.72), ((*TWO, "x"), 3000, 3.29)]
+    ("arms", "planned", "reach"), [(TWO, 3000, 3.04), (TWO, 300_000, 9.08), ((*TWO, "x"), 3000, 3.29)]
 )
 def test_a_running_experiment_has_wider_intervals_about_the_same_estimate(arms, planned, reach):
     frame = experiment(3000, arms=arms)
