@@ -24,6 +24,20 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class RecurringWords:
+    """Words among a column's numbers that were read as gaps, and may say something of their size."""
+
+    # As its file names it.
+    column: str
+    words: tuple[str, ...]
+    rows: int
+    # The number in each word, as in “>600”. Empty for a word without one.
+    limits: tuple[float, ...]
+    least: float
+    most: float
+
+
+@dataclass(frozen=True)
 class Remark:
     """Something that was left out or changed. A detail is only listed; the others go with every answer they touch."""
 
@@ -37,6 +51,7 @@ class Remark:
     step: int | None = None
     # The piece of `text` that quotes single rows' cells. A report leaves it out.
     cells: str = ""
+    recurring: RecurringWords | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.base.arrays import Flags, Floats, Ints
-from core.base.words import counted, listed, quoted
+from core.base.words import counted, joined, listed, quoted
 from core.data.account import Conventions, Doubt, Remark
 from core.data.cells import PLAIN_GAPS, Cells, encoded, flags, number_text
 from core.data.dates import NO_DATE, date_text, dates_from_numbers, may_be_date, parse_dates
@@ -19,6 +19,7 @@ from core.data.kinds import Values, typed
 from core.data.labels import read_labels
 from core.data.numerals import TwoWays, as_hours, in_other_units, looks_like_codes, parse_numbers, without_unit
 from core.data.options import Kind
+from core.data.recurring_words import Meant, as_meant, recurring_words
 
 _SAMPLE = 200
 # A spreadsheet's counts for the years 2000 to 2039.
@@ -35,7 +36,15 @@ class Column:
     shows: Conventions = Conventions()  # noqa: RUF009
 
 
-def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conventions, exact: bool = False) -> Column:
+def read_column(
+    name: str,
+    cells: Cells,
+    wanted: Kind | None,
+    conventions: Conventions,
+    exact: bool = False,
+    meant: Meant | None = None,
+) -> Column:
+    """`meant` explains words among numbers."""
     wanted = wanted or cells.declared
     if (column := _of_counted_time(name, cells, wanted)) is not None:
         return column
@@ -49,7 +58,7 @@ def read_column(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
         column = _of_dates(name, cells, wanted, conventions)
     has_digits = cells.numbers is not None or not sample or any(char.isdigit() for word in sample for char in word[:30])
     if column is None and (wanted == "number" or (has_digits and not cells.order)):
-        column = _of_numbers(name, cells, wanted, conventions)
+        column = _of_numbers(name, cells, wanted, conventions, meant or {})
     column = column or _of_labels(name, cells, wanted, exact)
     return (column.kind == "text" and _of_measures(name, cells, conventions)) or column
 
@@ -60,7 +69,7 @@ def _of_measures(name: str, cells: Cells, conventions: Conventions) -> Column | 
     # Digits with a leading zero, or with neither a space nor a decimal mark after them, are more likely an identifier.
     if flags(pc.match_substring_regex(sample, r"^(?:-?(?:0|[1-9][0-9]*)[ .,]|[0-9]+:)")).mean() < 0.5:
         return None
-    column = _of_numbers(name, replace(cells, words=without_unit(as_hours(cells.words))), None, conventions)
+    column = _of_numbers(name, replace(cells, words=without_unit(as_hours(cells.words))), None, conventions, {})
     if column is None or column.doubt is not None:
         return column
     row = int(np.argmax(pd.notna(column.values)))
@@ -113,7 +122,7 @@ def _of_stored_numbers(name: str, cells: Cells, wanted: Kind | None) -> Column:
     return Column(values, kind, tuple(remarks), shows=Conventions(cells.mark))
 
 
-def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conventions) -> Column | None:
+def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conventions, meant: Meant) -> Column | None:
     forced, words, counts = wanted == "number", cells.words, cells.counts()
     if not forced and ((cells.mark is None and looks_like_codes(words)) or not _begins_with_numbers(cells)):
         return None
@@ -122,8 +131,11 @@ def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     stored = np.zeros(0) if cells.numbers is None else cells.numbers[np.isfinite(cells.numbers)]
     odd = in_other_units(words, choice.values, counts, beside_shares=len(stored) > 0 and cells.mark is None)
     values = np.where(odd, np.nan, choice.values)
+    explained, stood_for = as_meant(words, meant)
+    values[explained] = stood_for
     known = ~np.isnan(values)
     strays = ~known & ~_gaps(words)
+    strays[explained] = False
     distinct = int(known.sum()) + len(np.unique(stored[:1000]))
     if forced:
         are_strays = distinct > 0
@@ -139,6 +151,11 @@ def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
     if cells.numbers is not None:
         numbers = np.where(np.isfinite(cells.numbers), cells.numbers, numbers)
     remarks = _gap_remarks(name, words, counts, ~known & ~strays, strays, "a number")
+    if strays.any():
+        with_comma = choice.shown if choice.shown is not None else "," in (cells.mark, conventions.decimal)
+        recurring = recurring_words(name, words.filter(strays), counts[strays], numbers, bool(with_comma))
+        remarks = (*remarks[:-1], replace(remarks[-1], recurring=recurring))
+    remarks += _meant_remarks(name, words, counts, explained[~np.isnan(stood_for)], values)
     remarks += _choice_remarks(name, words, choice, number_text) + (() if wanted else _serial_remarks(name, numbers))
     if pc.any(pc.ends_with(words.filter(known), "%")).as_py():
         remarks += (
@@ -146,6 +163,17 @@ def _of_numbers(name: str, cells: Cells, wanted: Kind | None, conventions: Conve
         )
     shows = Conventions(cells.mark if choice.shown is None else "," if choice.shown else ".")
     return Column(*typed(numbers, wanted), remarks, shows=shows)
+
+
+def _meant_remarks(name: str, words: pa.Array, counts: Ints, explained: Ints, values: Floats) -> tuple[Remark, ...]:
+    if not len(explained):
+        return ()
+    read = joined([f"{quoted(words[int(at)].as_py())} as {number_text(values[at])}" for at in explained[:3]])
+    text = (
+        f"In {counted(int(counts[explained].sum()), 'row')} of {quoted(name)}, words were read as numbers: {read}"
+        f"{', and so on' * (len(explained) > 3)}. Where that is a limit, an average is that of values cut off there."
+    )
+    return (Remark(text, "note", (name,), left_out=False),)
 
 
 def _begins_with_numbers(cells: Cells) -> bool:

@@ -4,7 +4,7 @@ import codecs
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, field_validator, model_validator
 
 from core.base.options import Options
 from core.text.words import words_of
@@ -35,6 +35,8 @@ class Reading(Options):
     keep_totals: bool = False
     # Columns in which letter case tells labels apart.
     exact_labels: tuple[str, ...] = ()
+    # By column: the number that a word among its numbers stands for.
+    words: dict[str, dict[str, FiniteFloat | Literal["missing"]]] = Field(default_factory=dict)
     # The answer that rows which share an identifier are independent all the same. It changes no value.
     independent_rows: bool = False
     # The file in which SAS keeps value labels.

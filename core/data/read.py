@@ -89,7 +89,9 @@ def _read_columns(
     columns = {}
     for done, name in enumerate(names := list(cells)):
         work.report(done / len(names))
-        columns[name] = read_column(name, cells[name], wanted.get(name), given, name in reading.exact_labels)
+        columns[name] = read_column(
+            name, cells[name], wanted.get(name), given, name in reading.exact_labels, reading.words.get(name)
+        )
         if columns[name].doubt is None:
             del cells[name]
     settled = Conventions(
@@ -103,7 +105,7 @@ def _read_columns(
         pointed = delimiter == "," and doubt is not None and "." in doubt.examples[0][0]
         # That births lie in the past says nothing of the years in which contracts end.
         conventions = Conventions(settled.decimal or ("." if pointed else None), settled.dates, given.century)
-        columns[name] = read_column(name, cells[name], wanted.get(name), conventions)
+        columns[name] = read_column(name, cells[name], wanted.get(name), conventions, meant=reading.words.get(name))
     return columns, settled
 
 

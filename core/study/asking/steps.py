@@ -19,6 +19,7 @@ from core.study.asking.codes import ask_about_codes, code_reads
 from core.study.asking.events import ask_what_counts, outcome_reads
 from core.study.asking.margins import ask_about_margins, margin_reads
 from core.study.asking.sizes import ask_about_sizes, size_reads
+from core.study.asking.words import ask_about_words, word_reads
 from core.study.assumed_graph import graph_of
 from core.study.identified import estimand_of
 from core.study.step import step
@@ -31,13 +32,19 @@ Reads = tuple[Any, ...]
 
 def column_reads(study: Study, outcomes: Iterable[str | None], others: Iterable[str | None]) -> Reads:
     outcomes = list(outcomes)
-    return code_reads(study, [*outcomes, *others]), (table, *outcome_reads(study, outcomes))
+    return code_reads(study, [*outcomes, *others]), (
+        table,
+        word_reads(study, outcomes),
+        *outcome_reads(study, outcomes),
+    )
 
 
 def ask_about_columns(codes: Reads, outcomes: Reads) -> bool:
     """Codes come first: without one, a column may have only two values."""
+    data, sources, *counting = outcomes
     ask_about_codes(*codes)
-    ask_what_counts(*outcomes)
+    ask_about_words(data, sources)
+    ask_what_counts(data, *counting)
     return True
 
 
