@@ -7,6 +7,7 @@ from typing import Any
 
 from core.base.refusal import Refusal
 from core.base.work import Work
+from core.checks import chosen_rows
 from core.checks.case import Case
 from core.checks.claims import Claims, untestable
 from core.checks.methods import dowhy
@@ -28,7 +29,7 @@ from core.study.assumed_graph import graph_of
 from core.study.identified import after_treatment, estimand_of
 from core.study.output import Output
 from core.study.step import StepInput, step
-from core.study.steps.data import table
+from core.study.steps.data import late_filters, table
 from core.study.steps.estimate import estimate
 from core.study.steps.graph_edits import edited
 from core.study.steps.pipelines import Fitted, pipeline_of, rows_and_fits
@@ -87,6 +88,28 @@ def graph_check(
     return GRAPH_CHECK.examine(Claims(question, graph, data, seed, estimand), _stretch(work, GRAPH_CHECK, question))
 
 
+def _filter_reads(study: Study) -> tuple[object, ...]:
+    filters, columns = zip(*late_filters(study), strict=True)
+    unfiltered = table.lazily(study.changed(prepare=[it for it in study.prepare if it not in filters]))
+    return table, unfiltered, study.asked.outcome, tuple(it.keep for it in filters), tuple(dict.fromkeys(columns))
+
+
+@step("Checking how the rows were chosen", _filter_reads)
+def filter_check(
+    data: Table,
+    unfiltered: Callable[[], Table],
+    outcome: str,
+    filters: tuple[str, ...],
+    columns: tuple[str, ...],
+    work: Work,
+) -> Result:
+    try:
+        offered = int(unfiltered().frame[outcome].count())
+    except Refusal:
+        offered = None
+    return chosen_rows.examine(filters, columns, offered, int(data.frame[outcome].count()))
+
+
 def _stretch(work: Work, check: Check[Any], question: Question) -> Work:
     """The check's own part of the progress bar."""
     names = [other.name for other in _offered(question)]
@@ -109,6 +132,8 @@ def _refuse_unknown_columns(options: ChecksOptions, question: Question, data: Ca
 def _each(study: Study, options: ChecksOptions) -> tuple[dict[str, StepInput], str]:
     """Each chosen check by title, and what none can test. Where there is no answer, only the graph is left to check."""
     needs, estimand = audit_checks(study), estimand_of(study)
+    if estimand is not None and late_filters(study):
+        needs[chosen_rows.TITLE] = filter_check.lazily(study)
     for check in chosen(options, _offered(study.asked)):
         if check is GRAPH_CHECK:
             needs[check.title] = graph_check.lazily(study)

@@ -257,12 +257,16 @@ def later_columns(study: Study) -> set[str]:
         return {study.asked.outcome, *study.asked.later}
 
 
-def filter_notices(study: Study) -> Iterator[Notice]:
+def late_filters(study: Study) -> list[tuple[Filter, str]]:
+    """Each filter that reads something which the treatment may change, and that column."""
     if study.question is None or not any(isinstance(step, Filter) for step in study.prepare):
-        return
-    outcome = study.question.outcome
-    for found, name in filtered_on(study.prepare, later_columns(study)):
-        role = "the outcome" if name == outcome else "which comes after the treatment"
+        return []
+    return filtered_on(study.prepare, later_columns(study))
+
+
+def filter_notices(study: Study) -> Iterator[Notice]:
+    for found, name in late_filters(study):
+        role = "the outcome" if name == study.asked.outcome else "which comes after the treatment"
         yield Notice(
             "filtered_after_treatment",
             f"The filter {quoted(found.keep)} chooses rows by {quoted(name)}, {role}. The treatment can then decide "
