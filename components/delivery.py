@@ -7,12 +7,19 @@ fragment, such as a progress bar on its timer, draws only itself again, and the 
 from typing import Any
 
 from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
+from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.runtime import websocket_session_manager
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner import ScriptRunner, ScriptRunnerEvent
 
 
 class WholeRuns(AppSession):
+    def request_rerun(self, client_state: ClientState | None) -> None:
+        """A fragment's message that crossed a change of page would take the browser back, to an empty page."""
+        page = client_state.page_script_hash if client_state and client_state.fragment_id else ""
+        if page in ("", self._pages_manager.current_page_script_hash):
+            super().request_rerun(client_state)
+
     def _clear_queue(self, fragment_ids_this_run: list[str] | None = None) -> None:
         """Without the fragment's block a browser closes the gap, and the fragment then overwrites what came after."""
         super()._clear_queue(None if fragment_ids_this_run is None else [])

@@ -46,7 +46,7 @@ def sent(monkeypatch, tmp_path):
     """What the browser is sent for a run of the page and then one of its fragment, while the server is busy."""
     monkeypatch.setattr(Runtime, "_instance", MagicMock())
 
-    async def sent(kind, is_queued=True):
+    async def sent(kind, is_queued=True, sent_from=""):
         session = kind(
             ScriptData(str(tmp_path / "app.py"), script_entrypoint=page), MagicMock(), ScriptCache(), None, {}
         )
@@ -55,8 +55,9 @@ def sent(monkeypatch, tmp_path):
         if is_queued:
             await asyncio.sleep(0)
         (fragment,) = session._fragment_storage._fragments
-        session.request_rerun(ClientState(fragment_id=fragment))
-        session._scriptrunner._script_thread.join()
+        session.request_rerun(ClientState(fragment_id=fragment, page_script_hash=sent_from))
+        if session._scriptrunner:
+            session._scriptrunner._script_thread.join()
         await asyncio.sleep(0)
         messages = session.flush_browser_queue()
         session.shutdown()
@@ -77,3 +78,7 @@ def test_the_browser_gets_all_of_the_run_and_then_the_fragment(sent, is_queued):
 
 def test_a_run_that_follows_a_fragment_at_once_is_not_drawn_in_its_container(sent):
     assert sent(ClickedAsTheFragmentEnds)[-4:] == PAGE
+
+
+def test_a_fragments_message_from_a_page_that_was_left_is_dropped(sent):
+    assert sent(WholeRuns, True, "another page") == PAGE
