@@ -109,7 +109,7 @@ def estimate_effect(
         within=used.question.measure.within,
         cluster=used.question.cluster,
         traits=() if name == auto.NO_EFFECT else kind.methods[name].traits,
-        attrition=sample.attrition and sample.attrition.bounds(TREATED, CONTROL),
+        attrition=sample.attrition.bounds(TREATED, CONTROL) if sample.attrition else None,
     )
 
 

@@ -159,7 +159,7 @@ def score(
 
 def _cell(one: Measured, arm: int, against: int, difference: Interval, rules: Rules) -> Cell:
     level, base = one.arms[arm], one.means[against]
-    bounds = one.attrition and one.attrition.bounds(arm, against)
+    bounds = one.attrition.bounds(arm, against) if one.attrition else None
     return cell_of(level, _called(level, one.question), base, one.means[arm] - base, difference, bounds, rules)
 
 

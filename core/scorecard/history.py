@@ -75,7 +75,7 @@ def history_of(table: Table, name: str, sample: Sample, line: Line, looks: Looks
 
     def look(at: int) -> Look | None:
         means = _means(sample, rank <= at)
-        return means and Look(times[at], int(rows[at]), effects(means, int(rows[at])))
+        return Look(times[at], int(rows[at]), effects(means, int(rows[at]))) if means else None
 
     ends = np.unique(np.linspace(0, len(times) - 1, MOST_LOOKS).round().astype(int))[:-1].tolist()
     now = Look(times[-1], len(sample), {cell.level: Effect(cell.difference, cell.lift) for cell in line.cells})

@@ -27,7 +27,7 @@ def problem_of(columns: Columns, features: FeatureBlocks, knowledge: Knowledge, 
     targets = features.by_hand.any(axis=1)
     return SearchProblem(
         grams=features.covariances(),
-        gram_of=targets * np.cumsum(targets),
+        gram_of=np.where(targets, np.cumsum(targets), 0),
         rows=columns.rows - features.by_hand.sum(axis=1, dtype=float),
         start=features.start,
         line=features.line,

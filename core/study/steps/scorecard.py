@@ -222,7 +222,7 @@ def _line(line: Line, primary: bool, better: Better | None) -> dict[str, Any]:
 
 
 def _cell(cell: Cell) -> dict[str, Any]:
-    values = {
+    values: dict[str, Any] = {
         "mean": cell.mean,
         **_effect(Effect(cell.difference, cell.lift)),
         "se": cell.difference.se,
@@ -261,4 +261,5 @@ def _effect(effect: Effect) -> dict[str, float | None]:
 
 
 def _ends(name: str, found: Interval | None) -> dict[str, float | None]:
-    return {name: found and found.value, f"{name}_low": found and found.low, f"{name}_high": found and found.high}
+    value, low, high = (found.value, found.low, found.high) if found else (None, None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
