@@ -31,12 +31,11 @@ report_tab, history_tab = address.tabs(["As the reader will see it", "Answers tr
 report = None
 # A study that cannot be reported yet can still be exported.
 with report_tab, layout.refusals():
-    omitted = "whatif" in study.report.omit
-    answerable, warnings = (shown, []) if omitted else unanswered.set_aside(shown)
+    answerable, warnings = unanswered.set_aside(shown, study.report.omit)
     layout.notices(Notice("unanswered", warning) for warning in warnings)
     if report := answerable.built(lambda analysis: report_of(open_study, analysis)):
         st.iframe(report_html(report, plotly_url="report-charts.js"), alt="The report")
-    elif not omitted and unanswered.set_aside(shown)[1] != warnings:
+    elif unanswered.set_aside(shown, study.report.omit)[1] != warnings:
         st.rerun()
 tried = history.of(open_study)
 with history_tab:

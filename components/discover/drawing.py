@@ -8,12 +8,14 @@ import streamlit as st
 from components import address, layout
 from components.session import OpenStudy
 from components.text import plain
+from core.base.notice import Notice
 from core.discover.compare import differences, votes
 from core.discover.found import Found
-from core.present.discover import pictures, words
+from core.present.discover import conversation, pictures, words
 from core.study.assumed_graph import graph_of
-from core.study.steps.discover import comparison, options_of
+from core.study.steps.discover import NOT_COMPARED, assumed_by, compared_in, options_of
 from core.study.steps.discover_edits import accepting_all
+from core.study.steps.discover_own import assumptions_of
 
 _FOUND, _DRAWN, _METHODS = "What was found", "Against my graph", "Where methods agree"
 # Beyond this many links a whole picture is a thicket.
@@ -31,18 +33,22 @@ def show(open_study: OpenStudy, found: Found) -> str | None:
         start = _METHODS if _METHODS in views else _FOUND
         view = address.switch(views, f"discover-view-{len(views)}", start) if len(views) > 1 else _FOUND
         near = _narrowing(open_study, found)
+        _testing(open_study)
         st.space("stretch")
         st.button(
             "Accept all",
             icon=":material/done_all:",
             disabled=open_study.read_only or not found.edges,
-            help="Adds these links to your graph as one edit, which Undo takes back. What you have drawn stays.",
+            help="Puts these links into your graph, in place of any from an earlier search. What you have drawn stays.",
             on_click=accept_all,
             args=(open_study, found),
         )
+    if against := conversation.conflicts_sentence(study, found):
+        layout.notices([Notice("conflict", f"{against} To take the search’s instead, accept that link by itself.")])
     if view == _DRAWN and drawn:
         apart = differences(found, drawn)
-        st.markdown(plain(words.differences_sentence(apart)))
+        bound = " The search was told your assumptions: to test them, switch that on above." * bool(assumed_by(study))
+        st.markdown(plain(words.differences_sentence(apart) + bound))
         _draw(pictures.overlaid(study, found, apart, near))
     elif view == _METHODS:
         _agreement(open_study, found, near)
@@ -54,6 +60,20 @@ def show(open_study: OpenStudy, found: Found) -> str | None:
 def accept_all(open_study: OpenStudy, found: Found) -> None:
     if open_study.edit(lambda study: accepting_all(study, found)):
         st.toast("The links are in your graph. Undo takes them back.", icon=":material/check:")
+
+
+def _testing(open_study: OpenStudy) -> None:
+    if assumptions_of(open_study.study):
+        st.toggle(
+            "Test my assumptions",
+            help="The search obeys your question, your Before and After lists and the arrows that you drew. Switch this "
+            "on to see what the data say without them.",
+            **open_study.bind(
+                "discover-test",
+                options_of(open_study.study).test_assumptions,
+                lambda study, on: study.changed_in("discover", test_assumptions=on),
+            ),
+        )
 
 
 def _narrowing(open_study: OpenStudy, found: Found) -> str | None:
@@ -75,7 +95,11 @@ def _narrowing(open_study: OpenStudy, found: Found) -> str | None:
 
 
 def _agreement(open_study: OpenStudy, found: Found, near: str | None) -> None:
-    if (results := open_study.result(comparison)) is None:
+    if (results := open_study.built(compared_in)) is None:
+        return
+    layout.notices(notice for notice in results[0].notices if notice.code == NOT_COMPARED)
+    if len(results) == 1:
+        _draw(pictures.suggested(open_study.study, found, near))
         return
     tally = votes(results)
     st.markdown(plain(words.agreement_sentence(results, tally)))

@@ -3,15 +3,13 @@
 import streamlit as st
 
 from components import layout
-from components.discover.editing import edits
 from components.session import OpenStudy
 from components.text import plain
 from core.discover.found import Found
-from core.estimate.under_graphs import EffectsUnder, Lever
+from core.estimate.under_graphs import EffectsUnder
 from core.present.discover import chances, under_graphs, words
-from core.study.items import key_of
-from core.study.steps.discover import averaged, effects, no_effect_from
-from core.study.steps.discover_edits import accepting_all, stating
+from core.study.steps.discover import averaged, effects, no_effect_from, own_graph
+from core.study.steps.discover_edits import accepting_all
 
 
 def show(open_study: OpenStudy, found: Found) -> None:
@@ -35,19 +33,16 @@ def _effects(open_study: OpenStudy, found: Found, under: EffectsUnder, average: 
     opening, *details = average or [sentence, *words.effect_details(under)]
     layout.answer(
         opening,
-        words.unseen_sentence(found, study.asked),
+        words.unseen_sentence(found, study.asked, own_graph(study)),
         *details,
         tone="warn" if words.deciding(under) else "neutral",
     )
-    asked = words.deciding(under) or under.levers()[:1]
-    for at, lever in enumerate(asked):
-        _ask(open_study, under, lever, f"deciding-{at}")
     if len(groups) > 1 and under.intervals:
         layout.chart(under_graphs.chart(study, under), "effects-under-graphs", alt=sentence)
     layout.notices(notice for group in groups for notice in group[0].answer.notices if notice.serious)
     if len(under.graphs) == 1 and under.intervals:
         label = "Accept this graph and see the effect"
-        hint = "Adds these links to your graph. What you have drawn stays, and may change the figure."
+        hint = "Puts these links into your graph, in place of any from an earlier search. What you have drawn stays."
         if st.button(
             label,
             help=hint,
@@ -59,18 +54,3 @@ def _effects(open_study: OpenStudy, found: Found, under: EffectsUnder, average: 
             if open_study.edit(lambda study: accepting_all(study, found)):
                 st.switch_page("pages/effect.py")
             st.rerun()
-
-
-def _ask(open_study: OpenStudy, under: EffectsUnder, lever: Lever, key: str) -> None:
-    a, b, _ = lever.edge
-    with st.container(border=True, key=key, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            st.markdown(f"**{plain(words.which_first(lever))}**")
-            st.caption(plain(under_graphs.lever_sentence(open_study.study, under, lever)))
-        for arrow in ((a, b), (b, a)):
-            st.button(
-                plain(f"{arrow[0]} comes first"),
-                key=f"{key}-{key_of(arrow)}",
-                disabled=open_study.read_only,
-                **edits(open_study, stating, "required", [arrow]),
-            )

@@ -1,54 +1,29 @@
-"""What the analyst knows beforehand, set by pointing, from the drawn graph, or from a file."""
+"""Arrows to require or forbid, set by pointing or from a file, and the answers given so far."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
 from components.discover.editing import edits
 from components.session import OpenStudy
 from core.data.delimited import decoded
-from core.discover.options import Arrow
 from core.discover.tetrad import read_knowledge
 from core.study.steps.discover import options_of
-from core.study.steps.discover_edits import (
-    against_drawn_order,
-    drawn_arrows,
-    knowing,
-    stating,
-    with_knowledge,
-    with_tier,
-)
+from core.study.steps.discover_edits import knowing, stating, with_knowledge
 from core.study.study import Study
 
 
 def show(open_study: OpenStudy, columns: Sequence[str]) -> None:
-    st.caption("Every method obeys what you say here, even against the data. Time order helps most.")
+    st.caption("Every method obeys what you say here, even against the data.")
     left, right = st.columns(2, gap="large")
     with left:
-        _tiers(open_study, columns)
-    with right:
         _new_arrow(open_study, columns)
-        for key in ("required", "forbidden"):
-            _stated(open_study, key)
-    with st.container(horizontal=True):
-        _from_graph(open_study, columns)
         _from_file(open_study, columns)
-
-
-def _tiers(open_study: OpenStudy, columns: Sequence[str]) -> None:
-    tiers = [tier for tier in options_of(open_study.study).tiers if tier]
-    for at, tier in enumerate([*tiers, ()]):
-        st.multiselect(
-            "These came first" if at == 0 else f"Then these (step {at + 1})",
-            list(dict.fromkeys([*columns, *tier])),
-            placeholder="Choose columns",
-            wrap=True,
-            **open_study.bind(f"tier-{at}", list(tier), partial(with_tier, shown=tier)),
-        )
-    if len(tiers) == 1 and (rest := [name for name in columns if name not in tiers[0]]):
-        st.button("All the others came later", disabled=open_study.read_only, **edits(open_study, with_tier, rest))
-    st.caption("Nothing can cause a column of an earlier step. A column that you leave out may come at any time.")
+    with right:
+        _stated(open_study, "required", "Required arrows", " → ")
+        _stated(open_study, "forbidden", "Forbidden arrows", " → ")
+        _stated(open_study, "earlier", "Your answers", " before ")
+        _stated(open_study, "unknown", "You could not say which came first", ", ")
 
 
 def _new_arrow(open_study: OpenStudy, columns: Sequence[str]) -> None:
@@ -64,31 +39,16 @@ def _new_arrow(open_study: OpenStudy, columns: Sequence[str]) -> None:
             )
 
 
-def _stated(open_study: OpenStudy, key: str) -> None:
-    arrows: tuple[Arrow, ...] = getattr(options_of(open_study.study), key)
-    if arrows:
+def _stated(open_study: OpenStudy, key: str, label: str, between: str) -> None:
+    stated: tuple[tuple[str, ...], ...] = getattr(options_of(open_study.study), key)
+    if stated:
         st.multiselect(
-            f"{key.capitalize()} arrows",
-            arrows,
-            format_func=" → ".join,
+            label,
+            stated,
+            format_func=between.join,
             wrap=True,
-            **open_study.bind(f"stated-{key}", list(arrows), lambda study, kept: knowing(study, **{key: kept})),
+            **open_study.bind(f"stated-{key}", list(stated), lambda study, kept: knowing(study, **{key: kept})),
         )
-
-
-def _from_graph(open_study: OpenStudy, columns: Sequence[str]) -> None:
-    for label, key, arrows, hint in (
-        ("Keep my graph’s order", "forbidden", against_drawn_order, "Forbids arrows that run against those you drew."),
-        ("Require my graph’s arrows", "required", drawn_arrows, "Requires each drawn arrow that you do not doubt."),
-    ):
-        if taken := arrows(open_study.study, columns):
-            st.button(
-                label,
-                icon=":material/account_tree:",
-                help=hint,
-                disabled=open_study.read_only,
-                **edits(open_study, stating, key, taken),
-            )
 
 
 def _from_file(open_study: OpenStudy, columns: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from components.text import plain
 from core.discover.found import Found, MarkedEdge, Stability
 from core.present.discover import words
 from core.study.items import key_of
-from core.study.steps.discover_edits import accepting, is_accepted, stating
+from core.study.steps.discover_edits import accepting, brings_the_question, is_accepted, stating
 
 _MOST = 40
 
@@ -18,6 +18,9 @@ def show(open_study: OpenStudy, found: Found, near: str | None) -> None:
     asked = {question.treatment, question.outcome} if question else set()
     edges = [edge for edge in found.edges if near is None or near in edge.pair]
     edges.sort(key=lambda edge: (-len(edge.pair & asked), -stability[edge].joined if stability else 0))
+    if question and brings_the_question(open_study.study):
+        arrow = words.edge_words(MarkedEdge(question.treatment, "->", question.outcome))
+        st.caption(plain(f"The first link that you accept brings {arrow} with it, or the graph would deny any effect."))
     for edge in edges[:_MOST]:
         _row(open_study, found, edge, stability.get(edge))
     if len(edges) > _MOST:

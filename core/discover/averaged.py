@@ -1,6 +1,6 @@
 """The question's effect, averaged over graphs drawn from a distribution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.base.work import Work
 from core.data.table import Table
@@ -8,6 +8,7 @@ from core.discover.classes import candidates
 from core.discover.found import Found
 from core.estimate.inference import Interval, mixture
 from core.estimate.under_graphs import MOST_GRAPHS, EffectsUnder, effects_under
+from core.graph.graph import Graph
 from core.question.question import Question
 
 
@@ -28,7 +29,9 @@ class Averaged:
         return sum(estimand.strategy == "no_effect" for estimand in answered) / max(len(answered), 1)
 
 
-def averaged_effect(table: Table, found: Found, question: Question, method: str, seed: int, work: Work) -> Averaged:
+def averaged_effect(
+    table: Table, found: Found, question: Question, own: Graph | None, method: str, seed: int, work: Work
+) -> Averaged:
     drawn = found.sampled[:MOST_GRAPHS]
-    graphs = (next(candidates(edges, found.columns, question.treatment, question.outcome)) for edges in drawn)
+    graphs = (next(candidates(replace(found, edges=edges), *question.ends, own)) for edges in drawn)
     return Averaged(effects_under(table, question, graphs, method, seed, work), len(drawn))

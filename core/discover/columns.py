@@ -1,6 +1,6 @@
 """The table as a search sees it: plain numbers, in an order that does not depend on the file's."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,12 +10,16 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import counted, listed, quoted
+from core.data.profile import is_named_as_identifier
 from core.data.redundant import redundant_columns
 from core.data.table import Table
+from core.question.hints import says
 
 MOST_LEVELS = 12
 FEWEST_ROWS = 20
 _RARE = 5
+_ID_WORD = r"\b(id|uuid|guid|seqn)\b"
+_TIME_WORD = r"\b(t|time|date|hour|day|week|month|quarter|year|period|age)s?\b"
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,23 @@ class Columns:
 
 def searchable(table: Table) -> list[str]:
     return [name for name, kind in table.kinds.items() if kind not in ("text", "ignore")]
+
+
+def identifiers_among(table: Table, names: Iterable[str]) -> list[str]:
+    """Whole numbers that only name or count the rows. A count of periods is a measure of time, and is not one."""
+    return [name for name in names if table.kinds.get(name) == "number" and _is_identifier(table.frame[name])]
+
+
+def _is_identifier(column: pd.Series) -> bool:
+    name, values = str(column.name), column.dropna().to_numpy()
+    if len(values) < FEWEST_ROWS or (values != np.round(values)).any():
+        return False
+    steps = np.diff(np.unique(values))
+    if says(name, _ID_WORD):
+        return len(steps) >= MOST_LEVELS
+    # No measurement takes neighbouring values this often without ever taking one twice.
+    counts_rows = len(steps) == len(values) - 1 and np.median(steps) <= 2 * steps.min() and not says(name, _TIME_WORD)
+    return bool(counts_rows or (is_named_as_identifier(name) and len(steps) > 0.9 * len(values)))
 
 
 def columns_of(

@@ -1,6 +1,7 @@
 """From a table and the study's options to what a method finds in it."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from core.base.words import counted, listed, quoted
 from core.base.work import Work
 from core.data.table import Table
 from core.discover.around import markov_blanket
+from core.discover.assumptions import Assumptions, binding
 from core.discover.case import Search, SearchCase
-from core.discover.columns import columns_of, searchable
+from core.discover.columns import columns_of, identifiers_among, searchable
 from core.discover.found import Found, MarkedEdge, edges_of
 from core.discover.knowledge import knowledge_in
 from core.discover.methods import METHODS, MOST_COLUMNS, resamples_of
@@ -21,30 +23,42 @@ MOST_ROWS_NAMED, MOST_ROWS_NEURAL = 50_000, 10_000
 
 
 def discover(
-    table: Table, options: DiscoverOptions, centre: tuple[str, ...], design: tuple[str, ...], seed: int, work: Work
+    table: Table,
+    options: DiscoverOptions,
+    centre: tuple[str, ...],
+    design: tuple[str, ...],
+    seed: int,
+    work: Work,
+    assumed: Assumptions | None = None,
 ) -> Found:
     """`centre` is the treatment and the outcome, if there is a question, and `design` its clusters and weights."""
     name = METHODS[options.method].name
-    case, notices = _case(table, options, centre, design, seed)
+    case, notices = _case(table, options, centre, design, seed, assumed or Assumptions())
     run = METHODS.choose(name, case).run
     found = run(case, work) if name == "auto" else _with_halves(run, case, work)
     names = case.columns.names
+    found = replace(found, before=case.knowledge.before_among(names), background=options.background)
     required = edges_of(case.knowledge.required_among(names))
     notices += (*_unsearched_notices(options, names), *_design_notices(design), *_text_notices(table, options))
     return replace(found, method=name, columns=names, required=required, notices=(*found.notices, *notices))
 
 
 def _case(
-    table: Table, options: DiscoverOptions, centre: tuple[str, ...], design: tuple[str, ...], seed: int
+    table: Table,
+    options: DiscoverOptions,
+    centre: tuple[str, ...],
+    design: tuple[str, ...],
+    seed: int,
+    assumed: Assumptions,
 ) -> tuple[SearchCase, tuple[Notice, ...]]:
-    knowledge = knowledge_in(options)
-    table.use(knowledge.names)
-    knowledge.check()
+    check_names(table, options)
+    knowledge, overruled = binding(options, assumed, list(table.kinds))
     usual = [name for name in searchable(table) if name not in design]
     wanted = list(dict.fromkeys(usual if options.columns is None else options.columns))
     if options.method == "var_lingam":
         table, wanted = _in_time_order(table, options.time, wanted)
     preferred = [*centre, *(name for arrow in knowledge.required for name in arrow)]
+    wanted, about_identifiers = _without_unwanted(table, options, wanted, preferred)
     narrowing: tuple[Notice, ...] = ()
     if options.around_question:
         if not centre:
@@ -57,7 +71,29 @@ def _case(
         remedy = "Choose fewer, or search around the treatment and the outcome (around_question = true)."
         raise Refusal(f"A search takes at most {MOST_COLUMNS} columns, and {len(wanted):,} are chosen.", remedy)
     columns, notices = columns_of(table, wanted, preferred, complete=options.method not in ("auto", "var_lingam"))
-    return SearchCase(columns, knowledge, options, seed), (*narrowing, *notices)
+    return SearchCase(columns, knowledge, options, seed), (*overruled, *narrowing, *about_identifiers, *notices)
+
+
+def check_names(table: Table, options: DiscoverOptions) -> None:
+    """A column may be ignored after something was said of it."""
+    names = chain(knowledge_in(options).names, options.leave_out, *options.unknown)
+    for name in names:
+        if name not in table.kinds:
+            table.use([name])
+
+
+def _without_unwanted(
+    table: Table, options: DiscoverOptions, wanted: list[str], preferred: list[str]
+) -> tuple[list[str], tuple[Notice, ...]]:
+    wanted = [name for name in wanted if name not in options.leave_out]
+    unnamed = [name for name in wanted if name not in (*preferred, *(options.columns or ()))]
+    if not (aside := identifiers_among(table, unnamed)):
+        return wanted, ()
+    text = (
+        f"Set aside {listed(aside)} as only naming or counting the rows. To search such a column all the same, choose "
+        "it by name (“columns”)."
+    )
+    return [name for name in wanted if name not in aside], (Notice("set_aside", text, serious=False),)
 
 
 def _in_time_order(table: Table, time: str | None, wanted: list[str]) -> tuple[Table, list[str]]:

@@ -60,6 +60,9 @@ class Found:
     rows: int = 0
     # Arrows that the analyst required, which the data need not support.
     required: tuple[MarkedEdge, ...] = ()
+    # Every (earlier, later) pair that is known from the analyst, and the columns that were fixed from the start.
+    before: tuple[tuple[str, str], ...] = ()
+    background: tuple[str, ...] = ()
     # Draws from a distribution over graphs, for a method that gives one.
     sampled: tuple[tuple[MarkedEdge, ...], ...] = ()
     # False where the default search withheld a direction, so that the lines are no CPDAG's and Meek's rules fail.

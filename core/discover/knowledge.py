@@ -19,10 +19,13 @@ class Knowledge:
     required: tuple[Arrow, ...] = ()
     forbidden: tuple[Arrow, ...] = ()
     tiers: tuple[tuple[str, ...], ...] = ()
+    # Pairs of which the first came before the second.
+    earlier: tuple[Arrow, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for group in (*self.required, *self.forbidden, *self.tiers) for name in group))
+        groups = (*self.required, *self.forbidden, *self.tiers, *self.earlier)
+        return list(dict.fromkeys(name for group in groups for name in group))
 
     def check(self) -> None:
         """Refuses statements that cannot all hold."""
@@ -42,6 +45,9 @@ class Knowledge:
 
     def _loop(self) -> Refusal:
         steps = nx.find_cycle(self.precedence)
+        for first, second in (step for step in steps if step in self.earlier):
+            cause = f"That {quoted(first)} came before {quoted(second)} contradicts the rest of the order."
+            return Refusal(cause, "Take back that answer, or change the order.")
         arrows = ", ".join(f"{quoted(a)} → {quoted(b)}" for a, b in steps if (a, b) in self.required)
         if all(step in self.required for step in steps):
             return Refusal(f"The required arrows {arrows} form a loop.", "Remove one of them.")
@@ -53,7 +59,8 @@ class Knowledge:
     def precedence(self) -> nx.DiGraph:
         """A path leads from each column to all those that are known to come after it."""
         tiers = [tier for tier in self.tiers if tier]
-        return nx.DiGraph([*self.required, *(pair for both in pairwise(tiers) for pair in product(*both))])
+        in_tiers = (pair for both in pairwise(tiers) for pair in product(*both))
+        return nx.DiGraph([*self.required, *self.earlier, *in_tiers])
 
     @cached_property
     def _before(self) -> frozenset[Arrow]:
@@ -70,6 +77,9 @@ class Knowledge:
         known = set(names)
         return [arrow for arrow in dict.fromkeys(self.required) if known.issuperset(arrow)]
 
+    def before_among(self, names: Iterable[str]) -> tuple[Arrow, ...]:
+        return tuple(sorted(filter(set(names).issuperset, self._before)))
+
     def before_matrix(self, names: Sequence[str]) -> Flags:
         """[earlier, later]"""
         return _matrix(self._before, names)
@@ -84,7 +94,15 @@ class Knowledge:
 
 
 def knowledge_in(options: DiscoverOptions) -> Knowledge:
-    return Knowledge(options.required, options.forbidden, options.tiers)
+    """Refuses statements that cannot all hold."""
+    tiers = (options.background, *options.tiers) if options.background else options.tiers
+    knowledge = Knowledge(options.required, options.forbidden, tiers, options.earlier)
+    knowledge.check()
+    for cause, effect in (*options.required, *options.earlier):
+        if effect in options.background and cause not in options.background:
+            text = f"{quoted(cause)} cannot come before {quoted(effect)}, which was fixed from the start."
+            raise Refusal(text, "Take back one of the two.")
+    return knowledge
 
 
 def _matrix(pairs: Iterable[Arrow], names: Sequence[str]) -> Flags:

@@ -13,11 +13,19 @@ class DiscoverOptions(Options):
     compare: tuple[str, ...] = ()
     # None is every column that can be searched.
     columns: tuple[str, ...] | None = None
+    leave_out: tuple[str, ...] = ()
     # Searches only the columns most closely tied to the treatment and the outcome.
     around_question: bool = False
     required: tuple[Arrow, ...] = ()
     forbidden: tuple[Arrow, ...] = ()
     tiers: tuple[tuple[str, ...], ...] = ()
+    # Fixed from the start, as by birth: no column causes them.
+    background: tuple[str, ...] = ()
+    # The answers to “which came first?”, and the questions that the analyst could not answer.
+    earlier: tuple[Arrow, ...] = ()
+    unknown: tuple[tuple[str, ...], ...] = ()
+    # Frees the search from the question, the sorting of the columns and the drawn graph.
+    test_assumptions: bool = False
     # None is the method's own number.
     resamples: int | None = Field(default=None, ge=0, le=500)
     # The level of the independence tests of pc, fci and anm.

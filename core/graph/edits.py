@@ -10,6 +10,7 @@ from core.graph.dag import causal_order
 from core.graph.graph import Edge, Graph, Mark, Node, Point, check_size
 
 Edit = Callable[[Graph], Graph]
+IN_TIME = "the order in time"
 
 
 def add_arrow(graph: Graph, tail: str, head: str, mark: Mark = "->", **details: Any) -> Graph:
@@ -35,7 +36,8 @@ def change_arrow(
     bundle = _bundle(graph, tail, head, mark)
     edges = [replace(edge, **details) if edge.key in bundle else edge for edge in graph.edges]
     if reverse:
-        edges = [replace(edge, tail=edge.head, head=edge.tail) if edge.key in bundle else edge for edge in edges]
+        # Wherever it came from, it is now the analyst's own.
+        edges = [replace(it, tail=it.head, head=it.tail, origin="") if it.key in bundle else it for it in edges]
     return acyclic(graph.changed(edges=edges))
 
 
@@ -152,7 +154,7 @@ def order_in_time(graph: Graph, tiers: Sequence[Sequence[str]], single: Sequence
         for name in tier
     ]
     pairs = (pair for early, late in combinations(tiers, 2) for pair in product(early, late))
-    return graph.changed(nodes, [Edge(*pair, origin="the order in time") for pair in pairs])
+    return graph.changed(nodes, [Edge(*pair, origin=IN_TIME) for pair in pairs])
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:

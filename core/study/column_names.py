@@ -17,6 +17,7 @@ _NAMING = {
     *("negative_outcome", "target", "do", "given", "change", "cause", "column", "variables"),
     *("hold", "units", "event", "competing", "took", "unit", "intervened"),
     *("denominator", "baseline", "outcome", "background", "cluster", "weights", "encode"),
+    *("leave_out", "earlier", "unknown"),
 }
 
 

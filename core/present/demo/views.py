@@ -26,7 +26,7 @@ from core.present.whatif.flow import flow_picture
 from core.present.whatif.summary import scenarios
 from core.question.variant import Need
 from core.study.known import example_behind, known_answer
-from core.study.steps.discover import search
+from core.study.steps.discover import found_in
 from core.study.steps.identify import bounds
 from core.study.steps.raw import raw_means
 from core.study.steps.segments import portrait
@@ -121,7 +121,7 @@ def _unless_failed(findings: Findings, screen: Screen) -> Screen:
 
 
 def discovery(findings: Findings) -> Screen:
-    found = findings.analysis.get(search)
+    found = found_in(findings.analysis)
     details = words.neighbours_sentence(found, findings.study.question), words.trust_sentence(found)
     return Screen(words.headline(found), details, pictures.suggested(findings.study, found).svg)
 

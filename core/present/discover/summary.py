@@ -1,14 +1,14 @@
 """A search in sentences, for the command line."""
 
 from core.discover.compare import differences, votes
-from core.present.discover import chances, under_graphs, words
+from core.present.discover import chances, conversation, under_graphs, words
 from core.study.analysis import Analysis
 from core.study.assumed_graph import graph_of
-from core.study.steps.discover import averaged, comparison, effects, options_of
+from core.study.steps.discover import averaged, compared_in, effects, open_in, options_of, own_graph
 
 
 def summary(analysis: Analysis) -> list[str]:
-    study, results = analysis.study, analysis.get(comparison)
+    study, results = analysis.study, compared_in(analysis)
     found, stability = results[0], results[0].support()
     sentences = [
         f"{words.headline(found)} {words.trust_sentence(found)}",
@@ -19,14 +19,20 @@ def summary(analysis: Analysis) -> list[str]:
             for edge in found.edges
         ),
     ]
+    left = open_in(study, found)
+    sentences += conversation.account(study)
+    sentences += filter(None, [conversation.open_sentence(study, found, left), conversation.experiment_sentence(left)])
+    if left.ask:
+        sentences.append(f"{conversation.question(left.ask)} {conversation.HOW_TO_ANSWER}")
     if graph := graph_of(study):
         sentences.append(words.differences_sentence(differences(found, graph)))
+    sentences += filter(None, [conversation.conflicts_sentence(study, found)])
     if len(results) > 1:
         sentences.append(words.agreement_sentence(results, votes(results)))
     if options_of(study).effects:
         under = analysis.get(effects)
         sentences += chances.average_sentences(study, analysis.get(averaged)) if found.sampled else []
         sentences.append(under_graphs.range_sentence(study, under, words.ALIKE))
-        sentences += filter(None, [words.unseen_sentence(found, study.asked)])
-        sentences += [under_graphs.lever_sentence(study, under, lever) for lever in words.deciding(under)]
+        sentences += filter(None, [words.unseen_sentence(found, study.asked, own_graph(study))])
+        sentences += filter(None, [conversation.stakes_sentence(study, found, left.ask, under)])
     return sentences

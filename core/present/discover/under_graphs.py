@@ -1,5 +1,7 @@
 """The effect under several graphs, as a chart and in words."""
 
+from collections.abc import Sequence
+
 import plotly.graph_objects as go
 
 from core.base.words import counted, listed, quoted
@@ -75,6 +77,13 @@ def lever_sentence(study: Study, effects: EffectsUnder, lever: Lever) -> str:
         return f"{words} {'the effect is ' + _value(scale, interval, effects) if interval else 'there is no answer'}"
 
     return f"With {side(lever.between[0])}; with {side(lever.between[1])}."
+
+
+def values_words(study: Study, effects: EffectsUnder, graphs: Sequence[Under]) -> str:
+    """The effect under some of the graphs: one figure, or the least and the most."""
+    intervals = sorted(filter(None, (under.answer.interval for under in graphs)), key=lambda one: one.value)
+    ends = (_value(scale_of(study, effects), interval, effects) for interval in (*intervals[:1], *intervals[-1:]))
+    return " to ".join(dict.fromkeys(ends)) or "unknown"
 
 
 def _value(scale: Scale, interval: Interval, effects: EffectsUnder) -> str:

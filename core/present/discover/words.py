@@ -14,6 +14,7 @@ from core.discover.compare import Differences, Vote
 from core.discover.found import Found, MarkedEdge, Stability
 from core.discover.methods import METHODS
 from core.estimate.under_graphs import EffectsUnder, Lever
+from core.graph.graph import Graph
 from core.present.discover.under_graphs import calculation_words
 from core.question.question import Question
 
@@ -132,16 +133,16 @@ def lagged_table(found: Found) -> pd.DataFrame:
 
 
 def deciding(effects: EffectsUnder) -> list[Lever]:
-    """The one or two undirected edges worth asking about: those that move the effect by more than its own error."""
+    """The undirected edges that move the effect by more than its own error."""
     error = min((interval.se for interval in effects.intervals if interval.se > 0), default=0)
-    return [lever for lever in effects.levers() if lever.moves > error][:2]
+    return [lever for lever in effects.levers() if lever.moves > error]
 
 
-def unseen_sentence(found: Found, question: Question) -> str:
+def unseen_sentence(found: Found, question: Question, own: Graph | None = None) -> str:
     """What the effect assumes only because the search saw nothing."""
     treatment, outcome = question.treatment, question.outcome
     arrows, lines = split(found.edges)
-    ways = nx.DiGraph([*arrows, *lines, *(line[::-1] for line in lines)])
+    ways = nx.DiGraph([*arrows, *lines, *(line[::-1] for line in lines), *(own.arrows if own else ())])
     ways.add_nodes_from((treatment, outcome))
     sentences = []
     if not (nx.has_path(ways, treatment, outcome) or nx.has_path(ways, outcome, treatment)):
@@ -149,7 +150,7 @@ def unseen_sentence(found: Found, question: Question) -> str:
             f"The search found no path from {quoted(treatment)} to {quoted(outcome)}. It can miss a weak effect, so "
             "that arrow is added and its size estimated."
         )
-    if not ways.in_degree(treatment):
+    if not ways.in_degree(treatment) and not question.assignment.is_randomised:
         sentences.append(
             f"Nothing was found to cause {quoted(treatment)}, so this takes it to be as good as random. If it was "
             "not, require the arrows from its causes."
@@ -159,13 +160,9 @@ def unseen_sentence(found: Found, question: Question) -> str:
 
 def effect_details(effects: EffectsUnder) -> list[str]:
     if deciding(effects):
-        return ["These data cannot settle it, but what you know about the order of events can."]
+        return ["These data cannot settle it, but saying which came first can."]
     groups = effects.distinct()
     return [
         calculation_words(groups[0][0]) if len(groups) == 1 else "The undirected links hardly matter to it.",
         "The interval takes the graph as given: it allows neither for a wrong link nor for a hidden cause.",
     ]
-
-
-def which_first(lever: Lever) -> str:
-    return f"Which comes first, {listed(lever.edge[:2], last='or')}?"

@@ -8,6 +8,7 @@ from core.base.refusal import Refusal
 from core.base.unsettled import Unsettled
 from core.base.work import Work
 from core.data.table import Table
+from core.discover.options import DiscoverOptions
 from core.drivers.options import DriversOptions
 from core.drivers.plan import about_all
 from core.estimate.kinds.follow_up.questions import ask_about_times
@@ -126,6 +127,12 @@ def about_model(codes: Reads, work: Work) -> bool:
     return ask_about_codes(*codes)
 
 
-@step(DOING, lambda study: (code_reads(study, study.discover.columns if study.discover else None),))
-def about_search(codes: Reads, work: Work) -> bool:
-    return ask_about_codes(*codes)
+def _search_reads(study: Study) -> Reads:
+    options = study.discover or DiscoverOptions()
+    return code_reads(study, options.columns), table, options.leave_out
+
+
+@step(DOING, _search_reads)
+def about_search(codes: Reads, data: Table, leave_out: tuple[str, ...], work: Work) -> bool:
+    chosen, *rest = codes
+    return ask_about_codes([name for name in chosen or data.kinds if name not in leave_out], *rest)

@@ -1,57 +1,111 @@
 """From the table and what the analyst knows to a graph, and on to the effect under it."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from core.base.notice import Notice
 from core.base.refusal import Refusal
 from core.base.words import listed
 from core.base.work import Work
+from core.data.profile import Profile
 from core.data.table import Table
+from core.discover.answers import answered
+from core.discover.assumptions import Assumptions
 from core.discover.averaged import Averaged, averaged_effect
 from core.discover.classes import candidates
-from core.discover.discover import discover
+from core.discover.columns import identifiers_among, searchable
+from core.discover.discover import check_names, discover
 from core.discover.found import Found, MarkedEdge, edge_probabilities
-from core.discover.options import DiscoverOptions
+from core.discover.methods import METHODS
+from core.discover.options import Arrow, DiscoverOptions
+from core.discover.questions import OpenLinks, open_links
 from core.estimate.inference import Interval
 from core.estimate.under_graphs import EffectsUnder, effects_under
+from core.graph.graph import Graph
 from core.question.question import Question
 from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.asking.steps import about_question, about_search
-from core.study.assumed_graph import graph_of
+from core.study.assumed_graph import ends_of, graph_of
 from core.study.output import Output
-from core.study.step import StepInput, step
+from core.study.step import step
 from core.study.steps.data import table
+from core.study.steps.discover_own import assumptions_of, without_found
+from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
+
+NOT_COMPARED = "not_compared"
 
 
 def options_of(study: Study) -> DiscoverOptions:
     return study.discover or DiscoverOptions()
 
 
+def assumed_by(study: Study) -> Assumptions:
+    return Assumptions() if options_of(study).test_assumptions else assumptions_of(study)
+
+
 def _reads(study: Study) -> tuple[object, ...]:
     options, question = options_of(study), study.question
     centre = (question.treatment, question.outcome) if question else ()
     design = tuple(filter(None, (question.cluster, question.weights))) if question else ()
-    return table, options.changed(compare=(), effects=False), centre, design, study.seed
+    own = options.changed(compare=(), effects=False, earlier=(), unknown=(), test_assumptions=False)
+    return table, own, centre, design, assumed_by(study), study.seed
 
 
 @step("Searching for a graph", _reads, after=lambda study: (about_search,))
 def search(
-    data: Table, options: DiscoverOptions, centre: tuple[str, ...], design: tuple[str, ...], seed: int, work: Work
+    data: Table,
+    options: DiscoverOptions,
+    centre: tuple[str, ...],
+    design: tuple[str, ...],
+    assumed: Assumptions,
+    seed: int,
+    work: Work,
 ) -> Found:
-    return discover(data, options, centre, design, seed, work)
+    """Before the answers to “which came first?”, which `found_in` adds."""
+    return discover(data, options, centre, design, seed, work, assumed)
 
 
-def _each_method(study: Study) -> tuple[tuple[StepInput, ...]]:
+def orderable(study: Study, data: Table, described: Profile) -> list[str]:
+    """The columns worth putting in an order: those that a search would take."""
     options = options_of(study)
-    others = [name for name in dict.fromkeys(options.compare) if name != options.method]
-    variants = [study.changed_in("discover", method=name, resamples=0) for name in others]
-    return (tuple(search.on(variant) for variant in (study, *variants)),)
+    names = [name for name in searchable(data) if name not in options.leave_out]
+    if options.columns is not None:
+        return [name for name in names if name in options.columns]
+    suspects = [name for name in names if described.columns[name].is_identifier and name not in ends_of(study)]
+    aside = identifiers_among(data, suspects)
+    return [name for name in names if name not in aside and described.columns[name].distinct > 1]
+
+
+def found_in(analysis: Analysis) -> Found:
+    return answered(analysis.get(search), options_of(analysis.study).earlier)
+
+
+def open_in(study: Study, found: Found) -> OpenLinks:
+    return open_links(found, ends_of(study), options_of(study).unknown)
+
+
+def _each_method(study: Study) -> tuple[object, ...]:
+    options = options_of(study)
+    others = [METHODS[name].name for name in dict.fromkeys(options.compare) if name != options.method]
+    return search, {name: search.lazily(study.changed_in("discover", method=name, resamples=0)) for name in others}
 
 
 @step("Comparing methods", _each_method)
-def comparison(found: tuple[Found, ...], work: Work) -> tuple[Found, ...]:
-    return found
+def comparison(first: Found, others: Mapping[str, Callable[[], Found]], work: Work) -> tuple[Found, ...]:
+    """A method that cannot run on these columns is left out, and the first result says why."""
+    results = []
+    for run in others.values():
+        try:
+            results.append(run())
+        except Refusal as refusal:
+            first = first.noting(Notice(NOT_COMPARED, f"The comparison lacks one method. {refusal.cause}"))
+    return first, *results
+
+
+def compared_in(analysis: Analysis) -> list[Found]:
+    return [answered(found, options_of(analysis.study).earlier) for found in analysis.get(comparison)]
 
 
 def no_effect_from(found: Found, question: Question) -> Refusal | None:
@@ -69,23 +123,51 @@ def no_effect_from(found: Found, question: Question) -> Refusal | None:
     return None
 
 
+def own_graph(study: Study) -> Graph | None:
+    """What the effect keeps of the analyst's graph: all that accepting the found links would keep."""
+    return None if options_of(study).test_assumptions else graph_of(without_found(study))
+
+
 def _effect_reads(study: Study) -> tuple[object, ...]:
-    return table, search, study.asked, study.estimate.method, study.seed
+    return table, search, options_of(study).earlier, study.asked, own_graph(study), study.estimate.method, study.seed
 
 
-@step("Estimating the effect under each graph", _effect_reads, after=lambda study: (about_question,))
-def effects(data: Table, found: Found, question: Question, method: str, seed: int, work: Work) -> EffectsUnder:
+@step(
+    "Estimating the effect under each graph",
+    lambda study: (*_effect_reads(study), texts_of(study)),
+    after=lambda study: (about_question,),
+)
+def effects(
+    data: Table,
+    found: Found,
+    earlier: tuple[Arrow, ...],
+    question: Question,
+    own: Graph | None,
+    method: str,
+    seed: int,
+    texts: Texts,
+    work: Work,
+) -> EffectsUnder:
     if refusal := no_effect_from(found, question):
         raise refusal
-    graphs = candidates(found.edges, found.columns, question.treatment, question.outcome)
-    return effects_under(data, question, graphs, method, seed, work)
+    graphs = candidates(answered(found, earlier), *question.ends, own)
+    return effects_under(data, question, graphs, method, seed, work, settling(data, texts, own.measured if own else ()))
 
 
 @step("Averaging the effect over sampled graphs", _effect_reads, after=lambda study: (about_question,))
-def averaged(data: Table, found: Found, question: Question, method: str, seed: int, work: Work) -> Averaged:
+def averaged(
+    data: Table,
+    found: Found,
+    earlier: tuple[Arrow, ...],
+    question: Question,
+    own: Graph | None,
+    method: str,
+    seed: int,
+    work: Work,
+) -> Averaged:
     if refusal := no_effect_from(found, question):
         raise refusal
-    return averaged_effect(data, found, question, method, seed, work)
+    return averaged_effect(data, answered(found, earlier), question, own, method, seed, work)
 
 
 def warm() -> None:
@@ -96,7 +178,8 @@ def warm() -> None:
 
 
 def output(analysis: Analysis) -> Output:
-    found, *others = analysis.get(comparison)
+    check_names(analysis.get(table), options_of(analysis.study))
+    found, *others = compared_in(analysis)
     values: dict[str, Any] = {"method": found.method, "edges": _listed(found.edges), "columns": found.columns}
     if stability := found.stability():
         values["stability"] = [vars(stability[edge]) for edge in found.edges]
@@ -105,6 +188,8 @@ def output(analysis: Analysis) -> Output:
         values["probabilities"] = [{"from": edge.a, "to": edge.b, **vars(one)} for edge, one in chances]
     if found.lagged:
         values["lagged"] = [vars(link) for link in found.lagged]
+    if (left := open_in(analysis.study, found)).lines:
+        values["open"] = _open(left)
     if others:
         values["compare"] = {other.method: _listed(other.edges) for other in others}
     if options_of(analysis.study).effects:
@@ -117,6 +202,11 @@ def output(analysis: Analysis) -> Output:
 
 def _listed(edges: tuple[MarkedEdge, ...]) -> list[list[str]]:
     return [[edge.a, edge.mark, edge.b] for edge in edges]
+
+
+def _open(left: OpenLinks) -> dict[str, Any]:
+    experiment = left.experiment and {"set": left.experiment.column, "directs": left.experiment.directs}
+    return {"links": left.lines, "deciding": left.deciding, "ask": left.ask, "experiment": experiment}
 
 
 def _average(found: Averaged) -> dict[str, Any]:

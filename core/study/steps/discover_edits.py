@@ -2,121 +2,130 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from core.base.numbers import percent
+from core.base.refusal import Refusal
 from core.discover.classes import candidates
 from core.discover.found import Found, MarkedEdge
 from core.discover.knowledge import Knowledge, knowledge_in
 from core.discover.methods import METHODS
-from core.discover.options import Arrow
+from core.discover.own_graph import FROM_QUESTION, with_found
+from core.discover.proposal import TimeOrder
+from core.discover.questions import answer_pairs
 from core.graph import graph as drawn
-from core.graph.dag import Cycle, Dag
-from core.graph.edits import add_arrow, remove_arrow
-from core.study.assumed_graph import canvas_of, graph_of
+from core.graph.dag import Dag
+from core.graph.edits import add_arrow, move, remove_arrow
+from core.study.assumed_graph import drawing_of, ends_of, graph_of
 from core.study.steps.discover import no_effect_from, options_of
+from core.study.steps.discover_own import OWN_DIRECTION, REQUIRED, SEARCHED, own_drawing, with_lists
 from core.study.steps.graph_edits import redrawn
 from core.study.study import Study
-from core.study.tiers import with_choice
 
 DRAWN_MARKS: dict[str, drawn.Mark] = {"->": "->", "--": "--", "<->": "<->", "o->": "@->", "o-o": "@-@"}
-_OWN_DIRECTION = "a search of the data, directed by you"
-_EITHER_WAY = "a search of the data, which allows either direction; the effect does not depend on it"
 
 
 def knowing(study: Study, **changes: Any) -> Study:
-    """Changes the required arrows, the forbidden ones or the tiers. A contradiction is refused."""
+    """Changes what the search is told. A contradiction is refused."""
     study = study.changed_in("discover", **changes)
-    knowledge_in(options_of(study)).check()
+    knowledge_in(options_of(study))
     return study
 
 
-def stating(study: Study, key: str, arrows: Iterable[Arrow]) -> Study:
-    """Adds to the arrows that are "required" or "forbidden"."""
-    return knowing(study, **{key: tuple(dict.fromkeys([*getattr(options_of(study), key), *arrows]))})
+def stating(study: Study, key: str, stated: Iterable[tuple[str, ...]]) -> Study:
+    """Adds to what is "required", "forbidden", "earlier" or "unknown"."""
+    return knowing(study, **{key: tuple(dict.fromkeys([*getattr(options_of(study), key), *stated]))})
 
 
-def with_tier(study: Study, chosen: Sequence[str], shown: Sequence[str] = ()) -> Study:
-    return knowing(study, tiers=with_choice(options_of(study).tiers, shown, chosen))
+def answering(study: Study, first: str, asked: Sequence[str]) -> Study:
+    return stating(study, "earlier", answer_pairs(first, asked))
+
+
+def time_order(study: Study) -> TimeOrder:
+    options = options_of(study)
+    return TimeOrder(options.background, tuple(filter(None, options.tiers)))
+
+
+def with_order(study: Study, order: TimeOrder, seen: TimeOrder) -> Study:
+    """It replaces the order `seen`, and any earlier answers that it contradicts."""
+    if time_order(study) != seen:
+        raise Refusal("The order in time was changed just before, so nothing was done.", "Look at it as it is now.")
+    answers = options_of(study).earlier
+    study = knowing(study, background=order.background, tiers=order.tiers, earlier=())
+    for pair in answers:
+        with suppress(Refusal):
+            study = stating(study, "earlier", [pair])
+    return study
 
 
 def with_knowledge(study: Study, knowledge: Knowledge) -> Study:
-    """Its arrows add to those stated. Its tiers, if it has any, replace them."""
-    study = knowing(study, tiers=knowledge.tiers or options_of(study).tiers)
+    """Its arrows add to those stated. Its tiers, if it has any, replace the order."""
+    study = with_order(study, TimeOrder((), knowledge.tiers), time_order(study)) if knowledge.tiers else study
     return stating(stating(study, "required", knowledge.required), "forbidden", knowledge.forbidden)
 
 
-def drawn_arrows(study: Study, columns: Sequence[str]) -> list[Arrow]:
-    """The arrows between columns that the analyst drew and does not doubt."""
-    edges = (graph_of(study) or drawn.Graph()).edges
-    sure = [(edge.tail, edge.head) for edge in edges if edge.mark == "->" and not edge.doubtful]
-    return [arrow for arrow in sure if set(arrow) <= set(columns)]
-
-
-def against_drawn_order(study: Study, columns: Sequence[str]) -> list[Arrow]:
-    """Every arrow that would lead back along the drawn ones, or from a later column to the treatment."""
-    dag = Dag({}, {}).with_arrows(drawn_arrows(study, columns), columns)
-    backward = [(later, name) for name in columns for later in sorted(dag.descendants([name]) - {name})]
-    if question := study.question:
-        backward += [(name, question.treatment) for name in question.later if name in columns]
-    return backward
+def with_method(study: Study, method: str) -> Study:
+    """The named methods are far slower, so none inherits another's repeats."""
+    return study.changed_in("discover", method=method, resamples=None)
 
 
 def is_accepted(study: Study, edge: MarkedEdge) -> bool:
-    key = drawn.Edge(edge.a, edge.b, DRAWN_MARKS[edge.mark]).key
-    return any(old.key == key for old in (graph_of(study) or drawn.Graph()).edges)
+    return any(old.key == _drawn(edge).key for old in (graph_of(study) or drawn.Graph()).edges)
+
+
+def brings_the_question(study: Study) -> bool:
+    """Without an arrow from the treatment to the outcome, a first link would declare that there is no effect."""
+    return study.question is not None and not with_lists(study).edges
 
 
 def accepting(study: Study, found: Found, edge: MarkedEdge) -> Study:
     """Puts one edge into the graph, in place of an arrow that points the other way."""
-    graph = _start(study)
+    graph = with_lists(study)
     if edge.mark == "->" and (edge.b, edge.a) in graph.arrows:
         graph = remove_arrow(graph, edge.b, edge.a)
-    elif (
-        graph_of(study) is None and (question := study.question) and edge.pair != {question.treatment, question.outcome}
-    ):
-        graph = canvas_of(study)
-    return _recorded(study, _with_edge(graph, edge, _origins(found).get(edge, _OWN_DIRECTION)))
+    elif brings_the_question(study) and edge.pair != set(study.asked.ends):
+        graph = add_arrow(graph, *study.asked.ends, origin=FROM_QUESTION)
+    origin = _origins(found).get(edge, OWN_DIRECTION)
+    return _recorded(study, add_arrow(graph, edge.a, edge.b, DRAWN_MARKS[edge.mark], origin=origin))
 
 
 def accepting_all(study: Study, found: Found) -> Study:
-    """Adds every edge that the graph has room for. What is already drawn wins."""
-    graph, origins = _start(study), _origins(found)
-    edges = _settled(study, found) or found.edges
-    for edge in sorted(edges, key=lambda edge: edge not in origins):
-        decided = [old for old in graph.edges if {old.tail, old.head} == edge.pair and not old.undecided]
-        if not decided:
-            with suppress(Cycle):
-                linked = any(edge.pair == other.pair for other in origins)
-                graph = _with_edge(graph, edge, origins.get(edge, _EITHER_WAY if linked else "the question"))
-    return _recorded(study, graph)
+    """Replaces whatever came from an earlier search, but for the analyst's notes and doubts. What is drawn wins."""
+    own, question = own_drawing(study), study.question
+    origins = {_drawn(edge).key: origin for edge, origin in _origins(found).items()}
+    graph = with_found(own, map(_drawn, found.edges))
+    if question and not no_effect_from(found, question):
+        first, *others = islice(candidates(found, *question.ends, own), 2)
+        graph = graph if others else first.graph
+    old, by_hand = {edge.key: edge for edge in with_lists(study).edges}, {edge.key for edge in own.edges}
+    new = [
+        replace(old.get(edge.key, edge), origin=edge.origin or origins.get(edge.key, SEARCHED))
+        for edge in graph.edges
+        if edge.key not in by_hand
+    ]
+    return _recorded(study, graph.changed(edges=[*graph.edges, *new]))
 
 
-def _settled(study: Study, found: Found) -> tuple[MarkedEdge, ...]:
-    """The found graph with every edge directed, if no choice of directions changes the question's effect."""
-    question = study.question
-    if question is None or no_effect_from(found, question):
-        return ()
-    first, *others = islice(candidates(found.edges, found.columns, question.treatment, question.outcome), 2)
-    return () if others else tuple(MarkedEdge(a, "->", b) for a, b in first.graph.arrows)
-
-
-def _start(study: Study) -> drawn.Graph:
-    return drawn.Graph() if graph_of(study) is None else canvas_of(study)
+def _drawn(edge: MarkedEdge) -> drawn.Edge:
+    return drawn.Edge(edge.a, edge.b, DRAWN_MARKS[edge.mark])
 
 
 def _origins(found: Found) -> dict[MarkedEdge, str]:
-    origins = dict.fromkeys(found.edges, f"a search of the data by “{METHODS[found.method].title}”")
+    origins = dict.fromkeys(found.edges, f"{SEARCHED} by “{METHODS[found.method].title}”")
     for edge, stability in found.support().items():
         origins[edge] += f", in {percent(stability.of(edge))} of {'sampled graphs' if found.sampled else 'resamples'}"
-    return origins | dict.fromkeys(found.required, "required by you")
-
-
-def _with_edge(graph: drawn.Graph, edge: MarkedEdge, origin: str) -> drawn.Graph:
-    return add_arrow(graph, edge.a, edge.b, DRAWN_MARKS[edge.mark], origin=origin)
+    return origins | dict.fromkeys(found.required, REQUIRED)
 
 
 def _recorded(study: Study, graph: drawn.Graph) -> Study:
-    """The search that gave the arrows becomes part of the study, so that a replay repeats it."""
-    return redrawn(study.changed_in("discover"), graph)
+    """The search becomes part of the study, so that a replay repeats it, and the sorting that bound it stays."""
+    nodes = [drawn.Node(name) for name in ends_of(study) if name not in graph]
+    places = {node.drawn_as: node.position for node in (drawing_of(study) or graph).nodes if node.position}
+    accepted = redrawn(study.changed_in("discover"), move(graph.changed(nodes=[*graph.nodes, *nodes]), places))
+    if (question := study.question) is None:
+        return accepted
+    causes = Dag({}, {}).with_arrows(graph.arrows, question.ends).ancestors([question.treatment])
+    later = [name for name in question.later if name not in causes]
+    return accepted.changed_in("question", later=later, baseline=question.baseline)

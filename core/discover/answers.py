@@ -1,0 +1,74 @@
+"""Answers to “which came first?” direct the links that a search found. They add and remove none, so none reruns it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.base.notice import Notice
+from core.base.words import quoted
+from core.discover.found import Found, MarkedEdge
+from core.discover.knowledge import Knowledge
+from core.discover.obey import obeying, obeying_with_hidden_causes
+from core.discover.options import Arrow
+from core.discover.order import PartialOrder
+from core.graph.equivalence import meek
+
+
+def answered(found: Found, earlier: Sequence[Arrow]) -> Found:
+    names = [*found.columns, *(name for pair in earlier for name in pair)]
+    order = PartialOrder(names, found.before)
+    contradicted = [pair for pair in earlier if not order.add(*pair)]
+    before = tuple((a, b) for a in found.columns for b in found.columns if a != b and order.precedes(a, b))
+    known = Knowledge(earlier=before)
+    if found.method == "fci":
+        edges = obeying_with_hidden_causes(found.edges, known, found.columns) if earlier else found.edges
+    else:
+        edges = _directed(found, order, by_meek=found.fits and bool(earlier))
+    now = {edge.pair: edge for edge in edges}
+    changed = {edge.pair: now[edge.pair] for edge in found.edges if edge != now[edge.pair]}
+    return replace(
+        found.noting(*map(_contradicted_notice, contradicted)),
+        edges=edges,
+        before=before,
+        again=tuple(tuple(changed.get(edge.pair, edge) for edge in repeat) for repeat in found.again),
+        sampled=tuple(obeying(graph, known, found.columns) if earlier else graph for graph in found.sampled),
+        chances={changed.get(edge.pair, edge): chance for edge, chance in found.chances.items()},
+    )
+
+
+def order_of(found: Found) -> PartialOrder:
+    """By what is known, and by the arrows within a row."""
+    return PartialOrder(found.columns, [*found.before, *((edge.a, edge.b) for edge in _arrows_within_a_row(found))])
+
+
+def _directed(found: Found, order: PartialOrder, by_meek: bool) -> tuple[MarkedEdge, ...]:
+    within = _arrows_within_a_row(found)
+    apart = [edge for edge in found.edges if edge.mark != "--" and edge not in within]
+    lines = [(edge.a, edge.b) for edge in found.edges if edge.mark == "--"]
+    arrows = []
+    for edge in within:
+        if edge.pair <= set(found.background) and edge not in found.required:
+            lines.append((edge.a, edge.b))
+        else:
+            arrows.append((edge.a, edge.b) if order.add(edge.a, edge.b) else (edge.b, edge.a))
+    fixed = [line for line in lines if set(line) <= set(found.background)]
+    implied, lines = order.directing([line for line in lines if line not in fixed])
+    if by_meek:
+        order = order.with_pairs(meek([*arrows, *implied], lines)[0])
+        more, lines = order.directing(lines)
+        implied += more
+    directed = (MarkedEdge(a, "->", b) for a, b in (*arrows, *implied))
+    return tuple(sorted([*apart, *directed, *(MarkedEdge.of(a, "--", b) for a, b in (*fixed, *lines))]))
+
+
+def _arrows_within_a_row(found: Found) -> list[MarkedEdge]:
+    """A cause in an earlier period may lead back to any column."""
+    lagged = {(link.cause, link.effect) for link in found.lagged}
+    return [edge for edge in found.edges if edge.mark == "->" and (edge.a, edge.b) not in lagged]
+
+
+def _contradicted_notice(pair: Arrow) -> Notice:
+    text = (
+        f"You answered that {quoted(pair[0])} came before {quoted(pair[1])}, and the rest of the study says the "
+        "opposite. That answer was not used: take it back, or correct the question or the graph."
+    )
+    return Notice("overruled", text)
