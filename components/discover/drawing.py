@@ -11,11 +11,12 @@ from components.text import plain
 from core.base.notice import Notice
 from core.discover.compare import differences, votes
 from core.discover.found import Found
+from core.discover.own_graph import EITHER_WAY
 from core.present.discover import conversation, pictures, words
 from core.study.assumed_graph import graph_of
 from core.study.steps.discover import NOT_COMPARED, assumed_by, compared_in, options_of
 from core.study.steps.discover_edits import accepting_all
-from core.study.steps.discover_own import assumptions_of
+from core.study.steps.discover_own import assumptions_of, with_lists
 
 _FOUND, _DRAWN, _METHODS = "What was found", "Against my graph", "Where methods agree"
 # Beyond this many links a whole picture is a thicket.
@@ -59,15 +60,17 @@ def show(open_study: OpenStudy, found: Found) -> str | None:
 
 def accept_all(open_study: OpenStudy, found: Found) -> None:
     if open_study.edit(lambda study: accepting_all(study, found)):
-        st.toast("The links are in your graph. Undo takes them back.", icon=":material/check:")
+        origins = [edge.origin for edge in with_lists(open_study.study).edges]
+        guessed = " Open links were given directions that do not change the effect." * (EITHER_WAY in origins)
+        st.toast(f"The links are in your graph.{guessed} Undo takes them back.", icon=":material/check:")
 
 
 def _testing(open_study: OpenStudy) -> None:
     if assumptions_of(open_study.study):
         st.toggle(
             "Test my assumptions",
-            help="The search obeys your question, your Before and After lists and the arrows that you drew. Switch this "
-            "on to see what the data say without them.",
+            help="The search obeys your question, your Before and After lists and the arrows that you drew. Switch "
+            "this on to see what the data say without them.",
             **open_study.bind(
                 "discover-test",
                 options_of(open_study.study).test_assumptions,

@@ -11,6 +11,7 @@ from components.text import plain
 from core.discover.methods import METHODS, lags_of, resamples_of
 from core.present.discover.words import title_of
 from core.study.steps.discover import options_of
+from core.study.steps.discover_edits import with_method
 
 
 def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[str]) -> None:
@@ -20,16 +21,21 @@ def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[s
 
     def bound(key: str, value: Any, blank: Any = None, disabled: bool = False) -> dict[str, Any]:
         return open_study.bind(
-            f"discover-{key}",
+            # What a method shows as its own number must never be saved for the next one.
+            f"discover-{key}" + f"-{options.method}" * (key in ("resamples", "lags")),
             value,
             lambda study, new: study.changed_in("discover", **{key: blank if new == [] else new}),
             disabled=disabled,
         )
 
+    def column(key: str, label: str, placeholder: str, hint: str) -> None:
+        chosen = getattr(options, key) if getattr(options, key) in every_column else None
+        st.selectbox(label, every_column, None, placeholder=placeholder, help=hint, **bound(key, chosen))
+
     left, right = st.columns(2, gap="large")
     with left:
         method = options.method if options.method in names else None
-        st.selectbox("Method", names, format_func=title_of, **bound("method", method))
+        st.selectbox("Method", names, format_func=title_of, **open_study.bind("discover-method", method, with_method))
         if method:
             st.caption(plain(METHODS[method].description))
         others = [name for name in names if name != method]
@@ -47,6 +53,13 @@ def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[s
         st.multiselect(
             "Columns", list(dict.fromkeys([*columns, *chosen])), placeholder="All of them", **bound("columns", chosen)
         )
+        left_out = list(options.leave_out)
+        st.multiselect(
+            "Leave out",
+            list(dict.fromkeys([*columns, *left_out])),
+            placeholder="None",
+            **bound("leave_out", left_out, ()),
+        )
         nothing_to_be_around = open_study.study.question is None and not options.around_question
         st.toggle(
             "Only those around the treatment and the outcome",
@@ -60,9 +73,13 @@ def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[s
                 hint = "The level of the independence tests. A smaller one gives fewer links."
                 levels = sorted({0.001, 0.01, 0.05, 0.1, options.alpha})
                 st.selectbox("Significance level", levels, help=hint, **bound("alpha", options.alpha))
-            if "var_lingam" in used:
-                st.number_input("Rows to look back", 1, 12, **bound("lags", lags_of(options)))
-                time = options.time if options.time in every_column else None
-                st.selectbox(
-                    "Time", every_column, None, placeholder="The date, or the file’s order", **bound("time", time)
-                )
+        if used & {"auto", "var_lingam"}:
+            with st.container(horizontal=True):
+                column("time", "Time", "The date, if any", "When each row was. Earlier rows are then searched too.")
+                if "auto" in used:
+                    column("unit", "Unit", "Found from the rows", "Whose each row is, if several share a time.")
+                hint = "With a time, how far back a cause may lie. 0 takes the rows as independent."
+                st.number_input("Periods to look back", 0, 12, help=hint, **bound("lags", lags_of(options)))
+        if "auto" in used:
+            hint = "A column that names what was set by hand in each row, or is blank. Such rows direct its links."
+            column("intervened", "Set by hand", "No experiments", hint)

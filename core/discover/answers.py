@@ -31,7 +31,6 @@ def answered(found: Found, earlier: Sequence[Arrow]) -> Found:
         before=before,
         again=tuple(tuple(changed.get(edge.pair, edge) for edge in repeat) for repeat in found.again),
         sampled=tuple(obeying(graph, known, found.columns) if earlier else graph for graph in found.sampled),
-        chances={changed.get(edge.pair, edge): chance for edge, chance in found.chances.items()},
     )
 
 

@@ -15,7 +15,7 @@ _BULGE_PER_LENGTH = (1 + _ROUNDNESS) / 4 * np.sin(np.pi / 2 * _ROUNDNESS)
 _STEPS = np.linspace(0, 1, 81)
 _CLEARANCE = 9.0
 # With more edges than this no curve is clear, so all stay straight and are drawn over the nodes.
-_MOST_ROUTED = 300
+MOST_ROUTED = 300
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def routes(edges: Sequence[Edge], positions: Mapping[str, Point], sizes: Mapping
         start, end = centres[ends]
         others = np.delete(np.arange(len(names)), ends)
         bends = _allowed(edge, taken.setdefault((ends[0], ends[1]), []), end - start)
-        for tried in (bends[:1], bends[:7], bends)[: 3 if len(edges) <= _MOST_ROUTED else 1]:
+        for tried in (bends[:1], bends[:7], bends)[: 3 if len(edges) <= MOST_ROUTED else 1]:
             controls = start + (end - start) * (1 + abs(tried)) / 2 * np.exp(-1j * np.pi / 2 * tried)
             curves = _at(start, controls[:, None], end, _STEPS)
             near = others[_overlapping(curves, centres[others], halves[others])]

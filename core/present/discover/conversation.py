@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.base.words import capitalised, counted, joined, listed, quoted
+from core.base.words import counted, joined, listed, quoted
 from core.discover.answers import answered
 from core.discover.found import Found
 from core.discover.own_graph import conflicts
@@ -25,9 +25,7 @@ def open_sentence(study: Study, found: Found, left: OpenLinks) -> str:
     """How many links have no direction, and whether that matters to the question."""
     count, deciding = len(left.lines), len(left.deciding)
     fixed = sum(edge.mark == "--" for edge in found.edges) - count
-    apart = f" Columns that were fixed from the start share {counted(fixed, 'link')} with no direction to find." * bool(
-        fixed
-    )
+    apart = f" Those among columns fixed from the start ({fixed}) have no direction to find." * bool(fixed)
     if not count:
         return f"No link remains open.{apart}" if fixed or options_of(study).earlier else ""
     remain = f"{counted(count, 'link')} {'remains' if count == 1 else 'remain'} open."
@@ -52,9 +50,9 @@ def stakes_sentence(study: Study, found: Found, asked: Sequence[str], under: Eff
         return ""
     left = {first: values_words(study, under, allowed(first)) for first in asked}
     parts = "; ".join(f"{values} with {quoted(first)} first" for first, values in left.items())
-    return f"{'The' if under.complete else 'In the graphs tried, the'} effect is {parts}." * (
-        len(set(left.values())) > 1
-    )
+    if len(set(left.values())) < 2:
+        return ""
+    return f"{'The' if under.complete else 'In the graphs tried, the'} effect is {parts}."
 
 
 def experiment_sentence(left: OpenLinks) -> str:
@@ -72,13 +70,10 @@ def experiment_sentence(left: OpenLinks) -> str:
 def account(study: Study) -> list[str]:
     """For a reader: the directions that came from the analyst, and not from the data."""
     options, assumed, sentences = options_of(study), assumptions_of(study), []
-    if assumed:
-        parts = ["the question"] * bool(study.question) + ["the graph"] * bool(own_drawing(study).edges)
-        sentences.append(
-            f"The search was not told {joined(parts, 'or')}, so as to test {'it' if len(parts) == 1 else 'them'}."
-            if options.test_assumptions
-            else f"{capitalised(joined(parts))} bound the search, so its agreement is no test of the analyst’s assumptions."
-        )
+    if assumed and options.test_assumptions:
+        sentences.append("The search was not told the study’s assumptions, so as to test them.")
+    elif assumed:
+        sentences.append("The search was told the study’s assumptions, so its agreement is no test of them.")
     if options.background:
         sentences.append(f"Taken as fixed from the start: {listed(options.background, 12)}.")
     if tiers := [listed(tier, 12) for tier in options.tiers if tier]:

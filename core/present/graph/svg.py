@@ -4,31 +4,48 @@ import cmath
 import html
 import re
 from collections.abc import Sequence
+from itertools import cycle
 
+from core.graph.detours import detour, rounded
 from core.graph.graph import Edge, Graph
+from core.graph.routing import MOST_ROUTED
 from core.present.graph.scene import COLOURS, FONT_SIZE, LINE_HEIGHT, Box, Curve, Roles, Scene, Strokes, scene, tint
 
 INK = "#1B2433"
 _MARGIN = 12
+_DISTANCES, _RADIUS = (12, 19, 15, 23), 40
 
 
 def svg(graph: Graph, roles: Roles | None = None, strokes: Strokes | None = None, extra: Sequence[Edge] = ()) -> str:
     """A whole SVG document, which `st.image` shows. `core.present.graph.colouring.roles_of` gives a study's roles."""
     picture = scene(graph, roles, strokes, extra)
-    left, top, width, height = _frame(picture)
+    detours = _detours(picture)
+    left, top, width, height = _frame(picture, detours)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left:.0f} {top:.0f} {width:.0f} {height:.0f}" '
         f'width="{width:.0f}" height="{height:.0f}" role="img" aria-label="A causal graph" text-anchor="middle" '
         f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" style="max-width:100%;height:auto">'
-        f"{''.join(map(_box, picture.boxes))}{''.join(map(_curve, picture.curves))}</svg>"
+        f"{''.join(map(_box, picture.boxes))}{''.join(map(_curve, picture.curves, detours))}</svg>"
     )
 
 
-def _frame(picture: Scene) -> tuple[float, float, float, float]:
+def _detours(picture: Scene) -> list[list[complex] | None]:
+    positions, sizes = ({box.name: getattr(box, key) for box in picture.boxes} for key in ("position", "size"))
+    # Detours round the same node keep different distances from it, so that they can be told apart.
+    margins = cycle(_DISTANCES)
+    return [
+        detour(curve.edge.tail, curve.edge.head, positions, sizes, next(margins))
+        if curve.route.crosses and len(picture.curves) <= MOST_ROUTED
+        else None
+        for curve in picture.curves
+    ]
+
+
+def _frame(picture: Scene, detours: Sequence[list[complex] | None]) -> tuple[float, float, float, float]:
     points = [complex(*box.position) + side * complex(*box.size) / 2 for box in picture.boxes for side in (-1, 1)]
-    for curve in picture.curves:
+    for curve, corners in zip(picture.curves, detours, strict=True):
         start, control, end = (complex(*point) for point in curve.route.visible)
-        points += [(1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end for t in (0.25, 0.5, 0.75)]
+        points += corners or [(1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end for t in (0.25, 0.5, 0.75)]
     xs, ys = [point.real for point in points] or [0], [point.imag for point in points] or [0]
     return min(xs) - _MARGIN, min(ys) - _MARGIN, max(xs) - min(xs) + 2 * _MARGIN, max(ys) - min(ys) + 2 * _MARGIN
 
@@ -49,13 +66,19 @@ def _box(box: Box) -> str:
     )
 
 
-def _curve(curve: Curve) -> str:
-    start, control, end = (complex(*point) for point in curve.route.visible)
-    tail, start = _end(curve.mark[0], start, control, curve.width)
-    head, end = _end(curve.mark[-1], end, control, curve.width)
+def _curve(curve: Curve, corners: list[complex] | None) -> str:
+    points = corners or [complex(*point) for point in curve.route.visible]
+    tail, start = _end(curve.mark[0], points[0], points[1], curve.width)
+    head, end = _end(curve.mark[-1], points[-1], points[-2], curve.width)
+    way = f"Q{_at(points[1])} {_at(end)}"
+    if corners:
+        turns = rounded([start, *corners[1:-1], end], _RADIUS)
+        way = (
+            "".join(f"L{_at(begin)} Q{_at(corner)} {_at(finish)} " for begin, corner, finish in turns) + f"L{_at(end)}"
+        )
     title = f"<title>{_text(curve.title)}</title>" if curve.title else ""
     return (
-        f'<g stroke="{curve.colour}" fill="{curve.colour}">{title}<path d="M{_at(start)} Q{_at(control)} {_at(end)}" '
+        f'<g stroke="{curve.colour}" fill="{curve.colour}">{title}<path d="M{_at(start)} {way}" '
         f'fill="none" stroke-width="{curve.width:.1f}"{_dashes(curve.dashed)}/>{tail}{head}</g>'
     )
 

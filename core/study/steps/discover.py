@@ -70,7 +70,8 @@ def search(
 def orderable(study: Study, data: Table, described: Profile) -> list[str]:
     """The columns worth putting in an order: those that a search would take."""
     options = options_of(study)
-    names = [name for name in searchable(data) if name not in options.leave_out]
+    apart = options.intervened, options.unit, options.time
+    names = [name for name in searchable(data) if name not in (*options.leave_out, *apart)]
     if options.columns is not None:
         return [name for name in names if name in options.columns]
     suspects = [name for name in names if described.columns[name].is_identifier and name not in ends_of(study)]
