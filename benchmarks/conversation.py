@@ -51,8 +51,8 @@ def measure(name: str, frame: pd.DataFrame) -> None:
         ]
         print(
             f"{name:14} {len(found.columns)} columns, {label}: {len(open_links(found, (), ()).lines)} of "
-            f"{len(found.edges)} links open, {fmean(ours):.1f} answers (at most {max(ours)}; {1000 * each:.0f} ms each), "
-            f"link by link {fmean(singly):.1f}"
+            f"{len(found.edges)} links open, {fmean(ours):.1f} answers (at most {max(ours)}; "
+            f"{1000 * each:.0f} ms each), link by link {fmean(singly):.1f}"
         )
 
 

@@ -30,6 +30,14 @@ def test_deci_shows_each_links_probability_and_the_averaged_effect(app):
     expect(app.main).to_contain_text(re.compile(r"Averaged over \d+ sampled graphs, the effect of “mood” on “sleep”"))
 
 
+def test_neural_notears_is_chosen_and_finds_links_that_no_straight_line_shows(app):
+    app.open("discover", bent(), discover={"method": "pc", "tiers": [["dose"], ["mood"], ["sleep"]], "resamples": 2})
+    app.unfold("More: other methods")
+    app.choose("Method", "Neural NOTEARS")
+    expect(app.main).to_contain_text("The data suggest 2 links among 3 columns, all with a direction.")
+    assert (app.study.discover.method, app.study.discover.resamples) == ("notears_mlp", None)
+
+
 class TestWithoutTheExtra:
     @pytest.fixture
     def server(self, tmp_path):

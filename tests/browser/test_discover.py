@@ -3,7 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from core.study.assumed_graph import drawing_of
-from tests.discover.worlds import collider, triangle
+from tests.discover.worlds import chain, collider, triangle
+
+ASKING = ".st-key-which-first"
 
 
 def press(app, within, label):
@@ -22,7 +24,10 @@ def test_from_a_bare_file_through_discovery_to_an_effect(app):
     app.go("discover")
     expect(app.main).to_contain_text(re.compile(r"runs from \+(0\.9|1\.0)\d* to \+(1\.9|2\.0)"))
     expect(app.main.locator(".st-key-effects-under-graphs")).to_be_visible()
-    press(app, ".st-key-deciding-0", "mood comes first")
+    with app.rerun():
+        app.main.get_by_role("button", name="Skip").click()
+    expect(app.main.locator(ASKING)).to_contain_text("1 link remains open. It can change the effect of “exercise”.")
+    press(app, ASKING, "mood")
     expect(app.main).to_contain_text("Adjusts for “mood” and “rain”.")
     app.click("Accept this graph and see the effect")
     expect(app.page).to_have_url(re.compile("/effect"))
@@ -30,11 +35,49 @@ def test_from_a_bare_file_through_discovery_to_an_effect(app):
     assert len(drawing_of(app.study).edges) == 4
 
 
+def test_an_order_is_proposed_corrected_and_confirmed(app):
+    app.open("discover", triangle().rename(columns={"mood": "age"}), discover={"resamples": 0})
+
+    def lane(title):
+        return app.main.get_by_role("group", name=title)
+
+    expect(lane("Fixed from the start")).to_contain_text("age")
+    lane("At any time").get_by_role("button", name="sleep").drag_to(lane("Step 1"))
+    expect(lane("Step 1")).to_contain_text("sleep")
+    lane("At any time").get_by_role("button", name="rain").press("Enter")
+    app.main.get_by_role("button", name="A new step before step 1").press("Enter")
+    app.click("Confirm this order")
+    expect(app.main).to_contain_text("all with a direction")
+    assert (app.study.discover.background, app.study.discover.tiers) == (("age",), (("rain",), ("sleep",)))
+
+
+def test_questions_settle_the_links_and_an_experiment_is_named_for_the_rest(app):
+    app.open("discover", chain(), discover={"resamples": 0})
+    expect(app.main.locator(ASKING)).to_contain_text("2 links remain open.")
+    press(app, ASKING, "Can’t say")
+    press(app, ASKING, "Nobody knows")
+    expect(app.main.locator(ASKING)).to_contain_text("Setting “y” at random would tell most")
+    press(app, ASKING, re.compile("^[xz]$"))
+    expect(app.main.locator(ASKING)).to_contain_text("No link remains open.")
+
+
+def test_a_search_that_fails_leaves_the_rest_of_the_report(app):
+    question = {"treatment": "exercise", "outcome": "sleep", "confounders": ["mood"]}
+    study = {"estimate": {"method": "regression"}, "checks": {"run": ["overlap"]}, "discover": {"method": "pairwise"}}
+    app.open("report", triangle(300), question=question, **study)
+    expect(app.main).to_contain_text("What the data suggest is left out.")
+    expect(app.main.frame_locator("iframe").locator("body")).to_contain_text("What is the effect of “exercise”")
+
+
 def test_arrows_are_accepted_one_by_one_or_all_in_one_edit(app):
     app.open("discover", collider().rename(columns={"a": "<b>a</b> *1*"}), graph="d -> c")
+    expect(app.main).to_contain_text("You required 1.")
+    with app.rerun():
+        app.main.get_by_text("Test my assumptions").click()
+    expect(app.main).to_contain_text("The search has c → d, against the direction in your own graph.")
     with app.rerun():
         app.main.get_by_text("Against my graph").click()
-    assert "differ in 3 links: 2 found but not drawn, 1 pointing the other way" in app.text()
+    expect(app.main).to_contain_text("differ in 3 links: 2 found but not drawn, 1 pointing the other way")
     app.click("Accept all")
     assert len(drawing_of(app.study).edges) == 3
     with app.rerun():
@@ -57,11 +100,6 @@ def test_knowledge_is_set_by_pointing_and_from_a_file_and_contradictions_are_ref
     expect(app.main).to_contain_text("all with a direction")
     app.click("Forbid")
     expect(app.main).to_contain_text("is both required and forbidden")
-    with app.rerun():
-        app.pick(app.main.locator(".st-key-tier-0"), "rain")
-    app.page.keyboard.press("Escape")
-    app.click("All the others came later")
-    assert app.study.discover.tiers == (("rain",), ("mood", "exercise", "sleep"))
     app.main.get_by_role("button", name="Read a Tetrad knowledge file").click()
     with app.rerun():
         file = {"name": "k.txt", "mimeType": "text/plain", "buffer": b"/knowledge\r\nforbiddirect\r\nrain sleep\r\n"}

@@ -1,29 +1,36 @@
 """From a found graph to the effect, and into the analyst's own graph."""
 
+import re
 from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.base.refusal import Refusal
 from core.base.work import Work
+from core.discover.answers import answered
 from core.discover.classes import candidates, consistent_extension
 from core.discover.compare import differences, votes
 from core.discover.found import Found, MarkedEdge, edges_of
 from core.estimate.under_graphs import doubted, effects_under
+from core.graph.edits import reverse_arrow
 from core.graph.equivalence import equivalence_class
 from core.graph.formats import dagitty
-from core.present.discover import under_graphs, words
+from core.identify.identification import Identification
+from core.identify.problem import Problem
+from core.present.discover import conversation, under_graphs, words
 from core.present.discover.summary import summary
 from core.question.question import Question
 from core.study.assumed_graph import drawing_of, graph_of
 from core.study.steps import discover_edits as edits
 from core.study.steps.data import table
-from core.study.steps.discover import effects, search
+from core.study.steps.discover import effects, found_in, open_in, search
 from core.study.steps.estimate import estimate
+from core.study.steps.graph_edits import edited
 from tests.discover.worlds import collider, noises, triangle
 from tests.support import analyse, run
 
@@ -46,20 +53,23 @@ def test_a_member_is_in_the_class(arrows, order):
     assert pattern(whole) == pattern(arrows)
 
 
-@settings(max_examples=60)
-@given(dags, st.permutations("abcde"))
-def test_the_candidates_give_every_effect_of_the_class(arrows, names):
-    treatment, outcome = names[:2]
+def slope(arrows, treatment, outcome, adjust):
+    """Exactly, in a straight-line model of these arrows."""
     weights = np.zeros((5, 5))
     for at, (a, b) in enumerate(arrows):
         weights["abcde".index(a), "abcde".index(b)] = 0.5 + 0.137 * at
     mixing = np.linalg.inv(np.eye(5) - weights)
-    covariances = mixing.T @ mixing
+    covariances, given = mixing.T @ mixing, ["abcde".index(name) for name in (treatment, *adjust)]
+    return round(np.linalg.solve(covariances[np.ix_(given, given)], covariances[given, "abcde".index(outcome)])[0], 6)
+
+
+@settings(max_examples=60)
+@given(dags, st.permutations("abcde"))
+def test_the_candidates_give_every_effect_of_the_class(arrows, names):
+    treatment, outcome = names[:2]
 
     def effect(dag):
-        given = ["abcde".index(name) for name in (treatment, *(a for a, b in dag if b == treatment))]
-        slopes = np.linalg.solve(covariances[np.ix_(given, given)], covariances[given, "abcde".index(outcome)])
-        return round(slopes[0], 6)
+        return slope(arrows, treatment, outcome, [a for a, b in dag if b == treatment])
 
     turned = (
         [arrow[::way] for arrow, way in zip(arrows, ways, strict=True)] for ways in product((1, -1), repeat=len(arrows))
@@ -67,18 +77,51 @@ def test_the_candidates_give_every_effect_of_the_class(arrows, names):
     members = [
         dag for dag in turned if nx.is_directed_acyclic_graph(nx.DiGraph(dag)) and pattern(dag) == pattern(arrows)
     ]
-    ours = candidates(pattern(arrows), "abcde", treatment, outcome)
+    ours = candidates(Found(pattern(arrows), columns=tuple("abcde")), treatment, outcome)
     assert {effect(one.graph.arrows) for one in ours} == set(map(effect, members))
+
+
+def test_among_links_that_are_no_class_the_treatments_true_directions_give_the_true_effect():
+    rng = np.random.default_rng(0)
+    for _ in range(400):
+        names = rng.permutation(list("abcde")).tolist()
+        arrows = [pair for pair in combinations(names, 2) if rng.random() < 0.55]
+        treatment, outcome = sorted(rng.choice(names, 2, replace=False).tolist(), key=names.index)
+        shown = [arrow for arrow in arrows if rng.random() < 0.2]
+        edges = edges_of(shown, [arrow for arrow in arrows if arrow not in shown])
+        found = answered(Found(edges, columns=tuple("abcde"), before=((treatment, outcome),), fits=False), ())
+        (true,) = (
+            one.graph
+            for one in candidates(found, treatment, outcome)
+            if all(((it.tail, it.head) in arrows) == (it.how == "kept") for it in one.choices)
+        )
+        adjust = Identification(Problem.of(true, treatment, outcome), None, (), ()).estimand.adjust
+        causes = [a for a, b in arrows if b == treatment]
+        assert slope(arrows, treatment, outcome, adjust) == slope(arrows, treatment, outcome, causes), (arrows, shown)
 
 
 def test_the_edge_that_decides_the_effect_is_asked_about_and_the_answer_settles_it():
     analysis = analyse(triangle(), **STUDY)
-    under = analysis.get(effects)
+    under, asked = analysis.get(effects), open_in(analysis.study, found_in(analysis)).ask
     assert sorted(one.value for one in under.intervals) == pytest.approx([1, 2], abs=0.1)
-    assert list(map(words.which_first, words.deciding(under))) == ["Which comes first, “exercise” or “mood”?"]
-    settled = analysis.of(edits.stating(analysis.study, "required", [("mood", "exercise")])).get(effects)
-    assert [one.value for one in settled.intervals] == pytest.approx([1], abs=0.1)
-    assert words.deciding(settled) == []
+    assert conversation.question(asked) == "Which came first: “exercise” or “mood”?"
+    settled = analysis.of(edits.answering(analysis.study, "mood", asked))
+    assert settled.has(search)
+    assert [one.value for one in settled.get(effects).intervals] == pytest.approx([1], abs=0.1)
+    assert words.deciding(settled.get(effects)) == []
+
+
+def test_an_answer_that_leaves_several_effects_is_given_their_range():
+    a, b, t, y = noises(4, 4000)
+    t = a + b + t
+    analysis = analyse(
+        pd.DataFrame({"a": a, "b": b, "t": t, "y": t + 3 * a + 6 * b + y}), question={"treatment": "t", "outcome": "y"}
+    )
+    found = Found(edges_of(["ty", "ay", "by"], ["at", "bt"]), columns=tuple("abty"), fits=False)
+    graphs = candidates(found, "t", "y")
+    under = effects_under(analysis.get(table), analysis.study.asked, graphs, "regression", 0, Work())
+    figures = re.findall(r"\+([\d.]+)", conversation.stakes_sentence(analysis.study, found, ("a", "t"), under))
+    assert list(map(float, figures)) == pytest.approx([1, 4, 2.5, 4], abs=0.2)
 
 
 def test_an_effect_too_weak_to_be_found_is_still_estimated():
@@ -123,21 +166,46 @@ def test_accepting_all_gives_the_effect_shown_and_records_the_origins():
 
 
 def test_accepting_all_leaves_a_deciding_edge_open_and_the_drawing_alone():
-    analysis = analyse(triangle(), **STUDY, graph="sleep -> rain", discover={"resamples": 0})
+    analysis = analyse(triangle(), **STUDY, graph="sleep -> rain", discover={"resamples": 0, "test_assumptions": True})
     found = analysis.get(search)
     study = edits.accepting_all(analysis.study, found)
+    assert "has rain → sleep, against the direction in your own graph" in conversation.conflicts_sentence(study, found)
     assert {edge.key for edge in graph_of(study).edges} >= {("sleep", "rain", "->"), ("exercise", "mood", "--")}
     turned = edits.accepting(study, found, MarkedEdge("rain", "->", "sleep"))
     assert ("rain", "sleep") in graph_of(turned).arrows
     assert ("sleep", "rain") not in graph_of(turned).arrows
 
 
-def test_knowledge_is_taken_from_the_drawing_and_a_column_has_one_tier():
-    study = analyse(graph="a -> b -> c  c -> d [doubtful]").study
-    assert edits.drawn_arrows(study, "abcd") == [("a", "b"), ("b", "c")]
-    assert set(edits.against_drawn_order(study, "abcd")) == {("b", "a"), ("c", "a"), ("c", "b")}
-    moved = edits.with_tier(edits.with_tier(study, ["a", "b"]), ["b", "c"])
-    assert moved.discover.tiers == (("a",), ("b", "c"))
+def test_arrows_from_an_earlier_search_give_way_and_those_turned_by_hand_do_not():
+    wrong = analyse(triangle(), **STUDY, discover={"earlier": [["exercise", "mood"]], "resamples": 0})
+    study = edits.accepting_all(wrong.study, found_in(wrong))
+    assert wrong.of(study).get(estimate).effect == pytest.approx(2, abs=0.1)
+    right = wrong.of(edits.knowing(study, earlier=[["mood", "exercise"]], leave_out=["rain"]))
+    study = edits.accepting_all(right.study, found_in(right))
+    assert "rain" not in graph_of(study)
+    assert right.of(study).get(estimate).effect == pytest.approx(right.get(effects).intervals[0].value)
+    assert right.of(study).get(estimate).effect == pytest.approx(1, abs=0.15)
+    turned = edited(study, lambda graph: reverse_arrow(graph, "mood", "exercise"))
+    assert ("exercise", "mood") in graph_of(edits.accepting_all(turned, found_in(right))).arrows
+
+
+def test_the_arrow_that_comes_with_a_first_link_is_announced_and_marked():
+    analysis = analyse(triangle(), **STUDY, discover={"resamples": 0})
+    study = edits.accepting(analysis.study, found_in(analysis), MarkedEdge("rain", "->", "sleep"))
+    assert (edits.brings_the_question(analysis.study), edits.brings_the_question(study)) == (True, False)
+    assert {edge.tail: edge.origin for edge in drawing_of(study).edges}["exercise"] == "the question"
+
+
+def test_an_unsuitable_method_leaves_the_rest_of_the_comparison():
+    result = run(collider(), discover={"compare": ["pairwise", "pc"], "resamples": 0})
+    assert list(result["discover"]["compare"]) == ["pc"]
+    assert any("at most 2 columns" in warning["text"] for warning in result["warnings"])
+    with pytest.raises(Refusal, match="Did you mean “pc”"):
+        run(collider(), discover={"compare": ["pcc"]})
+
+
+def test_another_method_does_not_inherit_the_repeats():
+    assert edits.with_method(analyse(discover={"resamples": 20}).study, "pc").discover.resamples is None
 
 
 def test_differences_and_votes():

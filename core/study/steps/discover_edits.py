@@ -126,6 +126,6 @@ def _recorded(study: Study, graph: drawn.Graph) -> Study:
     accepted = redrawn(study.changed_in("discover"), move(graph.changed(nodes=[*graph.nodes, *nodes]), places))
     if (question := study.question) is None:
         return accepted
-    causes = Dag({}, {}).with_arrows(graph.arrows, question.ends).ancestors([question.treatment])
+    causes = Dag({}, {}).with_arrows(graph.arrows, [*graph.by_name, *question.ends]).ancestors([question.treatment])
     later = [name for name in question.later if name not in causes]
     return accepted.changed_in("question", later=later, baseline=question.baseline)
