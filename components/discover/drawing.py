@@ -21,8 +21,8 @@ from core.study.steps.discover_own import assumptions_of, with_lists
 _FOUND, _DRAWN, _METHODS = "What was found", "Against my graph", "Where methods agree"
 # Beyond this many links a whole picture is a thicket.
 _LEGIBLE = 60
-# Beyond this many columns, a picture shrunk to the window's height cannot be read.
-_FITTING = 14
+# Beyond this many columns, a picture shrunk to the window's height, or to a phone's width, cannot be read.
+_FITTING, _FITTING_A_PHONE = 14, 6
 
 
 def show(open_study: OpenStudy, found: Found) -> str | None:
@@ -114,9 +114,8 @@ def _agreement(open_study: OpenStudy, found: Found, near: str | None) -> None:
 
 def _draw(picture: pictures.Picture) -> None:
     st.html(Path(__file__).with_suffix(".css"))
-    with st.container(
-        key="fits-the-window" if picture.columns <= _FITTING else "full-size", horizontal_alignment="center"
-    ):
+    size = "small" if picture.columns <= _FITTING_A_PHONE else "middling" if picture.columns <= _FITTING else "large"
+    with st.container(key=f"found-{size}", horizontal_alignment="center"):
         layout.drawing(picture.svg, "The links that the data suggest")
     lines = (
         f'<span><i style="border-top:{line.width}px {"dashed" if line.dashed else "solid"} {line.colour}"></i>'

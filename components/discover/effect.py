@@ -7,8 +7,8 @@ from components.session import OpenStudy
 from components.text import plain
 from core.discover.found import Found
 from core.estimate.under_graphs import EffectsUnder
-from core.present.discover import chances, under_graphs, words
-from core.study.steps.discover import averaged, effects, no_effect_from, own_graph
+from core.present.discover import chances, conversation, under_graphs, words
+from core.study.steps.discover import averaged, effects, no_effect_from, own_graph, sets_own_graph_aside
 from core.study.steps.discover_edits import accepting_all
 
 
@@ -34,13 +34,14 @@ def _effects(open_study: OpenStudy, found: Found, under: EffectsUnder, average: 
     layout.answer(
         opening,
         words.unseen_sentence(found, study.asked, own_graph(study)),
+        conversation.testing_sentence(study),
         *details,
         tone="warn" if words.deciding(under) else "neutral",
     )
     if len(groups) > 1 and under.intervals:
         layout.chart(under_graphs.chart(study, under), "effects-under-graphs", alt=sentence)
     layout.notices(notice for group in groups for notice in group[0].answer.notices if notice.serious)
-    if len(under.graphs) == 1 and under.intervals:
+    if len(under.graphs) == 1 and under.intervals and not sets_own_graph_aside(study):
         label = "Accept this graph and see the effect"
         hint = "Puts these links into your graph, in place of any from an earlier search. What you have drawn stays."
         if st.button(

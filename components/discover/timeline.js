@@ -8,7 +8,7 @@ class Timeline {
       this.begin();
       this.queue.push({});
     };
-    element.onkeydown = (event) => event.key === "Escape" && this.hold(null);
+    element.addEventListener("keydown", (event) => event.key === "Escape" && this.hold(null));
   }
 
   find(selector) {
@@ -23,12 +23,14 @@ class Timeline {
 
   begin() {
     ({ background: this.background, tiers: this.tiers } = structuredClone(this.data.draft));
+    // An order takes two steps at least.
+    while (this.tiers.length < 2) this.tiers.push([]);
     this.held = null;
     this.draw();
   }
 
   get order() {
-    return { background: this.background, tiers: this.tiers };
+    return { background: this.background, tiers: this.tiers.filter((tier) => tier.length) };
   }
 
   is(other) {
@@ -41,7 +43,9 @@ class Timeline {
     if (name === null) return;
     for (const list of [this.background, ...this.tiers]) if (list.includes(name)) list.splice(list.indexOf(name), 1);
     into()?.push(name);
-    this.tiers = this.tiers.filter((tier) => tier.length);
+    for (let at = this.tiers.length - 1; at >= 0 && this.tiers.length > 2; at--) {
+      if (!this.tiers[at].length) this.tiers.splice(at, 1);
+    }
     this.held = null;
     this.draw();
     this.chips.get(name).focus();
@@ -100,10 +104,6 @@ class Timeline {
     this.chips = new Map();
     const lanes = [this.lane("Fixed from the start", this.background, () => this.background, "fixed")];
     this.tiers.forEach((tier, at) => lanes.push(this.between(at), this.lane(`Step ${at + 1}`, tier, () => tier)));
-    // An order takes two steps at least.
-    for (let at = this.tiers.length; at < 2; at++) {
-      lanes.push(this.between(at), this.lane(`Step ${at + 1}`, [], () => this.newTier(this.tiers.length)));
-    }
     this.find(".steps").replaceChildren(...lanes, this.between(this.tiers.length));
     const rest = this.data.columns.filter((name) => !this.chips.has(name));
     this.find(".tray").replaceChildren(this.lane("At any time", rest, () => null));

@@ -1,4 +1,4 @@
-"""Answers to “which came first?” direct the links that a search found. They add and remove none, so none reruns it."""
+"""Answers to “which came first?” direct the links that a search found. That needs no new search."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,19 @@ from dataclasses import replace
 from core.base.notice import Notice
 from core.base.words import quoted
 from core.discover.found import Found, MarkedEdge
-from core.discover.knowledge import Knowledge
+from core.discover.knowledge import Knowledge, knowledge_in
 from core.discover.obey import obeying, obeying_with_hidden_causes
-from core.discover.options import Arrow
+from core.discover.options import Arrow, DiscoverOptions
 from core.discover.order import PartialOrder
 from core.graph.equivalence import meek
+
+
+def before_answers(options: DiscoverOptions) -> DiscoverOptions:
+    """What the search is told. An answer matters to it only where it leaves a forbidden arrow as a link's one way."""
+    told = options.changed(earlier=(), unknown=())
+    before, after = knowledge_in(told), knowledge_in(options)
+    unlinked = [(b, a) for a, b in options.forbidden if before.allows(b, a) and not after.allows(b, a)]
+    return told.changed(forbidden=(*options.forbidden, *unlinked))
 
 
 def answered(found: Found, earlier: Sequence[Arrow]) -> Found:
@@ -29,6 +37,7 @@ def answered(found: Found, earlier: Sequence[Arrow]) -> Found:
         found.noting(*map(_contradicted_notice, contradicted)),
         edges=edges,
         before=before,
+        chances={changed.get(edge.pair, edge): chance for edge, chance in found.chances.items()},
         again=tuple(tuple(changed.get(edge.pair, edge) for edge in repeat) for repeat in found.again),
         sampled=tuple(obeying(graph, known, found.columns) if earlier else graph for graph in found.sampled),
     )
@@ -49,7 +58,7 @@ def _directed(found: Found, order: PartialOrder, by_meek: bool) -> tuple[MarkedE
             lines.append((edge.a, edge.b))
         else:
             arrows.append((edge.a, edge.b) if order.add(edge.a, edge.b) else (edge.b, edge.a))
-    fixed = [line for line in lines if set(line) <= set(found.background)]
+    fixed = [line for line in lines if found.has_no_direction(*line)]
     implied, lines = order.directing([line for line in lines if line not in fixed])
     if by_meek:
         order = order.with_pairs(meek([*arrows, *implied], lines)[0])

@@ -75,6 +75,11 @@ class Found:
     def noting(self, *notices: Notice) -> "Found":
         return replace(self, notices=(*self.notices, *notices))
 
+    def has_no_direction(self, one: str, other: str) -> bool:
+        """Both were fixed from the start, or each moves the other in a later period."""
+        lagged = {(link.cause, link.effect) for link in self.lagged}
+        return {one, other} <= set(self.background) or {(one, other), (other, one)} <= lagged
+
     def strength(self, edge: MarkedEdge) -> float | None:
         """An arrow that the analyst made of a line is as likely as that line."""
         return self.chances.get(edge, self.chances.get(MarkedEdge.of(edge.a, "--", edge.b)))

@@ -18,7 +18,7 @@ _OF_BIRTH = (
     r"birth ?(year|date|place|country|order|cohort)|(year|date|place|country) of birth) ?$"
 )
 _BEFORE = r"\b(before|pre|prior|previous|baseline|initial|past|last (year|month|week|quarter))\b"
-_AFTER = r"\b(after|post|follow ?up|final|endline|later|next (year|month|week|quarter)|died|death)\b"
+_AFTER = r"\b(after|post(?! (code|office))|follow ?up|final|endline|later|next (year|month|week|quarter)|died|death)\b"
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _WAVE = re.compile(r"(?<![a-z])(?:wave|round|visit|time|year|month|week|day|[tw])[ _]?(\d{1,2})(?![\da-z])", re.I)
 Tiers = tuple[tuple[str, ...], ...]

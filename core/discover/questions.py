@@ -21,7 +21,7 @@ _STARTS = 30
 
 @dataclass(frozen=True)
 class OpenLinks:
-    # Links between background columns have no direction to find, and are not among these.
+    # Links that have no direction to find are not among these.
     lines: tuple[Arrow, ...]
     # Those whose direction can change the question's effect.
     deciding: tuple[Arrow, ...]
@@ -33,7 +33,7 @@ class OpenLinks:
 
 def open_links(found: Found, ends: Sequence[str], unknown: Sequence[Sequence[str]]) -> OpenLinks:
     """`ends` is the treatment and the outcome, if there is a question. `unknown` holds the questions passed over."""
-    lines = [line for line in split(found.edges)[1] if not set(line) <= set(found.background)]
+    lines = [line for line in split(found.edges)[1] if not found.has_no_direction(*line)]
     deciding = deciding_lines(found.edges, *ends) if ends and set(ends) <= set(found.columns) else []
     order = order_of(found)
     passed = {frozenset(pair) for group in unknown for pair in combinations(group, 2)}
@@ -87,4 +87,5 @@ def _best_question(
         return group
 
     starts = sorted(([order.place[a], order.place[b]] for a, b in lines), key=settled, reverse=True)[:_STARTS]
-    return tuple(names[column] for column in sorted(max(map(grown, starts), key=settled, default=[])))
+    best: list[int] = max(map(grown, starts), key=settled, default=[])
+    return tuple(names[column] for column in sorted(best))

@@ -26,7 +26,7 @@ def test_from_a_bare_file_through_discovery_to_an_effect(app):
     expect(app.main.locator(".st-key-effects-under-graphs")).to_be_visible()
     with app.rerun():
         app.main.get_by_role("button", name="Skip").click()
-    expect(app.main.locator(ASKING)).to_contain_text("1 link remains open. It can change the effect of “exercise”.")
+    assert "1 link remains open. It can change the effect of “exercise”." in app.text()
     press(app, ASKING, "mood")
     expect(app.main).to_contain_text("Adjusts for “mood” and “rain”.")
     app.click("Accept this graph and see the effect")
@@ -42,10 +42,12 @@ def test_an_order_is_proposed_corrected_and_confirmed(app):
         return app.main.get_by_role("group", name=title)
 
     expect(lane("Fixed from the start")).to_contain_text("age")
-    lane("At any time").get_by_role("button", name="sleep").drag_to(lane("Step 1"))
-    expect(lane("Step 1")).to_contain_text("sleep")
-    lane("At any time").get_by_role("button", name="rain").press("Enter")
+    lane("At any time").get_by_role("button", name="sleep").drag_to(lane("Step 2"))
+    expect(lane("Step 2")).to_contain_text("sleep")
+    (rain := app.main.get_by_role("button", name="rain", exact=True)).press("Enter")
+    expect(rain).to_have_attribute("aria-pressed", "true")
     app.main.get_by_role("button", name="A new step before step 1").press("Enter")
+    expect(lane("Step 1")).to_contain_text("rain")
     app.click("Confirm this order")
     expect(app.main).to_contain_text("all with a direction")
     assert (app.study.discover.background, app.study.discover.tiers) == (("age",), (("rain",), ("sleep",)))
@@ -53,19 +55,24 @@ def test_an_order_is_proposed_corrected_and_confirmed(app):
 
 def test_questions_settle_the_links_and_an_experiment_is_named_for_the_rest(app):
     app.open("discover", chain(), discover={"resamples": 0})
-    expect(app.main.locator(ASKING)).to_contain_text("2 links remain open.")
+    expect(app.main.locator(ASKING)).to_contain_text("2 links remain open")
     press(app, ASKING, "Can’t say")
     press(app, ASKING, "Nobody knows")
     expect(app.main.locator(ASKING)).to_contain_text("Setting “y” at random would tell most")
     press(app, ASKING, re.compile("^[xz]$"))
-    expect(app.main.locator(ASKING)).to_contain_text("No link remains open.")
+    expect(app.main.locator(ASKING)).to_contain_text("No link remains open")
 
 
-def test_a_search_that_fails_leaves_the_rest_of_the_report(app):
+def test_a_cancelled_search_leaves_the_rest_of_the_report(app):
     question = {"treatment": "exercise", "outcome": "sleep", "confounders": ["mood"]}
-    study = {"estimate": {"method": "regression"}, "checks": {"run": ["overlap"]}, "discover": {"method": "pairwise"}}
-    app.open("report", triangle(300), question=question, **study)
-    expect(app.main).to_contain_text("What the data suggest is left out.")
+    study = {"estimate": {"method": "regression"}, "checks": {"run": ["overlap"]}}
+    app.open("data", triangle(), question=question, discover={"method": "anm", "resamples": 500}, **study)
+    app.page.locator(".st-key-nav-discover a").click()
+    expect(app.main.get_by_role("button", name="Confirm this order")).to_be_visible()
+    app.main.get_by_role("button", name="Cancel").click()
+    expect(app.main).to_contain_text("cancelled")
+    app.go("report")
+    assert "What the data suggest is left out. The search was cancelled" in app.text()
     expect(app.main.frame_locator("iframe").locator("body")).to_contain_text("What is the effect of “exercise”")
 
 
@@ -74,10 +81,10 @@ def test_arrows_are_accepted_one_by_one_or_all_in_one_edit(app):
     expect(app.main).to_contain_text("You required 1.")
     with app.rerun():
         app.main.get_by_text("Test my assumptions").click()
-    expect(app.main).to_contain_text("The search has c → d, against the direction in your own graph.")
+    assert "The search has c → d, against the direction in your own graph." in app.text()
     with app.rerun():
         app.main.get_by_text("Against my graph").click()
-    expect(app.main).to_contain_text("differ in 3 links: 2 found but not drawn, 1 pointing the other way")
+    assert "differ in 3 links: 2 found but not drawn, 1 pointing the other way" in app.text()
     app.click("Accept all")
     assert len(drawing_of(app.study).edges) == 3
     with app.rerun():

@@ -15,6 +15,7 @@ from core.discover.classes import split
 from core.discover.found import Found, Lagged, edges_of
 from core.discover.proposal import TimeOrder, proposed
 from core.discover.questions import open_links
+from core.present.discover.conversation import open_sentence
 from core.present.discover.summary import summary
 from core.present.report.build import build_report
 from core.present.report.findings import Findings
@@ -22,6 +23,7 @@ from core.present.report.html import report_html
 from core.study.steps import discover_edits as edits
 from core.study.steps.data import profile
 from tests.discover.worlds import chain
+from tests.discover.worlds import found as found_edges
 from tests.support import analyse, run
 
 
@@ -134,7 +136,7 @@ def test_an_order_is_proposed_from_names_dates_and_the_study():
     assert proposal("mood_t10", "mood_t2", "wt71").tiers == (("mood_t2",), ("mood_t10",))
     days = pd.date_range("2024-01-01", periods=30)
     assert proposal(left=days + pd.Timedelta(days=9), came=days).tiers == (("came",), ("left",))
-    order = proposal("y", "t", "x", "spend before", "other", earlier=list(pairwise("xty")), treatment="t")
+    order = proposal("y", "t", "x", "spend before", "post_code", earlier=list(pairwise("xty")), treatment="t")
     assert order.tiers == (("x", "spend before"), ("t",), ("y",))
 
 
@@ -149,3 +151,15 @@ def test_a_new_order_drops_the_answers_against_it_and_never_overwrites_an_unseen
     assert study.discover.earlier == (("b", "c"),)
     with pytest.raises(Refusal, match="changed just before"):
         edits.with_order(study, TimeOrder(("b",)), TimeOrder())
+
+
+def test_an_answer_never_brings_back_a_forbidden_arrow():
+    assert "x -> y" in found_edges(chain(), earlier=[["x", "y"]])
+    assert not found_edges(chain(), earlier=[["x", "y"]], forbidden=[["x", "y"]]) & {"x -> y", "y -> x", "x -- y"}
+
+
+def test_columns_that_move_each_other_over_time_are_not_asked_about():
+    found = linked("ab", "bc", lagged=(Lagged("a", "b", 1, 0.5), Lagged("b", "a", 1, 0.5)))
+    left = open_links(found, (), ())
+    assert left.lines == (("b", "c"),) and answered(found, [("a", "b")]).edges == found.edges
+    assert "the link that time shows to run both ways" in open_sentence(analyse().study, found, left)

@@ -189,6 +189,21 @@ def test_arrows_from_an_earlier_search_give_way_and_those_turned_by_hand_do_not(
     assert ("exercise", "mood") in graph_of(edits.accepting_all(turned, found_in(right))).arrows
 
 
+def test_one_link_displaces_an_earlier_searchs_chain_but_not_one_drawn_by_hand():
+    old, new = Found(edges_of(["ab", "bc", "cd"]), method="auto"), Found(edges_of(["ca", "bc"]), method="auto")
+    study = edits.accepting(edits.accepting_all(analyse().study, old), new, MarkedEdge("c", "->", "a"))
+    assert set(drawing_of(study).arrows) == {("c", "a"), ("b", "c"), ("c", "d")}
+    with pytest.raises(Refusal, match="form a cycle"):
+        edits.accepting(analyse(graph="a -> b -> c").study, new, MarkedEdge("c", "->", "a"))
+
+
+def test_an_effect_that_sets_the_analysts_graph_aside_says_so():
+    options = {"resamples": 0, "effects": True}
+    for testing in (False, True):
+        analysis = analyse(triangle(), **STUDY, graph="rain -> sleep", discover=options | {"test_assumptions": testing})
+        assert ("rests on the found links alone" in " ".join(summary(analysis))) == testing
+
+
 def test_the_arrow_that_comes_with_a_first_link_is_announced_and_marked():
     analysis = analyse(triangle(), **STUDY, discover={"resamples": 0})
     study = edits.accepting(analysis.study, found_in(analysis), MarkedEdge("rain", "->", "sleep"))

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -40,6 +41,29 @@ def test_causes_stand_left_and_no_arrow_passes_a_node_unnoticed(size, density):
             met = boxes_met(picture, curve)
             assert met <= set(curve.route.crosses)
             assert size > 5 or not met
+
+
+def drawn_points(path):
+    """Along a path of lines and quadratic curves."""
+    steps, points = np.linspace(0, 1, 100)[:, None], []
+    for command, figures in re.findall(r"([MLQ])([^MLQ]+)", path):
+        *controls, end = np.array(re.findall(r"-?[\d.]+", figures), float).reshape(-1, 2)
+        start = points[-1][-1] if command != "M" else end
+        control = controls[0] if controls else (start + end) / 2
+        points.append((1 - steps) ** 2 * start + 2 * steps * (1 - steps) * control + steps**2 * end)
+    return np.vstack(points)
+
+
+def test_a_still_picture_takes_every_edge_round_the_other_nodes():
+    blocked = 0
+    for seed in range(5):
+        picture = scene(graph := random_graph(seed, 14, 0.35)[0])
+        blocked += sum(bool(boxes_met(picture, curve)) for curve in picture.curves)
+        paths = re.findall(r'<path d="([^"]+)" fill="none"', svg(graph))
+        for curve, points in zip(picture.curves, map(drawn_points, paths), strict=True):
+            others = (box for box in picture.boxes if box.name not in curve.edge.key[:2])
+            assert not any((abs(points - box.position) < np.divide(box.size, 2)).all(1).any() for box in others)
+    assert blocked
 
 
 def test_a_confounder_stands_above_its_effects():

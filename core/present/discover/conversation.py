@@ -10,7 +10,7 @@ from core.discover.questions import OpenLinks, answer_pairs
 from core.estimate.under_graphs import EffectsUnder, Under
 from core.present.discover.under_graphs import values_words
 from core.present.discover.words import edge_words
-from core.study.steps.discover import no_effect_from, options_of
+from core.study.steps.discover import no_effect_from, options_of, sets_own_graph_aside
 from core.study.steps.discover_own import assumptions_of, own_drawing
 from core.study.study import Study
 
@@ -24,15 +24,22 @@ def question(asked: Sequence[str]) -> str:
 def open_sentence(study: Study, found: Found, left: OpenLinks) -> str:
     """How many links have no direction, and whether that matters to the question."""
     count, deciding = len(left.lines), len(left.deciding)
-    fixed = sum(edge.mark == "--" for edge in found.edges) - count
-    apart = f" Those among columns fixed from the start ({fixed}) have no direction to find." * bool(fixed)
+    apart = _without_direction(found)
     if not count:
-        return f"No link remains open.{apart}" if fixed or options_of(study).earlier else ""
+        return f"No link remains open.{apart}" if apart or options_of(study).earlier else ""
     remain = f"{counted(count, 'link')} {'remains' if count == 1 else 'remain'} open."
     if study.question is None or no_effect_from(found, study.question):
         return f"{remain}{apart}"
     which = ("It cannot", "It can")[deciding] if count == 1 else f"{deciding or 'None'} of them can"
     return f"{remain} {which} change the effect of {quoted(study.question.treatment)}.{apart}"
+
+
+def _without_direction(found: Found) -> str:
+    lines = [edge for edge in found.edges if edge.mark == "--" and found.has_no_direction(edge.a, edge.b)]
+    fixed = sum(edge.pair <= set(found.background) for edge in lines)
+    kinds = (fixed, "between columns fixed from the start"), (len(lines) - fixed, "that time shows to run both ways")
+    parts = [f"the {counted(count, 'link') if count > 1 else 'link'} {which}" for count, which in kinds if count]
+    return f" There is no direction to find for {' or '.join(parts)}." if parts else ""
 
 
 def stakes_sentence(study: Study, found: Found, asked: Sequence[str], under: EffectsUnder) -> str:
@@ -53,6 +60,14 @@ def stakes_sentence(study: Study, found: Found, asked: Sequence[str], under: Eff
     if len(set(left.values())) < 2:
         return ""
     return f"{'The' if under.complete else 'In the graphs tried, the'} effect is {parts}."
+
+
+def testing_sentence(study: Study) -> str:
+    text = (
+        "While your assumptions are being tested, this rests on the found links alone. Your own answer keeps the "
+        "assumptions, even if you accept the links, so it may differ."
+    )
+    return text * sets_own_graph_aside(study)
 
 
 def experiment_sentence(left: OpenLinks) -> str:

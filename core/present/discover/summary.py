@@ -33,6 +33,7 @@ def summary(analysis: Analysis) -> list[str]:
         under = analysis.get(effects)
         sentences += chances.average_sentences(study, analysis.get(averaged)) if found.sampled else []
         sentences.append(under_graphs.range_sentence(study, under, words.ALIKE))
-        sentences += filter(None, [words.unseen_sentence(found, study.asked, own_graph(study))])
-        sentences += filter(None, [conversation.stakes_sentence(study, found, left.ask, under)])
+        unseen = words.unseen_sentence(found, study.asked, own_graph(study))
+        stakes = conversation.stakes_sentence(study, found, left.ask, under)
+        sentences += filter(None, [unseen, conversation.testing_sentence(study), stakes])
     return sentences

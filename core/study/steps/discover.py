@@ -9,7 +9,7 @@ from core.base.words import listed
 from core.base.work import Work
 from core.data.profile import Profile
 from core.data.table import Table
-from core.discover.answers import answered
+from core.discover.answers import answered, before_answers
 from core.discover.assumptions import Assumptions
 from core.discover.averaged import Averaged, averaged_effect
 from core.discover.classes import candidates
@@ -30,7 +30,7 @@ from core.study.assumed_graph import ends_of, graph_of
 from core.study.output import Output
 from core.study.step import step
 from core.study.steps.data import table
-from core.study.steps.discover_own import assumptions_of, without_found
+from core.study.steps.discover_own import assumptions_of, own_drawing, without_found
 from core.study.steps.text import Texts, settling, texts_of
 from core.study.study import Study
 
@@ -49,7 +49,7 @@ def _reads(study: Study) -> tuple[object, ...]:
     options, question = options_of(study), study.question
     centre = (question.treatment, question.outcome) if question else ()
     design = tuple(filter(None, (question.cluster, question.weights))) if question else ()
-    own = options.changed(compare=(), effects=False, earlier=(), unknown=(), test_assumptions=False)
+    own = before_answers(options).changed(compare=(), effects=False, test_assumptions=False)
     return table, own, centre, design, assumed_by(study), study.seed
 
 
@@ -127,6 +127,11 @@ def no_effect_from(found: Found, question: Question) -> Refusal | None:
 def own_graph(study: Study) -> Graph | None:
     """What the effect keeps of the analyst's graph: all that accepting the found links would keep."""
     return None if options_of(study).test_assumptions else graph_of(without_found(study))
+
+
+def sets_own_graph_aside(study: Study) -> bool:
+    """Then the effect under the found links need not be the one that accepting them gives."""
+    return options_of(study).test_assumptions and bool(own_drawing(study).edges)
 
 
 def _effect_reads(study: Study) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from core.graph.dag import Dag
 from core.graph.edits import add_arrow, move, remove_arrow
 from core.study.assumed_graph import drawing_of, ends_of, graph_of
 from core.study.steps.discover import no_effect_from, options_of
-from core.study.steps.discover_own import OWN_DIRECTION, REQUIRED, SEARCHED, own_drawing, with_lists
+from core.study.steps.discover_own import OWN_DIRECTION, REQUIRED, SEARCHED, is_found, own_drawing, with_lists
 from core.study.steps.graph_edits import redrawn
 from core.study.study import Study
 
@@ -81,8 +81,8 @@ def brings_the_question(study: Study) -> bool:
 
 
 def accepting(study: Study, found: Found, edge: MarkedEdge) -> Study:
-    """Puts one edge into the graph, in place of an arrow that points the other way."""
-    graph = with_lists(study)
+    """Puts one edge into the graph, in place of an arrow that points the other way, and of outdated ones."""
+    graph = _without_outdated(with_lists(study), found, edge)
     if edge.mark == "->" and (edge.b, edge.a) in graph.arrows:
         graph = remove_arrow(graph, edge.b, edge.a)
     elif brings_the_question(study) and edge.pair != set(study.asked.ends):
@@ -106,6 +106,17 @@ def accepting_all(study: Study, found: Found) -> Study:
         if edge.key not in by_hand
     ]
     return _recorded(study, graph.changed(edges=[*graph.edges, *new]))
+
+
+def _without_outdated(graph: drawn.Graph, found: Found, new: MarkedEdge) -> drawn.Graph:
+    """Less the arrows of an earlier search that this one lacks, and that would close a loop with the new one."""
+    if new.mark != "->" or new.a not in graph or new.b not in graph:
+        return graph
+    dag, current = Dag({}, {}).with_arrows(graph.arrows, graph.by_name), {_drawn(edge).key for edge in found.edges}
+    between = dag.ancestors([new.a]) & dag.descendants([new.b])
+    outdated = (edge for edge in graph.edges if is_found(edge) and edge.origin != FROM_QUESTION)
+    dropped = {edge.key for edge in outdated if edge.tail in between and edge.head in between} - current
+    return graph.changed(edges=[edge for edge in graph.edges if edge.key not in dropped])
 
 
 def _drawn(edge: MarkedEdge) -> drawn.Edge:
