@@ -24,6 +24,4 @@ def left_out(study: Study | None) -> set[str]:
     unused |= {page for page, used in in_use.items() if not used}
     if study.question is None:
         unused |= {"graph", "present", *(("effect", "segments") if study.scorecard is None else ())}
-    elif study.scorecard is not None and study.graph is None and study.asked.assignment.is_randomised:
-        unused.add("graph")
     return unused

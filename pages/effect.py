@@ -87,7 +87,7 @@ with st.container():
     texts.section(open_study, answer is not None)
 with picker:
     settings.question_picker(open_study)
-if open_study.study.asked.has(*NEEDS) or open_study.study.asked.second_treatment:
+if (answer and answer.estimate.arms and open_study.study.asked.has(*NEEDS)) or open_study.study.asked.second_treatment:
     with (second := st.expander("Was something else given too?", key="second", on_change="rerun")):
         if second.open and (columns := open_study.result(data.profile)):
             second_treatment.picker(open_study, columns)

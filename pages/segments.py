@@ -9,7 +9,7 @@ from components.session import OpenStudy
 from components.text import plain
 from core.present.segments.story import Story
 from core.segments.portrait import Portrait
-from core.study.steps.segments import evidence, obstacle, portrait, segments
+from core.study.steps.segments import evidence, obstacle, options_of, portrait, segments, subgroups
 
 TABS = ["By column", "Who benefits", "Is the ranking real?", "Whom to treat", "Score new rows"]
 DECIDING = TABS[3:]
@@ -50,7 +50,8 @@ with st.container():
     found = open_study.result(segments)
     picture = found and open_study.result(portrait)
     if found and picture:
-        show_answer(open_study, Story(open_study.study, found), picture)
+        named = open_study.result(subgroups) if options_of(open_study.study).subgroups else None
+        show_answer(open_study, Story(open_study.study, found, named), picture)
 if (more := st.expander("Columns, learner and leaderboard", key="segments-method", on_change="rerun")).open:
     with more:
         if found:

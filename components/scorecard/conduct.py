@@ -19,7 +19,7 @@ def beside_verdict(open_study: OpenStudy, profile: Profile, card: Scorecard | No
     """These replies decide the verdict, so they stay in view."""
     options = options_of(open_study.study)
     if options.sequential is not None:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(horizontal=True):
             _looks(open_study, profile)
     holds_back = card and any(cell.is_held_back for line in card.lines for cell in line.cells)
     if holds_back or options.lost_at_random:

@@ -39,8 +39,9 @@ def _cell(study: Study, line: Line, cell: Cell) -> str:
         for text in (scale.value(found, signed=True), scale.span(found.low, found.high))
     )
     # With few events a lift's interval leans the other way from the difference's, so the bar draws what is printed.
-    lifts = {other.arm: other.lift for other in line.cells if other.lift and isfinite(other.lift.high - other.lift.low)}
-    drawn = lifts if len(lifts) == len(line.cells) else {other.arm: other.difference for other in line.cells}
+    cells = [other.shown for other in line.cells]
+    lifts = {other.arm: other.lift for other in cells if other.lift and isfinite(other.lift.high - other.lift.low)}
+    drawn = lifts if len(lifts) == len(cells) else {other.arm: other.difference for other in cells}
     ends = [abs(end) for other in drawn.values() for end in (other.low, other.value, other.high) if isfinite(end)]
     reach, own = max(ends) or 1, drawn[cell.arm]
     low, middle, high = (50 + 48 * min(max(end / reach, -1), 1) for end in (own.low, own.value, own.high))

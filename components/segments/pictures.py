@@ -14,7 +14,7 @@ from core.present.segments.story import Story
 from core.segments.cate_data import CateData
 from core.segments.portrait import Portrait
 from core.segments.slices import MOST_SUBGROUP_COLUMNS, Along, effect_across, effect_along
-from core.study.steps.segments import evidence, more_is_better, options_of, subgroups
+from core.study.steps.segments import evidence, more_is_better, options_of
 
 
 def by_column(open_study: OpenStudy, story: Story, rows: CateData, portrait: Portrait) -> None:
@@ -69,7 +69,7 @@ def who_benefits(open_study: OpenStudy, story: Story, rows: CateData, portrait: 
             st.markdown("**Which columns drive it**")
             layout.chart(charts.drivers_chart(story, portrait), "drivers", alt=story.headline(portrait))
             st.caption("How far the effect strays from its average along each column alone, with 95% intervals.")
-    else:
+    elif not story.differing:
         st.markdown("No segments are named, because no variation was found. You can still compare groups of your own.")
     _own_subgroups(open_study, story, rows.groupable)
 
@@ -107,9 +107,12 @@ def _own_subgroups(open_study: OpenStudy, story: Story, names: Sequence[str]) ->
         help="For groups that no column holds yet, make a column on the Data page.",
         **bound(open_study, "subgroups", chosen),
     )
-    if chosen and (found := open_study.result(subgroups)) is not None:
+    if found := story.named:
         layout.chart(charts.subgroups_chart(story, found), "subgroups", alt=story.subgroups(found))
         st.caption(plain(story.subgroups(found)))
+        if gaps := charts.differences_chart(story, found):
+            st.markdown("**The differences between them**")
+            layout.chart(gaps, "differences", alt=story.widest_gap(found))
 
 
 def _strongest_first(story: Story, rows: CateData, portrait: Portrait) -> list[str]:

@@ -91,6 +91,9 @@ def _stakes(open_study: OpenStudy, story: Story) -> None:
     st.number_input(
         "Budget (% of rows)", 0.0, 100.0, step=5.0, format="%.12g", help="The most that may be treated.", **budget
     )
+    tip = "On all the rows of the list together, in the unit of the cost."
+    spend = {"value": None, "placeholder": "No limit", **bound(open_study, "money")}
+    st.number_input("Most to spend", min_value=0.0, step=100.0, format="%.12g", help=tip, **spend)
     aim = aim_of_question(study)
     st.segmented_control(
         f"Aim for {outcome}",

@@ -16,9 +16,9 @@ from core.data.formats import reading_for
 from core.data.kinds import as_numbers, values_of
 from core.data.labels import level_finder, respelt
 from core.data.lineage import inputs_of, kinds_before
-from core.data.options import Filter, Kind, OneRowEach, Preparation, Reading, Rename
+from core.data.options import Filter, Kind, OneRowEach, Preparation, Reading, Rename, WideToLong
 from core.data.prepare import ReadJoined, applied
-from core.data.read import read_table
+from core.data.read import read_as_written, read_table
 from core.data.table import Table
 
 
@@ -33,8 +33,7 @@ def read_new_rows(
     work: Work,
 ) -> Table:
     """No row is filtered out, and a step whose columns the file lacks, as it may the outcome, is passed over."""
-    settled = asdict(as_read.conventions)
-    reading = reading_for(reading, as_read.layout.file, source.name).changed(sheet=None, header_row=None, **settled)
+    reading = _reading_of(source, as_read, reading)
     table = read_table(source, reading, {name: _to_read_as(as_read, name) for name in as_read.kinds}, work)
     table = _conformed(with_names(table, respelt(as_read.kinds, table.kinds)), as_read)
     wanted = kinds_before(steps, kinds)
@@ -46,6 +45,31 @@ def read_new_rows(
         if isinstance(step, Rename) and step.column in wanted:
             wanted[step.to] = wanted.pop(step.column)
     return _conformed(table, as_prepared)
+
+
+def own_columns(
+    source: Source, new: Table, as_read: Table, reading: Reading, steps: Sequence[Preparation], work: Work
+) -> pd.DataFrame:
+    """The file's cells beside each of the `new` rows. Where steps made other rows of it, those rows' values."""
+    if any(isinstance(step, OneRowEach | WideToLong) for step in steps):
+        return new.frame
+    written = read_as_written(source, _reading_of(source, as_read, reading), work)
+    written = written.rename(columns=respelt(as_read.kinds, written.columns))
+    # A number that was read without loss goes out as one, or its minus would be taken for a formula's.
+    numbers = {
+        name: values
+        for name, column in written.items()
+        if column.str.startswith("-").any()
+        and (values := pd.to_numeric(column, errors="coerce")).count() == column.count()
+    }
+    # Stata and its like hold a date as a count, which says nothing outside them.
+    dates = [name for name in written if new.kinds.get(name) == "date" and not new.layout.delimiter]
+    return written.assign(**numbers | {name: new.frame[name] for name in dates})
+
+
+def _reading_of(source: Source | HeldTable, as_read: Table, reading: Reading) -> Reading:
+    settled = asdict(as_read.conventions)
+    return reading_for(reading, as_read.layout.file, source.name).changed(sheet=None, header_row=None, **settled)
 
 
 def _to_read_as(own: Table, name: str) -> Kind:

@@ -47,6 +47,12 @@ def read_table(
     )
 
 
+def read_as_written(source: Source | HeldTable, reading: Reading, work: Work) -> pd.DataFrame:
+    """The same rows and columns as text, so that a code keeps its leading zeros and a word its spelling."""
+    grid = _with_rows(read_grid(source, reading, None, work.here()), reading)
+    return pd.DataFrame({name: pd.array(it.as_text(), "str") for name, it in _named(grid)[0].items()}, index=grid.rows)
+
+
 def misfit(name: str, wanted: Kind) -> tuple[str, str]:
     return f"{quoted(name)} is set to be {wanted}, but it {_MISFIT.get(wanted, 'is not')}.", "Give it another kind."
 

@@ -56,7 +56,8 @@ class Attrition:
         whole = self._trimmed(seen & (self.arm == fewer), kept[fewer] * 0 + 1, 1)
         gaps = [self._trimmed(seen & (self.arm == fuller), kept[fewer] / kept[fuller], it) - whole for it in (-1, 1)]
         low, high = gaps if fuller == arm else (-gaps[1], -gaps[0])
-        return Bounds(low.value, high.value, low.se, high.se, (1 - kept[against].value, 1 - kept[arm].value))
+        base, own = (float(np.average(~seen, weights=self.weights * (self.arm == at))) for at in (against, arm))
+        return Bounds(low.value, high.value, low.se, high.se, (base, own))
 
     def _trimmed(self, rows: Flags, share: Quantity, side: int) -> Quantity:
         """The mean or the quantile of the highest `share` of these rows, or with a `side` of -1 of the lowest."""

@@ -49,6 +49,7 @@ LABELS = {
     "segments.propensity_head": "TARNet also predicts the treatment",
     "segments.cost": "Cost of treating a row",
     "segments.value": "Value of one unit",
+    "segments.money": "Most to spend",
     "segments.more_is_better": "Aim",
     "segments.rule_depth": "Questions that the rule may ask",
     "segments.identifier": "Name each row by",

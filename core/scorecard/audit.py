@@ -1,4 +1,4 @@
-"""Sample ratio mismatch (Fabijan et al., 2019) and pre-period balance. Either voids every verdict when it fails."""
+"""Sample ratio mismatch (Fabijan et al., 2019), overall and in time, and pre-period balance. Each can void the card."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.base.arrays import Floats, Ints
-from core.base.numbers import number
+from core.base.numbers import number, percent
 from core.base.refusal import Refusal, suggestion
 from core.base.words import counted, listed
 from core.base.work import Work
@@ -18,9 +18,12 @@ from core.estimate.recode import recode_treatment
 from core.learn.encoding import encode
 from core.numerics.groups import group_means
 from core.question.question import Question
+from core.scorecard.periods import periods_of
+from core.segments.groups import text_of
 
 # So strict because a failure voids the whole scorecard: a sound experiment fails each check once in a thousand.
 ALPHA = 0.001
+MOST_STRETCHES, FEWEST_EXPECTED = 10, 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Assignment:
     intended: Floats | None
     declared: bool
     earlier: pd.DataFrame
+    # For each row, when it came in.
+    times: pd.Series | None
 
     @property
     def counts(self) -> Ints:
@@ -44,19 +49,19 @@ class Assignment:
 
 
 def audit(
-    table: Table, question: Question, split: Mapping[str, float] | None, earlier: tuple[str, ...]
+    table: Table, question: Question, split: Mapping[str, float] | None, earlier: tuple[str, ...], time: str | None
 ) -> tuple[Result, ...]:
     """An empty `split` means equal shares, and None that they are not known."""
-    assigned = _assignment(table, question, split, earlier)
-    return tuple(check.examine(assigned, Work()) for check in AUDIT)
+    assigned = _assignment(table, question, split, earlier, time)
+    return tuple(check.examine(assigned, Work()) for check in (AUDIT if time else AUDIT[:2]))
 
 
 def _assignment(
-    table: Table, question: Question, split: Mapping[str, float] | None, earlier: tuple[str, ...]
+    table: Table, question: Question, split: Mapping[str, float] | None, earlier: tuple[str, ...], time: str | None
 ) -> Assignment:
     """Rows count whether or not they have an outcome, since it is the assignment that is under test."""
     name, cluster = question.treatment, question.cluster
-    frame = table.use([name, *filter(None, [cluster]), *earlier])
+    frame = table.use([name, *filter(None, [cluster, time]), *earlier])
     codes, arms = recode_treatment(frame[name], table.kinds[name], question)
     if not arms:
         remedy = f'Read it as a category, on the Data page ([columns] "{name}" = "category").'
@@ -73,7 +78,8 @@ def _assignment(
         else:
             arm, unit = arm[first], member
     intended = None if split is None else _intended(arms, split, name)
-    return Assignment(arms, arm, unit, cluster, crossed, intended, bool(split), frame.loc[known, list(earlier)])
+    times = frame.loc[known, time] if time else None
+    return Assignment(arms, arm, unit, cluster, crossed, intended, bool(split), frame.loc[known, list(earlier)], times)
 
 
 def _intended(arms: tuple[str, ...], split: Mapping[str, float], treatment: str) -> Floats:
@@ -133,6 +139,31 @@ def _sample_ratio_mismatch(assigned: Assignment, work: Work) -> Evidence:
     )
 
 
+def _steady_split(assigned: Assignment, work: Work) -> Evidence:
+    from scipy.stats import chi2_contingency
+
+    assert assigned.times is not None
+    rank, times = periods_of(assigned.times)
+    first = pd.Series(rank).groupby(assigned.unit).min().to_numpy()
+    count = min(MOST_STRETCHES, int(assigned.counts.min()) // FEWEST_EXPECTED)
+    ends = np.unique(np.quantile(first, np.linspace(0, 1, max(count, 1) + 1)[1:], method="lower"))
+    if len(ends) < 2:
+        return Evidence("skipped", "Too few came in at different times.")
+    counts = pd.crosstab(np.searchsorted(ends, first), assigned.arm).to_numpy()
+    test = chi2_contingency(counts)
+    sentence, advice = "The arms’ shares stayed the same over time.", ""
+    if test.pvalue < ALPHA:
+        arm = int(((counts - test.expected_freq) ** 2 / test.expected_freq).sum(axis=0).argmax())
+        shares = counts[:, arm] / counts.sum(axis=1)
+        then, later = (
+            f"{percent(shares[at])} around {text_of(times[ends[at]])}"
+            for at in sorted((shares.argmin(), shares.argmax()))
+        )
+        sentence = f"The share of “{assigned.arms[arm]}” went from {then} to {later}, far beyond chance."
+        advice = "The arms then differ in when they came, which can fake any result. Keep only a time with one split."
+    return Evidence(graded(test.pvalue < ALPHA, False), sentence, advice, figures={"p_value": float(test.pvalue)})
+
+
 def _earlier(assigned: Assignment, work: Work) -> Evidence:
     from scipy.special import ndtr
 
@@ -180,5 +211,12 @@ AUDIT: tuple[Check[Assignment], ...] = (
         _earlier,
         lambda assigned: None if assigned.earlier.shape[1] else "No metric has earlier values.",
         misses="A later column that the treatment barely moved.",
+    ),
+    Check(
+        "steady_split",
+        "The split over time",
+        "An arm that was ramped up, added or paused, and so was given at other times than the control.",
+        _steady_split,
+        misses="A small change in the shares.",
     ),
 )

@@ -9,11 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from core.base.arrays import Flags
 from core.base.refusal import Refusal
-from core.base.words import counted
 from core.base.work import Work
 from core.data.table import Table
 from core.estimate.inference import Interval, Quantity
@@ -22,6 +20,7 @@ from core.estimate.together import among
 from core.scorecard.cell import lift_of
 from core.scorecard.experiment import cuped
 from core.scorecard.looks import Looks
+from core.scorecard.periods import periods_of
 from core.scorecard.result import Line
 
 MOST_LOOKS = 30
@@ -63,7 +62,7 @@ class History:
 
 def history_of(table: Table, name: str, sample: Sample, line: Line, looks: Looks, work: Work) -> History:
     """The last look is the scorecard's own line. Earlier ones use the baseline in a straight line."""
-    rank, times = _periods(table, name, sample)
+    rank, times = periods_of(table.use([name])[name].loc[sample.rows])
     rows, arms = np.bincount(rank).cumsum(), sample.arms[1:]
 
     def effects(means: Sequence[Quantity], count: int) -> dict[str, Effect]:
@@ -80,7 +79,7 @@ def history_of(table: Table, name: str, sample: Sample, line: Line, looks: Looks
     ends = np.unique(np.linspace(0, len(times) - 1, MOST_LOOKS).round().astype(int))[:-1].tolist()
     now = Look(times[-1], len(sample), {cell.level: Effect(cell.difference, cell.lift) for cell in line.cells})
     seen = (*filter(None, work.map(look, ends, "Going through the days")), now)
-    middle = int(np.abs(rows[:-1] - len(sample) / 2).argmin())
+    middle = int(np.abs(rows - len(sample) / 2).argmin())
     halves = [_means(sample, own) for own in (rank <= middle, rank > middle)]
     if not halves[0] or not halves[1]:
         return History(seen, times[middle], {})
@@ -105,28 +104,10 @@ def _trend(early: Effect, late: Effect, changes: Sequence[Interval]) -> Trend:
     return "fades" if abs(late.difference.value) < abs(early.difference.value) else "grows"
 
 
-def _periods(table: Table, name: str, sample: Sample) -> tuple[np.ndarray, list[Any]]:
-    """Each row's period, counted from 0, and the periods. Times of day count only within a day or two."""
-    column = table.use([name])[name].loc[sample.rows]
-    if table.kinds[name] not in ("date", "number", "ordinal") and not _has_order(column):
-        cause = f"“{name}” is read as {table.kinds[name]}, which puts the rows in no order."
-        raise Refusal(cause, "Choose a date or a number, such as the day on which each row came in.")
-    if blanks := int(column.isna().sum()):
-        raise Refusal(f"“{name}” is blank in {counted(blanks, 'row')}.", "Fill those blanks, or choose another column.")
-    if column.dtype.kind == "M" and (days := column.dt.normalize()).nunique() > 2:
-        column = days
-    rank, times = pd.factorize(column, sort=True)
-    if len(times) < 2:
-        raise Refusal(f"“{name}” has only one value, so there is no history yet.", "Come back with more rows.")
-    return rank, times.tolist()
-
-
-def _has_order(column: pd.Series) -> bool:
-    return column.dtype == "category" and (column.cat.ordered or column.cat.categories.dtype.kind in "iuf")
-
-
 def _means(sample: Sample, rows: Flags) -> Sequence[Quantity] | None:
     """None while these rows are too few to compare."""
+    if not rows.any():
+        return None
     some = sample.take(rows)
     if some.units.min() >= FEWEST_UNITS:
         with suppress(Refusal):

@@ -83,6 +83,12 @@ class Cell:
         return self.verdict == "open" and self.loss is not None and self.loss.holds_back
 
     @property
+    def shown(self) -> "Cell":
+        """With the intervals that its verdict rests on, where its own would suggest another."""
+        loss = self.loss if self.is_held_back else None
+        return replace(self, difference=loss.difference, lift=loss.lift) if loss else self
+
+    @property
     def is_short(self) -> bool:
         """Clearly better, but not clearly by enough."""
         return self.verdict in ("open", "flat") and self.difference.excludes_zero and not self.is_held_back

@@ -71,6 +71,11 @@ class CateData:
         return self.fits.weights
 
     @property
+    def cases(self) -> float:
+        """How many the rows stand for, by their weights or sizes."""
+        return len(self) * self.sample.weight_unit
+
+    @property
     def row_weights(self) -> Floats:
         """For shares of the rows, where `weights` count something else."""
         return self.weights

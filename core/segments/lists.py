@@ -12,7 +12,7 @@ from core.base.refusal import Refusal
 from core.base.words import counted, listed, quoted
 from core.data.profile import is_named_as_identifier
 from core.data.table import Table
-from core.segments.decision import Stakes, recommend
+from core.segments.decision import Stakes
 from core.segments.effects import Cates, Segments
 
 SETTING = "setting: "
@@ -60,7 +60,7 @@ def with_settings(listing: pd.DataFrame, settings: Mapping[str, object]) -> pd.D
 
 
 def score(new: Table, found: Segments, stakes: Stakes | None, identifier: str | None, seed: int) -> Scored:
-    """The budget is a share of these rows. Without stakes, nothing is recommended."""
+    """The budgets are for these rows. Without stakes, nothing is recommended."""
     if lacking := [name for name in found.by if name not in new.kinds]:
         cause = f"The new rows lack {listed(lacking)}, which the effect may vary with."
         raise Refusal(cause, "Add each, or the columns that it is made from, under the study's names.")
@@ -70,7 +70,8 @@ def score(new: Table, found: Segments, stakes: Stakes | None, identifier: str | 
     effects = model.effects(frame)
     arm = None
     if stakes:
-        arm = recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), stakes.budget, seed)
+        budget = stakes.limits(found.arms, len(frame))
+        arm = budget.recommend(stakes.net(effects.values, found.arms), np.ones(len(frame)), seed)
     oddities = model.support.oddities(frame, model.encoder.transform(frame).values)
     listing = row_list(new.frame[[identifier] if identifier in new.kinds else []], effects, arm, found.arms)
     notices = new.notices_about(found.by)
@@ -81,6 +82,17 @@ def score(new: Table, found: Segments, stakes: Stakes | None, identifier: str | 
         )
         notices = (*notices, Notice("extrapolation", text))
     return Scored(listing.assign(unusual=oddities), notices)
+
+
+def with_own_columns(listing: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
+    """Adds the file's columns after the figures, or in the place of an identifier that is already there."""
+    figures = {"row", "effect", "low", "high", "treat", "best", "unusual"}
+    own = {
+        f"{name} (in the file)" if name in figures or (name in listing and ": " in name) else name: column.array
+        for name, column in written.loc[listing["row"]].rename(columns=str).items()
+        if not str(name).startswith(SETTING) and f"{name} (identifier)" not in listing
+    }
+    return listing.assign(**own)
 
 
 def _names_rows(column: pd.Series) -> bool:

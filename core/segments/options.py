@@ -22,6 +22,8 @@ class SegmentsOptions(Options):
     more_is_better: bool | None = None
     # The largest share of rows that may be treated.
     budget: float = Field(default=1.0, ge=0, le=1)
+    # The most that may be spent on all the rows together, in the unit of the cost.
+    money: float | None = Field(default=None, ge=0)
     # How many questions the short rule may ask of a row.
     rule_depth: int = Field(default=2, ge=1, le=3)
     # Columns that divide the rows into the analyst's own subgroups.
@@ -30,3 +32,7 @@ class SegmentsOptions(Options):
     identifier: str | None = None
     # Whether to fit every learner and rank them.
     compare: bool = False
+
+    @property
+    def has_stakes(self) -> bool:
+        return bool(self.cost) or self.value != 1 or self.budget != 1 or self.money is not None

@@ -7,8 +7,9 @@ import pandas as pd
 
 from core.base.arrays import Floats
 from core.estimate.inference import Interval
+from core.segments.budget import Budget
 from core.segments.cate_data import CateData
-from core.segments.decision import Stakes, policy_of, policy_value
+from core.segments.decision import Stakes, policy_value
 from core.segments.effects import Segments
 from core.segments.training import some_rows
 from core.segments.tree import Path, Questions, members
@@ -43,13 +44,14 @@ def policy_tree(data: CateData, found: Segments, stakes: Stakes, depth: int, see
     frame, weights = data.frame, data.weights
     some = some_rows(len(frame), MOST_ROWS, seed)
     final = stakes.net(found.effects.values, found.arms)
+    budget = stakes.limits(found.arms, data.cases)
     questions = Questions.about(frame.iloc[some], final[some], weights[some])
 
     def clauses_for(net: Floats) -> tuple[Clause, ...]:
-        trees = (
-            _paths(questions, net[some] - hurdle, weights[some], depth) for hurdle in _hurdles(net, weights, stakes)
+        rules = (
+            _clauses(_paths(questions, net[some] - hurdle, weights[some], depth), frame, net, weights, budget, hurdle)
+            for hurdle in _hurdles(net, weights, budget)
         )
-        rules = (_clauses(paths, frame, net, weights, stakes.budget) for paths in trees)
         return max(rules, key=lambda clauses: sum(one.share * one.reached * one.net for one in clauses))
 
     policy = np.zeros(final.shape)
@@ -57,17 +59,19 @@ def policy_tree(data: CateData, found: Segments, stakes: Stakes, depth: int, see
         for clause in clauses_for(stakes.net(effects.astype(float), found.arms)):
             policy[members(clause.conditions, frame) & (found.folds == fold), clause.arm - 1] = clause.reached
     rewards = stakes.net(data.scores, found.arms)
-    full = policy_of(stakes.net(found.held_out, found.arms), weights, stakes.budget)
+    full = budget.policy(stakes.net(found.held_out, found.arms), weights)
     gain, loss = (policy_value(data, part, rewards) for part in (policy, full - policy))
     return Rule(clauses_for(final), gain, loss)
 
 
-def _hurdles(net: Floats, weights: Floats, stakes: Stakes) -> list[float]:
+def _hurdles(net: Floats, weights: Floats, budget: Budget) -> list[Floats]:
     """Under a budget, a group must beat the next row in line. A coarse one may not, so lower bars are tried too."""
-    if stakes.budget == 1:
-        return [0.0]
-    next_in_line = float(np.quantile(net.max(axis=1), 1 - stakes.budget, weights=weights, method="inverted_cdf"))
-    return [part * next_in_line for part in (1, 0.8, 0.4)] if next_in_line > 0 else [0.0]
+    few = slice(None, None, len(net) // MOST_ROWS + 1)
+    bar = budget.prices(net[few], weights[few])[0] * budget.costs
+    if budget.share < 1:
+        best = (net - bar).max(axis=1)
+        bar = bar + max(float(np.quantile(best, 1 - budget.share, weights=weights, method="inverted_cdf")), 0)
+    return [part * bar for part in (1, 0.8, 0.4)] if bar.any() else [bar]
 
 
 def _paths(questions: Questions, margin: Floats, weights: Floats, depth: int) -> list[Path]:
@@ -79,15 +83,20 @@ def _best_action(sums: Floats) -> Floats:
     return np.maximum(sums[..., 1:].max(axis=-1), 0)
 
 
-def _clauses(paths: list[Path], frame: pd.DataFrame, net: Floats, weights: Floats, budget: float) -> tuple[Clause, ...]:
+def _clauses(
+    paths: list[Path], frame: pd.DataFrame, net: Floats, weights: Floats, budget: Budget, hurdle: Floats
+) -> tuple[Clause, ...]:
     shares = np.array([members(path, frame) for path in paths]) * weights / weights.sum()
     sizes = shares.sum(axis=1)
     means = shares @ net / sizes[:, None]
-    clauses = []
-    for at in np.argsort(-means.max(axis=1), kind="stable"):
-        if means[at].max() > 0 and budget > 1e-9:
-            reached = 1.0 if budget > sizes[at] - 1e-9 else budget / sizes[at]
-            best = int(means[at].argmax())
+    merits = np.where(means > 0, means - hurdle, -np.inf)
+    clauses, rows, money = [], budget.share, budget.money
+    for at in np.argsort(-merits.max(axis=1), kind="stable"):
+        best = int(merits[at].argmax())
+        cost = float(budget.costs[best])
+        room = min(rows, money / cost) if cost > 0 else rows
+        if means[at, best] > 0 and room > 1e-9:
+            reached = 1.0 if room > sizes[at] - 1e-9 else room / sizes[at]
             clauses.append(Clause(paths[at], best + 1, float(sizes[at]), float(reached), float(means[at, best])))
-            budget -= sizes[at]
+            rows, money = rows - reached * sizes[at], money - reached * sizes[at] * cost
     return tuple(clauses)

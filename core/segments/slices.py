@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from core.numerics.splines import natural_spline
 from core.segments.cate_data import CateData
 from core.segments.groups import groups_of, positions_of
 from core.segments.ranking import interval_frame
+from core.segments.variation import SIGNIFICANCE
 
 # A group with fewer rows or clusters than this in either arm gets no estimate.
 FEWEST_UNITS = 3
@@ -41,6 +43,13 @@ class Subgroups:
     groups: pd.DataFrame
     # For each column, against the same effect in all its groups, with Bonferroni's correction over columns.
     p_values: dict[str, float]
+    # For the analyst's own: the columns column, group, against, value, low, high and p_value, for every two groups of
+    # a column, the higher first. Intervals hold all together, and `p_values` are then the least of these.
+    differences: pd.DataFrame | None = None
+
+    @property
+    def differing(self) -> list[str]:
+        return [name for name, p_value in self.p_values.items() if p_value < SIGNIFICANCE]
 
 
 def effect_along(data: CateData, name: str) -> Along:
@@ -75,6 +84,27 @@ def effect_across(data: CateData, first: str, second: str) -> pd.DataFrame:
 
 
 def subgroups(data: CateData, names: Sequence[str], count: int = _RANGES) -> Subgroups:
+    return _subgroups(data, names, count)[0]
+
+
+def compared(data: CateData, names: Sequence[str]) -> Subgroups:
+    """With the differences between groups. A column's groups differ just when some such interval excludes 0."""
+    found, effects = _subgroups(data, names, _RANGES)
+    labels = found.groups.loc[list(effects), ["column", "group"]].to_numpy()
+    values = [effect.value for effect in effects.values()]
+    highest_first = sorted(range(len(values)), key=lambda at: (list(found.p_values).index(labels[at, 0]), -values[at]))
+    pairs = [(one, other) for one, other in combinations(highest_first, 2) if labels[one, 0] == labels[other, 0]]
+    each = np.eye(len(values))
+    gaps = band(list(effects.values()), np.array([each[one] - each[other] for one, other in pairs])) if pairs else []
+    rows = [(*labels[one], labels[other, 1]) for one, other in pairs]
+    differences = pd.DataFrame(rows, columns=["column", "group", "against"]).join(interval_frame(gaps))
+    differences["p_value"] = np.array([gap.p_value for gap in gaps])
+    least = differences.groupby("column")["p_value"].min()
+    return Subgroups(found.groups, {name: float(least.get(name, np.nan)) for name in found.p_values}, differences)
+
+
+def _subgroups(data: CateData, names: Sequence[str], count: int) -> tuple[Subgroups, dict[int, Quantity]]:
+    """And the effects of the groups that have one, by position."""
     names = list(dict.fromkeys(names))
     if len(names) > MOST_SUBGROUP_COLUMNS:
         raise Refusal(f"Subgroups can come from {MOST_SUBGROUP_COLUMNS} columns at most.", "Choose fewer.")
@@ -89,7 +119,7 @@ def subgroups(data: CateData, names: Sequence[str], count: int = _RANGES) -> Sub
         same = [effect for at, effect in effects.items() if labels[at][0] == name]
         gaps = [effect - same[0] for effect in same[1:]]
         p_values[name] = min(joint_p_value(gaps) * len(names), 1.0) if gaps else np.nan
-    return Subgroups(pd.DataFrame(labels, columns=["column", "group"]).join(estimates), p_values)
+    return Subgroups(pd.DataFrame(labels, columns=["column", "group"]).join(estimates), p_values), effects
 
 
 def column_by_column(data: CateData) -> dict[str, Subgroups]:

@@ -98,7 +98,17 @@ def test_a_blank_means_no_only_for_a_whole_control_and_no_take_up_gives_no_figur
     assert cell(scored(frame.assign(took=frame.index % 2), took="took"))["complier_effect"] is None
 
 
-def test_a_design_that_is_switched_back_to_chosen_keeps_its_graph_page():
+def test_a_scorecard_keeps_its_graph_page_however_the_treatment_came_about():
     question = {"treatment": "on", "outcome": "y", "unit": "shop", "time": "week"}
     study = with_assignment(Study.of({"question": question, "scorecard": {}}), Chosen, {})
-    assert "graph" not in left_out(study) and "graph" in left_out(study.changed_in("question", confounders=[]))
+    assert "graph" not in left_out(study) | left_out(study.changed_in("question", confounders=[]))
+
+
+def test_the_report_does_not_say_to_adopt_a_win_that_costs_more_than_it_brings():
+    sections = {
+        "scorecard": {"better": "higher"},
+        "segments": {"by": ["spend before"], "cost": 5, "learner": "linear_dml"},
+    }
+    analysis = analyse(experiment(1500, arms=TWO), question=QUESTION, checks={"run": []}, **sections)
+    cover = build_report(Findings(analysis)).cover
+    assert cover.answer.startswith("“blue” raised") and cover.action.startswith("Treat nobody")

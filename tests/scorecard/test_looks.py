@@ -11,7 +11,7 @@ from core.present.summary import summary
 from core.scorecard.looks import Looks
 from core.study.steps.scorecard import history, scorecard, unsaid_looks
 from tests.scorecard.worlds import QUESTION, cell, experiment, scored
-from tests.support import analyse
+from tests.support import analyse, run
 
 TWO = ("old", "blue")
 
@@ -127,3 +127,18 @@ def test_a_time_that_orders_no_rows_is_refused(came, cause):
     frame = experiment(300).assign(came=np.resize(came, 300))
     with pytest.raises(Refusal, match=cause):
         analyse(frame, question=QUESTION, scorecard={"time": "came"}).get(history)
+
+
+def test_the_first_day_is_a_history_of_one_look():
+    analysis = analyse(experiment(300).assign(came="2026-03-01"), question=QUESTION, scorecard={"time": "came"})
+    assert len(analysis.get(history).looks) == 1 and not analysis.get(history).fading
+    assert "too early to tell whether" in " ".join(summary(analysis, ())["Scorecard"])
+    assert build_report(Findings(analysis)).cover
+
+
+def test_an_arm_that_was_ramped_up_on_a_rising_level_wins_nothing():
+    frame = by_day(lambda day: 0, lambda day: 20 + day)
+    ramped = frame[((frame.arm == "blue") == (frame.came >= "2026-03-07")) | (frame.index % 2 == 0)]
+    assert cell(scored(ramped, split_unknown=True))["verdict"] == "win"
+    output = run(ramped, question=QUESTION, scorecard={"split_unknown": True, "time": "came"}, checks={"run": []})
+    assert cell(output)["verdict"] == "void" and output["checks"]["steady_split"]["status"] == "fail"

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.present.report.build import build_report
+from core.present.report.findings import Findings
 from core.present.segments.advice import Advice
 from core.present.segments.story import Story
-from core.segments.decision import policy_of, recommend
+from core.segments.budget import Budget, policy_of, recommend
 from core.segments.tree import Questions, members, squared_mean
 from core.study.steps.segments import decision, rule, segments
 from tests.segments.worlds import covers, study_of, varied, world
@@ -94,3 +96,43 @@ def test_a_plan_is_not_compared_with_itself(stepped, cost, kept):
     analysis = varied(stepped[1], cost=cost)
     advice = Advice(Story(analysis.study, analysis.get(segments)), analysis.get(decision))
     assert [label.split()[-1] for label in advice.comparisons] == kept
+
+
+def test_money_for_one_treatment_is_a_share_of_the_rows(stepped):
+    rows = len(stepped[0])
+    by_money, by_rows = (varied(stepped[1], cost=2, **it) for it in ({"money": 0.4 * rows}, {"budget": 0.2}))
+    assert (by_money.get(decision).arm == by_rows.get(decision).arm).all()
+    assert by_money.get(decision).spent == pytest.approx(0.4 * rows) and "uses up the budget" in action(by_money)
+    assert by_money.get(rule).gain.value == pytest.approx(by_rows.get(rule).gain.value)
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+@pytest.mark.parametrize("ties", [False, True])
+def test_money_for_several_treatments_buys_what_a_linear_programme_would(share, ties):
+    from scipy.optimize import linprog
+
+    costs, ones = np.array([0.5, 2, 7]), np.ones(200)
+    net = np.random.default_rng(0).normal(size=(200, 3)) * (not ties) + [1, 2.5, 4]
+    limits = np.vstack([np.kron(np.eye(200), np.ones(3)), np.tile(costs, 200), np.ones(600)])
+    best = -linprog(-net.ravel(), limits, [*ones, 300, 200 * share]).fun
+    budget = Budget.of(share, costs, 1.5)
+    arm = budget.recommend(net, ones, 0)
+    assert (budget.policy(net, ones) * net).sum() == pytest.approx(best)
+    assert np.r_[0, costs][arm].sum() <= 300 and (arm > 0).mean() <= share
+    assert np.c_[0 * ones, net][np.arange(200), arm].sum() > best - 5
+
+
+def test_the_report_says_who_gets_which_and_at_what_cost_and_value():
+    frame = world(rows=1500).assign(t=np.resize(["none", "call", "mail"], 1500))
+    frame["y"] = frame.y - frame.truth + 2 * (frame.t != "none") + 3 * ((frame.t == "call") == (frame.b > 0))
+    frame.loc[frame.t == "none", "y"] -= 3 * (frame.b <= 0)
+    question = {"control": "none", "treated": "call", "confounders": [], "baseline": ["a", "b", "c"]}
+    analysis = study_of(frame, question, cost={"call": 2, "mail": 0.5}, value=3)
+    said = build_report(Findings(analysis)).cover.action
+    assert said.startswith("Treat everybody with “call” or “mail”") and "Give “call” to those where “b” is over" in said
+    assert "a value of 3 a unit, and treating to cost 2 a row for “call” and 0.5 a row for “mail”" in said
+    limited = varied(analysis, money=1000)
+    advice = Advice(Story(limited.study, limited.get(segments)), limited.get(decision))
+    assert list(advice.comparisons)[1] == "Over “mail” for all"
+    assert 998 < limited.get(decision).spent <= 1000
+    assert sum(it.share * it.reached * [2, 0.5][it.arm - 1] for it in limited.get(rule).clauses) <= 1000.001 / 1500

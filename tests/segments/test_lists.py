@@ -90,3 +90,17 @@ def test_a_list_records_its_settings_on_every_row(score, tmp_path):
 def test_a_list_names_the_level_that_its_aim_speaks_of():
     analysis = study_of(world(rows=300).assign(y=lambda rows: 1 + (rows.y > 1)), learner="linear_dml")
     assert set(own_list(analysis)["setting: outcome"]) == {"y = 2"}
+
+
+def test_a_scored_file_keeps_its_own_columns_as_they_were_written(score):
+    own = {"ref": ["007", "0042"], "effect": ["x", ""], "region": ["West", "north"], "a": ["-1.5", "0.25"]}
+    rows = pd.read_csv(io.StringIO(score(NEW | own)[1]), dtype=str, keep_default_na=False)
+    assert rows[["ref", "effect (in the file)", "region", "a"]].to_numpy().T.tolist() == list(own.values())
+    assert rows.columns[:5].tolist() == ["row", "effect", "low", "high", "treat"] and "b" not in rows
+
+
+def test_a_scored_stata_file_keeps_its_dates_as_dates(score, tmp_path, capsys):
+    rows = pd.DataFrame(NEW | {"joined": pd.to_datetime(["2023-01-05", "2024-02-29"])})
+    rows.to_stata(tmp_path / "new.dta", convert_dates={"joined": "td"}, write_index=False)
+    assert score_rows(tmp_path / "study.toml", tmp_path / "new.dta") == 0
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out)).joined.tolist() == ["2023-01-05", "2024-02-29"]

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from core.base.refusal import Refusal
 from core.present.segments import charts
 from core.present.segments.story import Story
+from core.present.segments.summary import summary
 from core.segments.groups import groups_of, questions_of
 from core.segments.slices import effect_across, effect_along
-from core.study.steps.segments import evidence, portrait, segments, subgroups
+from core.study.steps.segments import evidence, output, portrait, segments, subgroups
 from tests.segments.worlds import covers, study_of, varied, world
 
 
@@ -96,3 +97,14 @@ def test_rows_that_lack_a_confounder_get_no_effect_of_their_own():
     groups = study_of(frame, subgroups=["a"]).get(subgroups).groups
     assert groups.value.isna().sum() == 1
     assert all(covers(group, 1) for group in groups.dropna().itertuples())
+
+
+def test_named_subgroups_get_their_difference_and_have_the_last_word():
+    frame = world(lambda rows: 1 + 0.8 * (rows.index % 2)).assign(gender=np.resize(["f", "m"], 1500))
+    question = {"confounders": ["a", "b", "c", "gender"]}
+    analysis = study_of(frame, question, by=["b", "c"], subgroups=["gender"])
+    found, said = output(analysis).values["segments"], " ".join(summary(analysis))
+    (gap,) = found["differences"]
+    assert (gap["group"], gap["against"]) == ("m", "f") and 0 < gap["low"] < 0.8 < gap["high"] < gap["low"] + 0.6
+    assert found["p_value"] > 0.05 and found["varies"]
+    assert "differs by “gender”" in said and "no clear sign" not in said

@@ -230,7 +230,7 @@ class Segments(Result):
             return self._by_row(own_list(self._analysis), source)
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The same for new rows, which need neither treatment nor outcome. The budget is a share of these rows."""
+        """The same for new rows, which need neither treatment nor outcome. The budgets are for these rows."""
         from core.study.steps.segments import scored
 
         with computing(self.study):

@@ -49,6 +49,8 @@ class Answer:
         found = self.estimate
         if found.method == "no_effect":
             return f"By your graph, “{self.study.asked.treatment}” has no effect on {self.outcome}."
+        if self.may_be_attrition:
+            return f"Lost outcomes leave it open whether {self.cause} changes {self.outcome}."
         if not self.is_clear:
             return f"No clear effect of {self.cause} on {self.outcome}, {self.population}."
         size = self.scale.amount(abs(found.effect), found.high - found.low)
@@ -118,7 +120,7 @@ class Answer:
             return "The 95% interval is unbounded: these data cannot rule out an effect of any size."
         span = self.scale.span(found.low, found.high)
         if self.is_clear:
-            return f"The 95% interval runs from {span}."
+            return f"The 95% interval runs from {span}{', among the rows that remain' * self.may_be_attrition}."
         best = f"The best estimate is {self.scale.value(found.interval, signed=True)}, but anything from {span} fits."
         if found.scales.detectable is None:
             return best

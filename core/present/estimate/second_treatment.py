@@ -40,6 +40,8 @@ def interaction_exhibits(answer: Answer) -> list[Exhibit]:
         f"{interaction_text(answer)} The first three are against getting neither. The effect of “{asked.treatment}” "
         f"above is an average over “{asked.second_treatment}” as it is in the data."
     )
+    if answer.study.scorecard and answer.study.scorecard.sequential:
+        caption += " These intervals are for a single look."
     numbers = pd.DataFrame(
         [(row.label, row.interval.value, row.interval.low, row.interval.high) for row in rows],
         columns=["Figure", "Estimate", "95% low", "95% high"],

@@ -77,7 +77,7 @@ def _action(findings: Findings, answer: Answer, checked: Results) -> str:
     if findings.answer and findings.answer.may_be_attrition:
         return "Do not conclude that it works. Recover the lost outcomes, or find out why they were lost."
     if advice := segments.advice_of(findings):
-        return f"{advice.action} {advice.gain} {advice.premise}"
+        return segments.recommendation(findings, advice)
     if not answer.is_clear:
         return (
             "Do not conclude that it works, nor that it does not. More rows, or an experiment, would narrow the range."

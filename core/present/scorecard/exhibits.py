@@ -84,6 +84,8 @@ def _looks(study: Study, card: Scorecard, past: History) -> Exhibit:
     later = np.append(later[np.isfinite(later)], 0)
     chart.update_yaxes(range=[later.min() - 0.08 * np.ptp(later), later.max() + 0.08 * np.ptp(later)])
     chart.update_yaxes(zeroline=True, zerolinecolor=theme.MUTED).update_xaxes(showgrid=False)
+    if numbers["Up to"].dtype.kind == "M" and numbers["Up to"].nunique() <= 8:
+        chart.update_xaxes(tickvals=numbers["Up to"].unique(), ticktext=list(map(text_of, numbers["Up to"].unique())))
     holds = "The band holds at all looks together, 95 times in 100, so you may stop at any of them."
     once = "Each interval is for a single look, so only the last is a basis for a decision."
     caption = f"Each point uses all rows up to then. {holds if card.looks.is_sequential else once}"
@@ -105,7 +107,7 @@ def _band(chart: go.Figure, name: str, points: pd.DataFrame, scale: Scale, colou
 
 def fading_text(card: Scorecard, past: History) -> str:
     if not past.fading:
-        return "There are too few rows to tell whether the effect fades."
+        return "It is too early to tell whether the effect fades."
     arms = {
         trend: [cell.arm for cell in card.primary.cells if past.fading[cell.level].trend == trend]
         for trend in ("fades", "grows")
@@ -152,7 +154,8 @@ def _pairs(study: Study, card: Scorecard) -> Iterator[Exhibit]:
         found, colour = (lifts and pair.cell.lift) or pair.cell.difference, theme.TREATMENT if is_clear else theme.MUTED
         rows.append(Row(f"{pair.cell.arm} against {pair.arm}", found, colour, not is_clear))
     scale, axis = PERCENT if lifts else gap_scale(study, card.primary), _axis(card, lifts=lifts)
-    caption = "A diamond marks two arms that cannot be told apart."
+    caption = "Each is the higher arm against the lower."
+    caption += " A diamond marks two that cannot be told apart." * any(row.for_comparison for row in rows)
     caption += f" The {len(rows)} intervals hold together, 95 times in 100." * (len(rows) > 1)
     caption += f" The first {MOST_PAIRS_DRAWN} are drawn." * (len(rows) > MOST_PAIRS_DRAWN)
     shown = _exhibit("pairs", "The arms against each other", caption, rows, scale, axis)

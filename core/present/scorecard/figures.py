@@ -40,11 +40,12 @@ def level(study: Study, line: Line, mean: float) -> str:
 
 def change(study: Study, line: Line, cell: Cell) -> tuple[Interval, Scale]:
     """The lift, or the plain difference where there is no lift."""
-    return (cell.lift, PERCENT) if cell.lift else (cell.difference, gap_scale(study, line))
+    shown = cell.shown
+    return (shown.lift, PERCENT) if shown.lift else (shown.difference, gap_scale(study, line))
 
 
 def possible(study: Study, line: Line, cell: Cell) -> tuple[Interval, Scale]:
-    """The same, stretched to hold what lost outcomes could hide, unless they were lost by chance."""
+    """The same, always stretched to hold what lost outcomes could hide, unless they were lost by chance."""
     found, scale = change(study, line, cell)
     if cell.loss is None or (study.scorecard and study.scorecard.lost_at_random):
         return found, scale
@@ -68,7 +69,7 @@ def standing(line: Line, cell: Cell) -> str:
     if cell.is_held_back:
         return "Open: outcomes lost"
     if cell.is_short:
-        return "Better, but by enough?"
+        return "Better, maybe too little"
     wanted = rows_wanted(line, cell)
     return f"Needs {wanted} more rows" if wanted else "No sign of a change"
 
@@ -88,7 +89,7 @@ def lift_chart(card: Scorecard, lines: Sequence[Line]) -> go.Figure | None:
             _label(line, cell, len(lines) > 1), cell.lift, _COLOURS.get(cell.verdict, theme.MUTED), not _is_called(cell)
         )
         for line in lines
-        for cell in line.cells
+        for cell in (it.shown for it in line.cells)
         if cell.lift
     ]
     about = f"Lift in “{lines[0].name}”" if len(lines) == 1 else "Lift"

@@ -56,7 +56,7 @@ def reading(study: Study, card: Scorecard, past: History | None = None) -> Reado
 
 
 def _headline(study: Study, card: Scorecard, cell: Cell) -> str:
-    found, scale = (possible if cell.is_held_back else change)(study, card.primary, cell)
+    found, scale = change(study, card.primary, cell)
     name, span = card.primary.name, scale.span(found.low, found.high)
     if cell.is_held_back:
         return f"Lost outcomes leave open what “{cell.arm}” does to “{name}”: the change could be from {span}."
@@ -165,8 +165,10 @@ def _other_arms(study: Study, card: Scorecard, cells: list[Cell]) -> list[str]:
     if len(cells) > 2:
         arms = {verdict: [cell.arm for cell in cells if cell.verdict == verdict] for verdict in words}
         return [f"{listed(names)} {words[verdict]}." for verdict, names in arms.items() if names]
+    unsettled = {True: "is better, but perhaps not by enough", False: "is not settled"}
     return [
-        f"“{cell.arm}” {words.get(cell.verdict, 'is not settled')}: {change_in_full(study, card.primary, cell)}."
+        f"“{cell.arm}” {words.get(cell.verdict, unsettled[cell.is_short])}: "
+        f"{change_in_full(study, card.primary, cell)}."
         for cell in cells
     ]
 
@@ -211,7 +213,7 @@ def method(study: Study, card: Scorecard) -> str:
         said.append(
             "Some outcomes were lost, by chance alone as the analyst says."
             if options_of(study).lost_at_random
-            else "Some outcomes were lost, and each verdict must hold whatever they were (Lee’s bounds)."
+            else "Some outcomes were lost, and each verdict must also hold within Lee’s bounds for them."
         )
     return " ".join(said)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.base.numbers import exact, number, percent
-from core.base.words import counted, quoted
+from core.base.words import counted, joined, quoted
 from core.checks.result import Result
 from core.estimate.inference import Interval
 from core.present.segments.story import Story, where
@@ -44,6 +44,8 @@ class Advice:
     @property
     def action(self) -> str:
         plan = self._plan
+        if self.story.is_constant and self.story.differing:
+            plan += " The list takes all rows to gain alike, so set it against the subgroups that you named."
         return f"If the checks had passed, {plan[0].lower()}{plan[1:]}" if self.failed else plan
 
     @property
@@ -55,15 +57,19 @@ class Advice:
             return f"Treat nobody: the budget covers no row, though {percent(decision.worthwhile)} would repay it."
         if decision.gain.value <= 0:
             return f"No plan is borne out: the model picks {percent(decision.share)} of rows, but they show no gain."
+        if count == len(decision.arm) and decision.is_limited:
+            return f"Treat everybody{self._with}, though the money does not cover the best treatment for all."
         if count == len(decision.arm):
             return f"Treat everybody{self._with}: every row is expected to gain more than the treatment costs."
         share = f"{percent(decision.share)} of {self.story.found.measure.cases}"
         share += f" ({count:,} of {len(decision.arm):,})" * self.story.study.asked.has(Need.ROW_CASE)
+        if self.story.is_constant and self.story.differing:
+            return f"Treat {share}{self._with}, as many as the budget allows."
         if self.story.is_constant:
             return (
                 f"Treat any {share}{self._with}, as many as the budget allows: none is known to gain more than another."
             )
-        if decision.worthwhile > decision.stakes.budget:
+        if decision.is_limited:
             return f"Treat the {share} that gain most, which uses up the budget."
         return f"Treat the {share} that gain more than they cost."
 
@@ -82,10 +88,17 @@ class Advice:
     @property
     def premise(self) -> str:
         stakes, outcome = self.decision.stakes, quoted(self.story.measured)
-        cost = "nothing" if not stakes.cost else "as stated" if isinstance(stakes.cost, Mapping) else exact(stakes.cost)
-        return (
-            f"This takes {'more' if stakes.worth > 0 else 'less'} {outcome} to be better, and treating to cost {cost}."
+        if isinstance(stakes.cost, Mapping):
+            cost = joined([f"{exact(amount)} a row for {quoted(arm)}" for arm, amount in stakes.cost.items()])
+        else:
+            cost = f"{exact(stakes.cost)} a row" if stakes.cost else "nothing"
+        unit = "case" if self.story.found.outcome_kind == "binary" else "unit"
+        said = (
+            f"This takes {'more' if stakes.worth > 0 else 'less'} {outcome} to be better, at a value of "
+            f"{exact(abs(stakes.worth))} a {unit}, and treating to cost {cost}."
         )
+        spent = f" The list spends {number(self.decision.spent, 50)} of the {exact(stakes.money or 0)} allowed."
+        return said + spent * (stakes.money is not None)
 
     @property
     def arms(self) -> str:
@@ -97,7 +110,11 @@ class Advice:
             for arm, share in zip(arms[1:], self.decision.shares, strict=True)
             if share
         )
-        return f"The best treatment is {shares} of rows."
+        return (
+            f"The list has {shares} of rows."
+            if self.decision.is_limited
+            else f"The best treatment is {shares} of rows."
+        )
 
     @property
     def comparisons(self) -> dict[str, Interval]:
@@ -107,9 +124,11 @@ class Advice:
         )
         gains = {
             "Over treating nobody": decision.gain,
-            f"{everybody}{', past the budget' * (decision.stakes.budget < 1)}": decision.over_everybody,
+            f"{everybody}{', past the budget' * (not decision.affords_all)}": decision.over_everybody,
             "Over as many at random": decision.over_random,
         }
+        if decision.over_random.value == decision.over_everybody.value:
+            del gains["Over as many at random"]
         # Where the plan is one of these, comparing it with itself says nothing.
         return {label: gain for label, gain in gains.items() if gain.low or gain.high}
 
@@ -134,7 +153,8 @@ class Advice:
     @property
     def _with(self) -> str:
         arms, used = self.story.found.arms, np.flatnonzero(self.decision.shares)
-        return f" with {quoted(arms[used[0] + 1])}" if len(arms) > 2 and len(used) == 1 else ""
+        names = joined([quoted(arms[at + 1]) for at in used], "or") if len(arms) > 2 else ""
+        return f" with {names}" if names else ""
 
     def _clause(self, clause: Clause) -> str:
         arms = self.story.found.arms

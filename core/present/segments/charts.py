@@ -81,6 +81,15 @@ def subgroups_chart(story: Story, found: Subgroups) -> go.Figure:
     )
 
 
+def differences_chart(story: Story, found: Subgroups) -> go.Figure | None:
+    """Of many, the clearest."""
+    if found.differences is None or found.differences.empty:
+        return None
+    shown = found.differences.nsmallest(12, "p_value").sort_index()
+    rows = _rows([f"{row.column}: {row.group} less {row.against}" for row in shown.itertuples()], shown)
+    return forest(rows, story.scale, "Difference in the effect").update_annotations(text="no difference")
+
+
 def spread_chart(story: Story, portrait: Portrait, more_is_better: bool) -> go.Figure:
     chart = theme.figure(x=story.scale.axis("Predicted effect"), y="Share of rows", height=280, legend=story.can_harm)
     bars = portrait.spread
@@ -155,7 +164,9 @@ def qini_chart(story: Story, curve: pd.DataFrame) -> go.Figure:
 
 
 def budget_chart(advice: Advice) -> go.Figure:
-    chart = _gain_chart(advice.decision.curve, advice.scale, "Net gain a row")
+    # The curve gives each row its best treatment, which the money may not cover.
+    is_ideal = advice.decision.stakes.money is not None and len(advice.decision.shares) > 1
+    chart = _gain_chart(advice.decision.curve, advice.scale, f"Net gain a row{', if money were no limit' * is_ideal}")
     share = advice.decision.share
     chart.add_vline(share, line={"color": theme.ADJUSTED, "width": 2, "dash": "dot"})
     place = {"x": share, "y": 0, "yref": "paper", "xanchor": "right" if share > 0.7 else "left", "yanchor": "bottom"}

@@ -26,6 +26,13 @@ from core.study.study import Study
 class Story:
     study: Study
     found: Segments
+    # The analyst's own subgroups. Naming them beforehand is a sharper test than the search among all columns.
+    named: Subgroups | None = None
+
+    @property
+    def differing(self) -> list[str]:
+        """The columns whose named subgroups differ."""
+        return self.named.differing if self.named else []
 
     @property
     def scale(self) -> Scale:
@@ -63,11 +70,17 @@ class Story:
 
     @property
     def verdict(self) -> str:
+        if self.differing:
+            return "It varies"
         if math.isnan(self.found.p_value):
             return "Not tested"
         return "It varies" if self.found.varies else "No variation found"
 
     def headline(self, portrait: Portrait) -> str:
+        if self.differing and not self.found.varies:
+            return (
+                f"{capitalised(self.effect)} differs by {listed(self.differing)}, among the subgroups that you named."
+            )
         if not self.found.by:
             return f"No columns have been chosen for {self.effect} to vary with."
         if math.isnan(self.found.p_value):
@@ -91,6 +104,8 @@ class Story:
                 for row in groups.to_dict("records")
             ]
         whom = " Each figure is for the rows that the instrument moves." * found.instrumented
+        if not ends and self.named and self.differing:
+            return f"{self.widest_gap(self.named)}{whom}"
         if not ends:
             over = "On average over" if found.is_additive else "Over"
             return f"{over} all {found.measure.cases} it is {self._said(found.average)}.{whom}"
@@ -102,6 +117,11 @@ class Story:
         found = self.found
         if math.isnan(found.p_value):
             return ""
+        if self.differing and not found.varies:
+            return (
+                f"A search among all columns, which needs far more rows, did not find it ({p_text(found.p_value)}). "
+                "So trust it only if you chose those subgroups before you saw the results."
+            )
         if found.no_rows:
             reading = "The groups differ by more" if found.varies else "No column’s groups differ by more"
             tried = counted(len(found.columns), "column")
@@ -129,8 +149,10 @@ class Story:
         hidden = (
             f" Not shown: {percent(found.left_out)} of rows, blank or in tiny groups." if found.left_out > 1e-9 else ""
         )
-        if not self.found.varies and not math.isnan(self.found.p_value):
-            reading = "No variation was found overall, so read any slope or gap here as a lead to test, not a finding."
+        if found.column in self.differing:
+            reading = f"The subgroups of {quoted(found.column)} differ."
+        elif not self.found.varies and not math.isnan(self.found.p_value):
+            reading = f"{self._unfound}, so read any slope or gap here as a lead to test, not a finding."
         elif math.isnan(found.p_value):
             reading = "There are too few rows to compare groups."
         elif found.p_value < SIGNIFICANCE:
@@ -140,8 +162,12 @@ class Story:
         return f"{reading} {holds}{hidden}"
 
     @property
+    def _unfound(self) -> str:
+        return "The search found no pattern" if self.differing else "No variation was found overall"
+
+    @property
     def across(self) -> str:
-        caution = "" if self.found.varies else "No variation was found overall, so gaps here may be chance. "
+        caution = "" if self.found.varies else f"{self._unfound}, so gaps here may be chance. "
         return f"{caution}{self.scale.axis(self.axis)} in each cell, with 95% intervals that hold for all at once."
 
     @property
@@ -164,15 +190,19 @@ class Story:
         )
 
     def subgroups(self, found: Subgroups) -> str:
-        differing = [name for name, p_value in found.p_values.items() if p_value < SIGNIFICANCE]
-        reading = (
-            f"The effect differs by {listed(differing)}."
-            if differing
-            else "These groups differ no more than chance allows."
-        )
+        differs = f"The effect differs by {listed(found.differing)}."
+        reading = differs if found.differing else "These groups differ no more than chance allows."
+        reading = f"{reading} {self.widest_gap(found)}".strip()
         count, small = found.groups["value"].count(), int(found.groups["value"].isna().sum())
         too_small = f" {counted(small, 'group is', 'groups are')} too small to estimate." if small else ""
         return f"{reading} The intervals are widened so that all {count} hold together 95% of the time.{too_small}"
+
+    def widest_gap(self, found: Subgroups) -> str:
+        if found.differences is None or found.differences.empty:
+            return ""
+        gap = found.differences.sort_values(["p_value", "value"], ascending=[True, False]).iloc[0]
+        size = self.scale.in_full(Interval(gap["value"], math.nan, gap["low"], gap["high"]))
+        return f"The gap between {gap['group']} and {gap['against']} in {quoted(gap['column'])} is {size}."
 
     def qini(self, area: Interval) -> str:
         return (

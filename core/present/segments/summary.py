@@ -7,20 +7,19 @@ from core.study.analysis import Analysis
 from core.study.steps.checks import standing
 from core.study.steps.segments import (
     decision,
+    named_subgroups,
     obstacle,
-    options_of,
     policy_obstacle,
     portrait,
     rule,
     segments,
-    subgroups,
 )
 
 
 def summary(analysis: Analysis) -> list[str]:
     if obstacle(analysis.study):
         return []
-    story, picture = Story(analysis.study, analysis.get(segments)), analysis.get(portrait)
+    story, picture = Story(analysis.study, analysis.get(segments), named_subgroups(analysis)), analysis.get(portrait)
     failed = standing(analysis).having("fail")
     sentences = [
         objection(failed),
@@ -28,8 +27,8 @@ def summary(analysis: Analysis) -> list[str]:
         story.test,
         *([story.segment(one) for one in picture.named] or [story.extremes(picture)]),
     ]
-    if options_of(analysis.study).subgroups:
-        sentences.append(story.subgroups(analysis.get(subgroups)))
+    if story.named:
+        sentences.append(story.subgroups(story.named))
     if not policy_obstacle(analysis.study):
         advice, short = Advice(story, analysis.get(decision), failed), analysis.get(rule)
         sentences += [advice.action, advice.arms, advice.gain, advice.premise]

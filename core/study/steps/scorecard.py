@@ -73,14 +73,20 @@ def _audited(study: Study) -> tuple[object, ...]:
     check_roles(study.asked, metrics, {*after_treatment(study), *study.asked.later})
     earlier = tuple(dict.fromkeys(name for metric in metrics for name in metric.baseline))
     options = options_of(study)
-    return table, study.asked, None if options.split_unknown and not options.split else options.split, earlier
+    split = None if options.split_unknown and not options.split else options.split
+    return table, study.asked, split, earlier, options.time
 
 
 @step("Checking the split", _audited, after=lambda study: (about_question,))
 def audited(
-    data: Table, question: Question, split: dict[str, float] | None, earlier: tuple[str, ...], work: Work
+    data: Table,
+    question: Question,
+    split: dict[str, float] | None,
+    earlier: tuple[str, ...],
+    time: str | None,
+    work: Work,
 ) -> tuple[Result, ...]:
-    return audit(data, question, split, earlier)
+    return audit(data, question, split, earlier, time)
 
 
 @step("Checking the split", lambda study: (audited,))
@@ -93,11 +99,17 @@ def _earlier_check(results: tuple[Result, ...], work: Work) -> Result:
     return results[1]
 
 
+@step("Checking the split over time", lambda study: (audited,))
+def _steady_check(results: tuple[Result, ...], work: Work) -> Result:
+    return results[2]
+
+
 def audit_checks(study: Study) -> dict[str, StepInput]:
     """For the Checks page, by title. They run whichever other checks are chosen."""
     if study.scorecard is None or not is_experiment(study):
         return {}
-    return {check.title: one.lazily(study) for check, one in zip(AUDIT, (_split_check, _earlier_check), strict=True)}
+    steps = _split_check, _earlier_check, *[_steady_check] * has_history(study)
+    return {check.title: one.lazily(study) for check, one in zip(AUDIT, steps, strict=False)}
 
 
 def _scored(study: Study) -> tuple[object, ...]:

@@ -12,6 +12,7 @@ from core.base.unsettled import Unsettled
 from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.export import to_csv
+from core.data.new_rows import own_columns
 from core.data.table import Table
 from core.estimate.inference import Interval
 from core.estimate.nuisance import NuisanceFits
@@ -27,7 +28,7 @@ from core.segments.effects import Segments, find_segments
 from core.segments.kinds.table import Route, route_of
 from core.segments.leaderboard import rank_learners
 from core.segments.learners.table import LEARNERS, Choice
-from core.segments.lists import Scored, identifier_of, row_list, score, with_settings
+from core.segments.lists import Scored, identifier_of, row_list, score, with_own_columns, with_settings
 from core.segments.options import SegmentsOptions
 from core.segments.portrait import Portrait, portray
 from core.segments.responses import Ranges, frechet_bounds
@@ -39,7 +40,7 @@ from core.study.asking.steps import DOING, about_question
 from core.study.identified import after_treatment, before_treatment, estimand_of, identification
 from core.study.output import Output
 from core.study.step import step
-from core.study.steps.data import read_like, table
+from core.study.steps.data import read_like, table, unprepared
 from core.study.steps.sample import about_rows, fits, sample
 from core.study.study import Study
 
@@ -154,7 +155,9 @@ def stakes_of(study: Study) -> Stakes:
     if aim_of_question(study).is_doubted:
         raise aim_question(study)
     options = options_of(study)
-    return Stakes(options.cost, options.value if more_is_better(study) else -options.value, options.budget)
+    return Stakes(
+        options.cost, options.value if more_is_better(study) else -options.value, options.budget, options.money
+    )
 
 
 def _evidence_reads(study: Study) -> tuple[object, ...]:
@@ -192,7 +195,7 @@ def responses(rows: CateData, found: Segments, more_is_better: bool, work: Work)
 
 @step("Comparing the subgroups", lambda study: (evidence, options_of(study).subgroups))
 def subgroups(rows: CateData, names: tuple[str, ...], work: Work) -> slices.Subgroups:
-    return slices.subgroups(rows, names)
+    return slices.compared(rows, names)
 
 
 @step("Choosing whom to treat", lambda study: (evidence, segments, stakes_of(study), study.seed))
@@ -232,12 +235,18 @@ def own_list(analysis: Analysis) -> pd.DataFrame:
 
 
 def scored(analysis: Analysis, source: Source | HeldTable) -> Scored:
-    """The same for a file of new rows."""
+    """The same for new rows. A file keeps its own columns, which the caller of a frame already has."""
     study = analysis.study
     identifier = identifier_of(analysis.get(table), options_of(study).identifier)
     found, new = _with_rows(analysis), read_like(analysis, source)
     result = score(new, found, None if policy_obstacle(study) else stakes_of(study), identifier, study.seed)
-    return Scored(with_settings(result.frame, _settings(study, found)), result.notices)
+    listing = result.frame
+    if isinstance(source, Source):
+        as_read = analysis.of(unprepared(study)).get(table)
+        listing = with_own_columns(
+            listing, own_columns(source, new, as_read, study.reading, study.prepare, analysis.work)
+        )
+    return Scored(with_settings(listing, _settings(study, found)), result.notices)
 
 
 def _with_rows(analysis: Analysis) -> Segments:
@@ -252,6 +261,7 @@ def _settings(study: Study, found: Segments) -> dict[str, object]:
     costs = options.cost if isinstance(options.cost, dict) else {"": options.cost}
     stakes = {
         "budget": options.budget,
+        **({} if options.money is None else {"money": options.money}),
         **{f"cost of {arm}" if arm else "cost": cost for arm, cost in costs.items()},
         "value": options.value,
         "more_is_better": more_is_better(study),
@@ -272,10 +282,16 @@ def output(analysis: Analysis) -> Output:
     if not no_policy:
         stakes_of(analysis.study)
     identifier_of(analysis.get(table), options.identifier)
-    found = analysis.get(segments)
-    values: dict[str, Any] = {"by": found.by, "p_value": found.p_value, "varies": found.varies}
+    found, named = analysis.get(segments), named_subgroups(analysis)
+    values: dict[str, Any] = {
+        "by": found.by,
+        "p_value": found.p_value,
+        "varies": found.varies or bool(named and named.differing),
+    }
     if groups := shown_subgroups(analysis):
         values["subgroups"] = groups.groups.rename(columns={"value": "effect"}).to_dict("records")
+        if groups.differences is not None:
+            values["differences"] = groups.differences.rename(columns={"value": "difference"}).to_dict("records")
     if found.no_rows:
         values["columns"] = {name: it.p_values[name] for name, it in found.columns.items()}
         return Output({"segments": values}, (*found.notices, _left_out("no_row_effects", found.no_rows, options)))
@@ -290,17 +306,21 @@ def output(analysis: Analysis) -> Output:
     return Output({"segments": values}, notices, {"effects.csv": lambda: to_csv(own_list(analysis))})
 
 
+def named_subgroups(analysis: Analysis) -> slices.Subgroups | None:
+    return analysis.get(subgroups) if options_of(analysis.study).subgroups else None
+
+
 def shown_subgroups(analysis: Analysis) -> slices.Subgroups | None:
     """The analyst's own; or, where only groups can be compared, those of the column by which they differ most."""
-    if options_of(analysis.study).subgroups:
-        return analysis.get(subgroups)
+    if named := named_subgroups(analysis):
+        return named
     found = analysis.get(segments)
     return next(iter(found.columns.values()), None) if found.varies else None
 
 
 def _left_out(code: str, why: Refusal, options: SegmentsOptions) -> Notice:
     """It is serious if the study gives stakes, which then go unused."""
-    return Notice(code, str(why), bool(options.cost) or options.value != 1 or options.budget != 1)
+    return Notice(code, str(why), options.has_stakes)
 
 
 def _of_rows(analysis: Analysis, found: Segments) -> dict[str, Any]:
@@ -322,6 +342,7 @@ def _of_rows(analysis: Analysis, found: Segments) -> dict[str, Any]:
 def _policy(decided: Decision, found: Segments) -> dict[str, Any]:
     return {
         "share": decided.share,
+        "spent": decided.spent,
         **_ends("gain", decided.gain),
         "over_everybody": _ends("gain", decided.over_everybody),
         "over_random": _ends("gain", decided.over_random),

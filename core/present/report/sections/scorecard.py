@@ -5,6 +5,7 @@ from dataclasses import replace
 from core.base.words import quoted
 from core.present.report.document import Block, Chart, Cover, Grid, Heading, Section, Text
 from core.present.report.findings import Findings
+from core.present.report.sections.segments import advice_of
 from core.present.scorecard import figures, words
 from core.present.scorecard.exhibits import exhibits
 from core.scorecard.history import History
@@ -17,12 +18,14 @@ def on_cover(findings: Findings, usual: Cover) -> Cover:
     read, chart = words.reading(findings.study, card, _past(findings)), figures.lift_chart(card, [card.primary])
     stop = "The experiment can stop. " if card.can_stop(None) else ""
     cause = "the experiment" if card.split else quoted(findings.study.asked.treatment)
+    # A plain win is still to be weighed against any cost and budget that the study states.
+    action = usual.action if read.tone == "pass" and advice_of(findings) else read.action
     return replace(
         usual,
         question=f"Did {cause} change “{card.primary.name}”?",
         answer=read.headline,
         detail=read.details[-1] if card.flaws else " ".join(read.details),
-        action=usual.action if usual.status == "fail" and not card.flaws else f"{stop}{read.action}",
+        action=usual.action if usual.status == "fail" and not card.flaws else f"{stop}{action}",
         picture=None if card.flaws else Chart(chart) if chart else usual.picture,
         terms=(),
     )

@@ -14,6 +14,7 @@ from core.segments.portrait import Portrait
 from core.study.asking.better import aim_of_question
 from core.study.steps.segments import (
     decision,
+    named_subgroups,
     obstacle,
     options_of,
     policy_obstacle,
@@ -37,6 +38,8 @@ def section(findings: Findings) -> Section | None:
         title = "The analyst’s subgroups" if options_of(findings.study).subgroups else "The groups that differ most"
         chart = Chart(charts.subgroups_chart(story, groups), Grid("Subgroups", groups.groups))
         blocks += [Heading(title), Text(story.subgroups(groups)), chart]
+        if groups.differences is not None and (gaps := charts.differences_chart(story, groups)):
+            blocks += [Heading("Differences between subgroups"), Chart(gaps, Grid("Differences", groups.differences))]
     if advice := advice_of(findings):
         blocks += _decision(findings, advice)
     elif refusal := story.found.no_rows or policy_obstacle(findings.study):
@@ -47,7 +50,9 @@ def section(findings: Findings) -> Section | None:
 
 def story_of(findings: Findings) -> Story | None:
     study = findings.study
-    return None if study.segments is None or obstacle(study) else Story(study, findings.analysis.get(segments))
+    if study.segments is None or obstacle(study):
+        return None
+    return Story(study, findings.analysis.get(segments), named_subgroups(findings.analysis))
 
 
 def has_stakes(study: Study) -> bool:
@@ -55,7 +60,7 @@ def has_stakes(study: Study) -> bool:
     if (options := study.segments) is None:
         return False
     aim = aim_of_question(study)
-    return bool(options.cost) or options.value != 1 or options.budget != 1 or aim.taken != aim.default
+    return options.has_stakes or aim.taken != aim.default
 
 
 def advice_of(findings: Findings) -> Advice | None:
@@ -63,6 +68,14 @@ def advice_of(findings: Findings) -> Advice | None:
     if story is None or policy_obstacle(story.study) or not has_stakes(story.study):
         return None
     return Advice(story, findings.analysis.get(decision), findings.failed)
+
+
+def recommendation(findings: Findings, advice: Advice) -> str:
+    """For the first page, which has to stand alone."""
+    several = sum(map(bool, advice.decision.shares)) > 1 and not advice.story.is_constant
+    clauses = advice.clauses(findings.analysis.get(rule)) if several else []
+    who = f"In short: {' '.join(clauses)}" if clauses[1:] else "Only the list says who gets which." * several
+    return " ".join(filter(None, [advice.action, advice.arms, who, advice.gain, advice.premise]))
 
 
 def _decision(findings: Findings, advice: Advice) -> Iterator[Block]:
