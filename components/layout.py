@@ -1,6 +1,6 @@
 """The pieces from which every page is built. All take plain text, and show it as typed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
@@ -96,8 +96,10 @@ def go_to(page: str, label: str, *, primary: bool = True, key: str | None = None
         st.switch_page(f"pages/{page}.py")
 
 
-def needs(what: str, page: str, label: str, *details: str) -> NoReturn:
-    """Says what the page lacks, offers the way there, and ends the page."""
+def needs(what: str, page: str, label: str, *details: str, beside: Callable[[], None] = lambda: None) -> NoReturn:
+    """Says what the page lacks, offers the way there and any other `beside` it, and ends the page."""
     answer(what, *details)
-    go_to(page, label)
+    with st.container(horizontal=True):
+        go_to(page, label)
+        beside()
     raise PageEnded

@@ -4,6 +4,7 @@ import streamlit as st
 
 from components import layout, session
 from components.data.file import doubts
+from components.plan import entrance
 from components.session import OpenStudy
 from core.base.refusal import Refusal
 from core.data.profile import Profile
@@ -54,5 +55,6 @@ def answerable() -> OpenStudy:
             "graph",
             "See why, and what to measure",
             "Any single figure would mix the effect with that of a hidden cause.",
+            beside=lambda: entrance.button(open_study),
         )
     return open_study

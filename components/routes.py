@@ -2,8 +2,12 @@
 
 from core.study.study import Study
 
+_OPTIONAL = ("plan", "scorecard", "drivers")
+
 
 def first_page(study: Study) -> str:
+    if study.plan is not None and study.question is None:
+        return "plan"
     if not study.has_data:
         return "graph"
     if study.scorecard is not None:
@@ -14,14 +18,16 @@ def first_page(study: Study) -> str:
 
 
 def left_out(study: Study | None) -> set[str]:
-    """The pages that the sidebar does not offer. A scorecard and a ranking take the place of those they do not need."""
+    """The pages that the sidebar does not offer. A plan, a scorecard and a ranking displace those they do not need."""
     if study is None:
-        return {"scorecard", "drivers"}
-    unused = {page for page in ("scorecard", "drivers") if getattr(study, page) is None}
-    if len(unused) == 2:
+        return set(_OPTIONAL)
+    unused = {page for page in _OPTIONAL if getattr(study, page) is None}
+    if unused >= {"scorecard", "drivers"} and (study.plan is None or study.question):
         return unused
     in_use = {"discover": study.discover is not None, "whatif": study.mechanisms or study.whatif or study.explain}
     unused |= {page for page, used in in_use.items() if not used}
     if study.question is None:
         unused |= {"graph", "present", *(("effect", "segments") if study.scorecard is None else ())}
+        if unused >= {"scorecard", "drivers"}:
+            unused |= {"checks"} if study.has_data else {"checks", "data"}
     return unused

@@ -22,6 +22,7 @@ _PAGES = {
     "data": ("Data", "table"),
     "graph": ("Graph", "account_tree"),
     "discover": ("Discover", "travel_explore"),
+    "plan": ("Plan", "edit_calendar"),
     "scorecard": ("Scorecard", "scoreboard"),
     "drivers": ("Drivers", "leaderboard"),
     "effect": ("Effect", "straighten"),

@@ -5,6 +5,7 @@ import streamlit as st
 from components import layout, prerequisites
 from components.data.groups import giveaway_warning
 from components.effect import details, second_treatment, settings, texts
+from components.plan import entrance
 from components.report import history
 from components.session import OpenStudy
 from components.text import plain
@@ -19,6 +20,7 @@ from core.study.replay import input_notices
 from core.study.steps import data, segments
 from core.study.steps.alternatives import has_unsure_answer, unsure_answer
 from core.study.steps.checks import already_run, checks, quick_checks
+from core.study.steps.scorecard import is_experiment
 
 
 def headline(open_study: OpenStudy, answer: Answer) -> None:
@@ -58,6 +60,7 @@ def show_answer(open_study: OpenStudy, answer: Answer) -> None:
     if open_study.study.asked.has(Need.GRAPH, Need.DIFFERENCE):
         giveaway_warning(open_study, answer.estimate.adjusted)
     layout.notices([*(open_study.built(input_notices) or ()), *answer.estimate.notices])
+    entrance.reminder(open_study)
     details.every_level(answer)
     details.other_terms(answer)
     for exhibit in shown:
@@ -71,6 +74,8 @@ def show_answer(open_study: OpenStudy, answer: Answer) -> None:
         if can_add and st.button("Add more metrics", disabled=open_study.read_only):
             open_study.edit(lambda study: study.changed(scorecard={}))
             st.switch_page("pages/scorecard.py")
+        if not (answer.is_clear and (study.planned or is_experiment(study))):
+            entrance.button(open_study)
     details.overlap_population(open_study, answer)
 
 

@@ -23,7 +23,7 @@ layout.heading("Report", "What do I send?")
 open_study = session.opened()
 shown = open_study.viewed_as(contents.reported(open_study))
 study = shown.study
-if not (study.question or study.discover or study.whatif or study.explain or study.drivers):
+if not (study.question or study.discover or study.whatif or study.explain or study.drivers or study.plan):
     layout.needs("There is nothing to report yet. First choose a treatment and an outcome.", "data", "Choose them")
 
 toolbar = st.container(horizontal=True)

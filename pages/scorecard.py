@@ -4,6 +4,7 @@ import streamlit as st
 
 from components import layout, prerequisites, session
 from components.effect.details import exhibit
+from components.plan import entrance
 from components.report import history as answers
 from components.scorecard import conduct, form, grid
 from components.session import OpenStudy
@@ -35,6 +36,7 @@ def show_card(open_study: OpenStudy, card: Scorecard, past: History | None) -> N
     grid.show(open_study.study, card)
     sound = card.split.evidence.sentence if card.split and card.split.status == "pass" else ""
     st.caption(plain(f"{words.method(open_study.study, card)} {sound}"))
+    entrance.reminder(open_study)
     for doubt in (result for result in card.audit if result.status == "warn"):
         st.warning(plain(doubt.evidence.text), icon=":material/warning:")
     layout.notices([*(open_study.built(input_notices) or ()), *card.notices])
@@ -49,6 +51,9 @@ def show_card(open_study: OpenStudy, card: Scorecard, past: History | None) -> N
         layout.go_to("checks", "See the checks" if card.flaws else "Try to break it")
         if card.split and not card.flaws:
             layout.go_to("segments", "See for whom it works", primary=False)
+        if card.split and any(cell.verdict == "open" for cell in card.primary.cells):
+            arms = [card.control_level, *(cell.level for cell in card.primary.cells)]
+            entrance.button(open_study, "Plan another test", arms)
     if answer:
         answers.record(open_study, answer)
 

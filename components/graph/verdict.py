@@ -7,6 +7,7 @@ import streamlit as st
 
 from components import layout
 from components.data.groups import giveaway_warning
+from components.plan import entrance
 from components.session import OpenStudy
 from components.text import plain
 from core.base.refusal import Refusal
@@ -97,6 +98,8 @@ def _verdict(open_study: OpenStudy, kinds: Mapping[str, Kind] | None) -> None:
     if found.estimand and kinds is not None:
         giveaway_warning(open_study, found.estimand.adjust)
         layout.go_to("effect", "See the effect", primary=verdict.tone == "pass")
+    elif found.estimand is None:
+        entrance.button(open_study)
     layout.notices(identify.notices(study))
     if found.mediators and isinstance(found.mediation, Refusal):
         st.warning(plain(found.mediation), icon=":material/warning:")

@@ -7,7 +7,7 @@ import streamlit as st
 from components.session import OpenStudy
 from core.present.report.build import PARTS
 from core.study.step import Step
-from core.study.steps import discover, drivers, scorecard, segments
+from core.study.steps import discover, drivers, plan, scorecard, segments
 from core.study.study import Study
 
 # Sections that are in the report only once the analyst has run them.
@@ -21,9 +21,10 @@ def reported(open_study: OpenStudy) -> Study:
     seen: dict[str, Any] = {
         key: {} for key, step in _OPTIONAL.items() if getattr(study, key) is None and open_study.peek(step)
     }
-    # A scorecard or a ranking that is still being set up has nothing to report.
+    # A scorecard, a ranking or a plan that is still being set up has nothing to report.
     seen["drivers"] = study.drivers if drivers.is_marked(study) else None
     seen["scorecard"] = study.scorecard if scorecard.can_score(study) else None
+    seen["plan"] = None if plan.lack(study) else study.plan
     return study.changed(**seen, checks=(study.checks or {}) if study.question and study.has_data else None)
 
 
@@ -38,10 +39,11 @@ def editor(open_study: OpenStudy, shown: Study) -> None:
         "Your notes, for the first page",
         **bind("notes", options.notes, lambda study, notes: study.changed_in("report", notes=notes)),
     )
-    included = [key for key in PARTS if key not in options.omit and getattr(shown, key, True) is not None]
+    has = {key: getattr(shown, key, True) for key in PARTS} | {"plan": shown.plan or shown.planned}
+    included = [key for key in PARTS if key not in options.omit and has[key] is not None]
     st.pills(
         "Sections",
-        [key for key in PARTS if key not in ("scorecard", "drivers") or getattr(shown, key)],
+        [key for key in PARTS if key not in ("scorecard", "plan", "drivers") or has[key]],
         format_func=lambda key: PARTS[key].label,
         selection_mode="multi",
         help="A failed check stays in the report even if you leave the checks out.",

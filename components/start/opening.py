@@ -1,4 +1,4 @@
-"""New studies, from a file or from the data of another."""
+"""New studies, from nothing, from a file or from the data of another."""
 
 from typing import Any
 
@@ -13,6 +13,11 @@ def begin(name: str, content: bytes, **sections: Any) -> None:
     saved = store().create(
         visitor(), lambda files: Study.of({"title": title, "data": files.add(name, content), **sections})
     )
+    enter(saved, first_page(saved.study))
+
+
+def without_data(**keys: Any) -> None:
+    saved = store().create(visitor(), lambda files: Study.of(keys))
     enter(saved, first_page(saved.study))
 
 

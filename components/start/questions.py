@@ -12,6 +12,7 @@ from components.text import plain
 from core.data.formats import ENDINGS
 from core.study.examples import EXAMPLES
 from core.study.steps.drivers import same_data
+from core.study.steps.plan_edits import FIRST_LIFT
 from core.workspace.files import file_name
 
 
@@ -24,6 +25,8 @@ class Entrance:
     example: str
     # The study's sections that pose the question, or say what the Data page's form is to ask about.
     sections: Mapping[str, Any]
+    # The button by which to begin without data, if that can be done.
+    without_data: str = ""
 
 
 ENTRANCES = {
@@ -76,6 +79,15 @@ ENTRANCES = {
         "accounts",
         {"drivers": {}},
     ),
+    "plan": Entrance(
+        "How should I test it?",
+        "edit_calendar",
+        "The rows and days that an experiment needs, or the regions to run it in, and the assignment to download.",
+        "the recent past: a row for each user with the metric, or a row for each region and period",
+        "newsletter",
+        {"plan": {"lift": FIRST_LIFT}},
+        "Type a few figures instead",
+    ),
 }
 
 
@@ -103,6 +115,8 @@ def _enter(entrance: Entrance) -> None:
         kind = "an example with a known answer" if example.known or example.truth else "a published example"
         if st.button(f"Open {kind}", key="question-example"):
             gallery.open_example(entrance.example)
+        if entrance.without_data and st.button(entrance.without_data, key="question-without-data"):
+            opening.without_data(title=entrance.question, **entrance.sections)
         open_study = session.current()
         data = open_study and open_study.study.data
         if open_study and data and st.button(plain(f"Use “{file_name(data)}” again"), key="question-same-data"):

@@ -86,7 +86,9 @@ def _row(saved: Saved) -> None:
 
 def _source(saved: Saved) -> str:
     if saved.role == "owner":
-        without_file = "a written model" if saved.study.mechanisms else "no data yet"
+        without_file = (
+            "a written model" if saved.study.mechanisms else "typed figures" if saved.study.plan else "no data yet"
+        )
         return file_name(saved.study.data or without_file) + (" · shared" if saved.shared else "")
     return f"from {saved.owner}, to {'edit' if saved.can_edit else 'view'}"
 

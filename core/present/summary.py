@@ -9,6 +9,7 @@ from core.present.discover import summary as discover
 from core.present.drivers import words as drivers
 from core.present.estimate import summary as estimate
 from core.present.identify import summary as identify
+from core.present.plan import words as plan
 from core.present.scorecard import words as scorecard
 from core.present.segments import summary as segments
 from core.present.text import wording as text
@@ -20,6 +21,8 @@ _SECTIONS: dict[str, tuple[str, Callable[[Analysis], list[str]]]] = {
     "data": ("Data", data.summary),
     "scorecard": ("Scorecard", scorecard.summary),
     "drivers": ("Drivers", drivers.summary),
+    "plan": ("Plan", plan.answer),
+    "planned": ("As planned", lambda analysis: [plan.as_planned(analysis)]),
     "identify": ("Graph", identify.summary),
     "estimate": ("Effect", estimate.summary),
     "text_views": ("Text", text.summary),

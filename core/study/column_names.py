@@ -18,6 +18,7 @@ _NAMING = {
     *("hold", "units", "event", "competing", "took", "unit", "intervened"),
     *("denominator", "baseline", "outcome", "background", "cluster", "weights", "encode"),
     *("leave_out", "earlier", "unknown"),
+    *("strata", "arrival"),
 }
 
 
@@ -47,6 +48,8 @@ def naming_sections(study: Study) -> dict[str, Any]:
         "scorecard",
         "drivers",
         "text",
+        # Beside typed figures, the outcome is only a name.
+        *(() if study.plan and study.plan.is_typed else ("plan",)),
         *(() if study.mechanisms else ("model", "whatif", "explain")),
     )
     return {section: getattr(study, section) for section in about_columns}

@@ -1,4 +1,4 @@
-"""Simulated examples for an experiment's scorecard, its revenue, and drivers, each with its truth."""
+"""Simulated examples for an experiment's plan, its scorecard, its revenue, and drivers, each with its truth."""
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,27 @@ CHECKOUT_TRUTH = (
     "“one page” raises orders and revenue by 5% and cuts the load time by 4%. “express pay” raises orders and revenue "
     "by 1% and support tickets by 30%. Nothing else changes."
 )
+LAST_MONTH_TRUTH = "“orders” average 1.6, and “orders before” accounts for 54% of their variance."
 ACCOUNTS_TRUTH = (
     "an onboarding call adds 8 days, each integration 1.5, and dedicated support 4. The discount, the newsletter and "
     "the webinars do nothing."
 )
+
+
+def last_month() -> pd.DataFrame:
+    random, rows = np.random.default_rng(3), 12_000
+    keenness = random.gamma(0.9, 1 / 0.9, rows)
+    orders = random.poisson(_ORDERS * keenness)
+    return pd.DataFrame(
+        {
+            "customer": [f"C{number:05}" for number in range(rows)],
+            "region": random.choice(["North", "South", "East", "West"], rows),
+            "orders before": random.poisson(3 * _ORDERS * keenness),
+            "orders": orders,
+            "revenue": (orders * random.lognormal(3.4, 0.4, rows)).round(2),
+            "support tickets": random.poisson(0.1, rows),
+        }
+    )
 
 
 def checkout() -> pd.DataFrame:

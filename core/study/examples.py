@@ -89,6 +89,7 @@ EXAMPLES = {
             lambda: example_jobs.ONE_PAGE_ORDERS,
             truth=example_jobs.CHECKOUT_TRUTH,
         ),
+        Example("newsletter", _SIMULATED, example_jobs.last_month, truth=example_jobs.LAST_MONTH_TRUTH),
         Example("shipping", _SIMULATED, example_jobs.shipping, lambda: example_jobs.SHIPPING_REVENUE),
         Example("accounts", _SIMULATED, example_jobs.accounts, truth=example_jobs.ACCOUNTS_TRUTH),
         Example("readmission", _SIMULATED, example_outcomes.readmission, cache(example_outcomes.readmission_effect)),

@@ -22,10 +22,10 @@ def areas_of(study: Study) -> list[str]:
     for section in ("compare", "checks", "segments", "scorecard", "drivers", "discover", "whatif", "explain"):
         if getattr(study, section) not in (None, ()) and not has_data:
             raise Refusal(f"[{section}] needs data, and the study names none.", 'Add a line such as data = "my.csv".')
-    for section in ("compare", "checks", "segments", "scorecard"):
+    for section in ("compare", "checks", "segments", "scorecard", "planned"):
         if getattr(study, section) is not None and not has_question:
             raise Refusal(f"[{section}] needs a question.", "Add [question], with a treatment and an outcome.")
-    if not has_data and not has_question:
+    if not has_data and not has_question and study.plan is None:
         raise Refusal("The study has neither data nor a question.", "Add a data file, a [question], or both.")
     # A search is how a graph comes to be, so with one the question may wait for its graph.
     has_question &= study.discover is None or study.lacks(Need.GRAPH) or graph_of(study) is not None
@@ -36,6 +36,8 @@ def areas_of(study: Study) -> list[str]:
         "identify": has_question,
         "scorecard": study.scorecard is not None,
         "drivers": study.drivers is not None,
+        "plan": study.plan is not None,
+        "planned": study.planned is not None,
         "estimate": has_question and has_data,
         "alternatives": has_question and has_data,
         "text_views": has_question and has_data,

@@ -14,6 +14,7 @@ from core.discover.options import DiscoverOptions
 from core.drivers.options import DriversOptions
 from core.estimate.options import CompareOptions, EstimateOptions
 from core.identify.options import IdentifyOptions
+from core.plan.options import PlanOptions
 from core.question.question import Question
 from core.question.variant import Level, Need, level_name
 from core.scorecard.options import Better, ScorecardOptions
@@ -30,7 +31,16 @@ class ReportOptions(Options):
     # Failed checks stay, whatever this says.
     omit: tuple[
         Literal[
-            "scorecard", "drivers", "assumptions", "effect", "checks", "segments", "discover", "whatif", "appendix"
+            "plan",
+            "scorecard",
+            "drivers",
+            "assumptions",
+            "effect",
+            "checks",
+            "segments",
+            "discover",
+            "whatif",
+            "appendix",
         ],
         ...,
     ] = ()
@@ -76,6 +86,9 @@ class Study(Options):
     segments: SegmentsOptions | None = None
     scorecard: ScorecardOptions | None = None
     drivers: DriversOptions | None = None
+    plan: PlanOptions | None = None
+    # The plan whose results these are, as it was fixed.
+    planned: PlanOptions | None = None
     discover: DiscoverOptions | None = None
     # A model written by hand. Without `data`, `rows` rows are drawn from it, less the `hidden` variables.
     mechanisms: dict[str, str] = Field(default_factory=dict)

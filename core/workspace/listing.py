@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from core.workspace.files import file_name
 from core.workspace.schema import revisions, studies
 
-_COLUMNS_NAMED = (("question", "treatment"), ("question", "outcome"), ("drivers", "outcome"))
+_COLUMNS_NAMED = (("question", "treatment"), ("question", "outcome"), ("drivers", "outcome"), ("plan", "outcome"))
 
 
 def newest(connection: sa.Connection, which: sa.ColumnElement[bool], most: int, search: str) -> list[str]:

@@ -9,7 +9,7 @@ from core.question.variant import Need
 from core.study.analysis import Analysis
 from core.study.identified import estimand_of
 from core.study.step import Step
-from core.study.steps import checks, data, discover, drivers, estimate, scorecard, segments, whatif
+from core.study.steps import checks, data, discover, drivers, estimate, plan, scorecard, segments, whatif
 from core.study.steps.stand_ins import lacks_at_end
 from core.study.study import Study
 from core.workspace.jobs import StepJob
@@ -34,6 +34,7 @@ def main_steps(study: Study) -> list[Step[Any]]:
     steps: list[Step[Any]] = [data.profile]
     if study.discover is not None:
         steps.append(discover.search)
+    steps += filter(None, [plan.main_step(study)])
     if drivers.is_ready(study):
         steps.append(drivers.ranking)
     if study.scorecard is not None and scorecard.can_score(study):
@@ -60,6 +61,8 @@ def states(saved: Saved, jobs: Sequence[StepJob]) -> dict[str, State]:
         steps["checks"] = drivers.ranking
     if saved.study.lacks(Need.GRAPH):
         steps = {page: step for page, step in steps.items() if page in ("data", "scorecard", "effect", "checks")}
+    if planning := plan.main_step(saved.study):
+        steps["plan"] = planning
     analysis = saved.analysis()
     found = {page: _state(analysis, saved.results, step, jobs) for page, step in steps.items()}
     if found["data"] == "done" and _lacks_columns(analysis):

@@ -14,6 +14,8 @@ SECTIONS = {
     "segments": {"by": ["other"]},
     "scorecard": {"metrics": [{"column": "later", "baseline": ["other"]}]},
     "drivers": {"outcome": "later", "tiers": [["t"]], "background": ["other"]},
+    "plan": {"outcome": "later", "baseline": ["other"], "change": 0.1},
+    "planned": {"outcome": "later", "fixed": {"on": "2024-03-01", "metric": "later"}},
     "discover": {},
     "explain": {"target": "y"},
     "app": {},

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind", bound="Result")
 # Without a section to lead, the first of these that the study has gives `table`.
-_LEADING = ("scorecard", "estimate", "drivers", "discover", "whatif", "explain")
+_LEADING = ("scorecard", "estimate", "drivers", "plan", "discover", "whatif", "explain")
 
 
 class Result:
@@ -125,6 +125,18 @@ class Result:
     def drivers(self, **keys: Any) -> "Result":
         """Which of many columns move an outcome."""
         return self._asking(Result, "drivers", keys)
+
+    def plan(self, **keys: Any) -> "Result":
+        """The rows or the regions that a test needs, with these data as its past."""
+        return self._asking(Result, "plan", keys)
+
+    @property
+    def assignment(self) -> pd.DataFrame | None:
+        """The arm that the plan draws for each row, cluster or region. None without a plan."""
+        from core.study.steps.plan import assignment_frame
+
+        with computing(self.study):
+            return None if self.study.plan is None else assignment_frame(self._analysis).copy()
 
     def discover(self, **keys: Any) -> "Discovery":
         """The graph that the data suggest."""

@@ -106,6 +106,7 @@ _MAIN = {
     "segments": lambda found: [{**it, "where": " and ".join(it["where"])} for it in found.get("named", ())],
     "scorecard": _scorecard,
     "drivers": lambda found: list(map(_flat, found["ranking"])),
+    "plan": lambda found: found.get("choices") or found["curve"],
     "discover": lambda found: [dict(zip(("from", "mark", "to"), edge, strict=True)) for edge in found["edges"]],
     "explain": _explanation,
 }

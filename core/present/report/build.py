@@ -16,6 +16,7 @@ from core.present.report.sections import (
     discover,
     drivers,
     effect,
+    plan,
     scorecard,
     segments,
     whatif,
@@ -33,6 +34,7 @@ class Part:
 
 PARTS = {
     "scorecard": Part("Scorecard", scorecard.section),
+    "plan": Part("Plan", plan.section, plan.departed),
     "drivers": Part("Drivers", drivers.section),
     "assumptions": Part("Assumptions", assumptions.section),
     "effect": Part("Effect in detail", effect.section, effect.warnings),

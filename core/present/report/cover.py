@@ -8,22 +8,26 @@ from core.present.estimate.charts import effect_chart
 from core.present.estimate.terms import terms
 from core.present.graph.colouring import picture
 from core.present.identify.verdict import bounds_text, verdict_of
+from core.present.plan.words import as_planned
 from core.present.report.document import Chart, Cover, Drawing
 from core.present.report.findings import Findings
-from core.present.report.sections import drivers, scorecard, segments
+from core.present.report.sections import drivers, plan, scorecard, segments
 from core.study.steps.identify import bounds, column_kinds, needs_bounds
 from core.study.study import Study
 
 
 def cover(findings: Findings) -> Cover | None:
-    """None for a study without a question or drivers, whose report opens with its first section."""
+    """None for a study without a question, drivers or a plan, whose report opens with its first section."""
     answer, checked = findings.answer, findings.checked
     if findings.study.question is None:
-        return None if findings.study.drivers is None else drivers.cover(findings)
+        if findings.study.drivers is not None:
+            return drivers.cover(findings)
+        return plan.cover(findings) if findings.study.plan else None
     if answer is None or checked is None:
         return unanswered(findings)
     verdict, count = overall(checked), len(findings.warnings)
     warned = f"Read the {counted(count, 'warning') if count > 1 else 'warning'} further on." if count else ""
+    warned = f"{as_planned(findings.analysis)} {warned}".strip()
     usual = Cover(
         question=question(findings.study, answer.estimate.outcome_level),
         answer=answer.headline,

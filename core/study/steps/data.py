@@ -49,6 +49,11 @@ def data_file(study: Study) -> File:
 
 def references(study: Study) -> list[str]:
     """Every file that the study refers to."""
+    drawn = study.plan.fixed.assignment if study.plan and study.plan.fixed else None
+    return list(dict.fromkeys([*_files_of_the_table(study), *filter(None, [drawn])]))
+
+
+def _files_of_the_table(study: Study) -> list[str]:
     joins = [step for step in study.prepare if isinstance(step, Join)]
     named = [study.data, study.reading.catalog, *(name for join in joins for name in (join.file, join.reading.catalog))]
     return list(dict.fromkeys(name for name in named if name is not None))
@@ -64,6 +69,8 @@ def with_references(study: Study, renamed: Callable[[str], str]) -> Study:
     steps = [
         it.changed(file=new[it.file], reading=read(it.reading)) if isinstance(it, Join) else it for it in study.prepare
     ]
+    if study.plan and (fixed := study.plan.fixed):
+        study = study.changed_in("plan", fixed=fixed.changed(assignment=new.get(fixed.assignment or "")))
     return study.changed(data=new.get(study.data or ""), reading=read(study.reading), prepare=steps)
 
 
@@ -84,6 +91,7 @@ def _uses(study: Study) -> Uses:
     """No more than the steps may ask about, so that other tables outlast a change of question."""
     asked = study.question
     waits = study.drivers.outcome if study.drivers and study.drivers.event else None
+    waits = study.plan.outcome if study.plan and study.plan.event else waits
     waits = study.asked.outcome if study.lacks(Need.FULL_OUTCOME) else waits
     uses = Uses(duration=waits if study.prepare else None)
     if not any(isinstance(step, OneRowEach) and step.numbers == "sum" for step in study.prepare):
@@ -91,6 +99,7 @@ def _uses(study: Study) -> Uses:
     measured = [asked.outcome, *asked.measure.parts] if asked else []
     measured += study.scorecard.measured if study.scorecard else ()
     measured += study.drivers.measured if study.drivers else ()
+    measured += study.plan.measured if study.plan else ()
     return replace(uses, describing=tuple(sorted(names_asked_about(study))), measured=tuple(measured))
 
 
@@ -101,7 +110,7 @@ def _table_reads(study: Study) -> tuple[object, ...]:
         start = table.on(unprepared(study))
     else:
         start = drawn if study.data is None and study.mechanisms else data_file(study)
-    files = {reference: File(reference) for reference in references(study)}
+    files = {reference: File(reference) for reference in _files_of_the_table(study)}
     encoded = {
         at: encoded_before(study, at, it.column) for at, it in enumerate(study.prepare) if isinstance(it, Closeness)
     }

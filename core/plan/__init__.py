@@ -1,0 +1,1 @@
+"""Plans an experiment: its size, its assignment, or its regions."""
