@@ -141,6 +141,12 @@ class App:
         with self.rerun():
             self.main.get_by_role("button", name=label).first.click()
 
+    def cancel(self, *doing):
+        """Cancels the job that says one of these. On a busy machine the short steps before it have a Cancel too."""
+        bar = self.main.get_by_test_id("stHorizontalBlock").filter(has_text=re.compile("|".join(doing)))
+        bar.get_by_role("button", name="Cancel").click()
+        expect(self.main).to_contain_text("cancelled")
+
     def choose(self, label, option):
         """Picks from a select box."""
         box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_label(label)).first

@@ -53,16 +53,15 @@ def test_a_dose_has_its_curve_and_levels_have_their_chart(app):
 
 def test_a_long_job_can_be_cancelled_and_run_again(app):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(60_000, 12)).round(2)).add_prefix("x")
-    frame = frame.assign(t=(frame.x0 > rng.logistic(size=60_000)) * 1, y=np.sin(3 * frame.x1) * frame.x2 + frame.x3)
+    frame = pd.DataFrame(rng.normal(size=(150_000, 12)).round(2)).add_prefix("x")
+    frame = frame.assign(t=(frame.x0 > rng.logistic(size=150_000)) * 1, y=np.sin(3 * frame.x1) * frame.x2 + frame.x3)
     question = {"treatment": "t", "outcome": "y", "confounders": list(frame.columns[:12])}
     app.open("data", frame, question=question)
     app.page.locator(".st-key-nav-effect a").click()
-    app.main.get_by_role("button", name="Cancel").click()
-    expect(app.main).to_contain_text("cancelled")
+    app.cancel("Estimating the effect", "Learning")
     expect(sentence(app)).to_have_count(0)
     app.main.get_by_role("button", name="Run again").click()
-    app.main.get_by_role("button", name="Cancel").click()
+    app.cancel("Estimating the effect", "Learning")
     expect(app.state("effect")).to_have_text("to do")
 
 
