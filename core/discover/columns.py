@@ -29,6 +29,12 @@ class Columns:
     values: Floats
     # 0 for a number, a date or an ordinal.
     levels: Ints
+    # Which of the rows first given these are. None is all of them.
+    taken: Ints | None = None
+
+    @property
+    def places(self) -> Ints:
+        return np.arange(self.rows) if self.taken is None else self.taken
 
     @property
     def rows(self) -> int:
@@ -46,11 +52,11 @@ class Columns:
         return [name for name, own in zip(self.names, cells, strict=True) if own.any()]
 
     def at(self, rows: Ints | Flags) -> "Columns":
-        return replace(self, values=np.ascontiguousarray(self.values[:, rows]))
+        return replace(self, values=np.ascontiguousarray(self.values[:, rows]), taken=self.places[rows])
 
     def only(self, names: Collection[str]) -> "Columns":
         kept = np.array([name in names for name in self.names])
-        return Columns(tuple(self.named(kept)), self.values[kept], self.levels[kept])
+        return Columns(tuple(self.named(kept)), self.values[kept], self.levels[kept], self.taken)
 
     def varying(self) -> "Columns":
         return self.only(self.named(np.nanmax(self.values, axis=1) > np.nanmin(self.values, axis=1)))

@@ -13,11 +13,14 @@ from core.data.table import Table
 from core.discover.around import markov_blanket
 from core.discover.assumptions import Assumptions, binding
 from core.discover.case import Search, SearchCase
-from core.discover.columns import columns_of, identifiers_among, searchable
+from core.discover.chances import with_chances
+from core.discover.columns import MOST_LEVELS, columns_of, identifiers_among, searchable
 from core.discover.found import Found, MarkedEdge, edges_of
+from core.discover.intervened import experiments_in
 from core.discover.knowledge import knowledge_in
 from core.discover.methods import METHODS, MOST_COLUMNS, resamples_of
 from core.discover.options import DiscoverOptions
+from core.discover.timeline import timeline_of
 
 MOST_ROWS_NAMED, MOST_ROWS_NEURAL = 50_000, 10_000
 
@@ -36,9 +39,12 @@ def discover(
     case, notices = _case(table, options, centre, design, seed, assumed or Assumptions())
     run = METHODS.choose(name, case).run
     found = run(case, work) if name == "auto" else _with_halves(run, case, work)
-    names = case.columns.names
+    names = tuple(sorted({*case.columns.names, *found.timed_by}))
     found = replace(found, before=case.knowledge.before_among(names), background=options.background)
     required = edges_of(case.knowledge.required_among(names))
+    found = replace(found, set_by_hand=tuple(name for name in names if name in case.by_hand))
+    design = tuple(column for column in design if column not in found.timed_by)
+    found = with_chances(_with_required(found, required), case, work.part(1, 1))
     notices += (*_unsearched_notices(options, names), *_design_notices(design), *_text_notices(table, options))
     return replace(found, method=name, columns=names, required=required, notices=(*found.notices, *notices))
 
@@ -55,8 +61,13 @@ def _case(
     knowledge, overruled = binding(options, assumed, list(table.kinds))
     usual = [name for name in searchable(table) if name not in design]
     wanted = list(dict.fromkeys(usual if options.columns is None else options.columns))
+    wanted = [name for name in wanted if name != options.intervened]
+    table, by_hand, about_experiments = experiments_in(table, options)
     if options.method == "var_lingam":
         table, wanted = _in_time_order(table, options.time, wanted)
+    timeline = timeline_of(table, options) if options.method == "auto" else None
+    if timeline and timeline.units.max() >= MOST_LEVELS:
+        wanted = [name for name in wanted if name != timeline.unit]
     preferred = [*centre, *(name for arrow in knowledge.required for name in arrow)]
     wanted, about_identifiers = _without_unwanted(table, options, wanted, preferred)
     narrowing: tuple[Notice, ...] = ()
@@ -71,7 +82,8 @@ def _case(
         remedy = "Choose fewer, or search around the treatment and the outcome (around_question = true)."
         raise Refusal(f"A search takes at most {MOST_COLUMNS} columns, and {len(wanted):,} are chosen.", remedy)
     columns, notices = columns_of(table, wanted, preferred, complete=options.method not in ("auto", "var_lingam"))
-    return SearchCase(columns, knowledge, options, seed), (*overruled, *narrowing, *about_identifiers, *notices)
+    notices = (*overruled, *about_experiments, *narrowing, *about_identifiers, *notices)
+    return SearchCase(columns, knowledge, options, seed, by_hand, timeline), notices
 
 
 def check_names(table: Table, options: DiscoverOptions) -> None:
@@ -125,6 +137,13 @@ def _with_halves(run: Search, case: SearchCase, work: Work) -> Found:
         usable = len(repeat.columns.names) > 1 and METHODS[case.options.method].obstacle(repeat) is None
         again.append(run(repeat, part).edges if usable else ())
     return replace(found.noting(*notices), again=tuple(again), rows=columns.rows)
+
+
+def _with_required(found: Found, required: tuple[MarkedEdge, ...]) -> Found:
+    """Also those at the time or the unit, which a search over series does not place."""
+    pairs = {edge.pair for edge in required}
+    edges = sorted([*required, *(edge for edge in found.edges if edge.pair not in pairs)])
+    return replace(found, edges=tuple(edges), required=required)
 
 
 def _unsearched_notices(options: DiscoverOptions, names: tuple[str, ...]) -> tuple[Notice, ...]:

@@ -71,6 +71,10 @@ class Found:
     chances: Mapping[MarkedEdge, float] = field(default_factory=dict)
     # The columns that experiments set.
     set_by_hand: tuple[str, ...] = ()
+    # The time and the unit, if the rows were searched as series.
+    timed_by: tuple[str, ...] = ()
+    # The default search's arrows that rest on the data, and not on knowledge or time.
+    inferred: tuple[MarkedEdge, ...] = ()
 
     def noting(self, *notices: Notice) -> "Found":
         return replace(self, notices=(*self.notices, *notices))
@@ -92,6 +96,12 @@ class Found:
         """Each edge's probability if there are sampled graphs, and otherwise its stability."""
         return _shares(self.edges, self.sampled or self.again)
 
+    def turned(self) -> dict[MarkedEdge, float]:
+        """Of the sampled graphs or resamples that join each edge's pair, the share whose arrow points the other way."""
+        opposite = {edge: MarkedEdge(edge.b, "->", edge.a) for edge in self.edges}
+        shares = _shares(opposite.values(), self.sampled or self.again)
+        return {edge: shares[to].same / (shares[to].joined or 1) for edge, to in opposite.items() if to in shares}
+
 
 def edge_probabilities(sampled: Sequence[tuple[MarkedEdge, ...]]) -> dict[MarkedEdge, Stability]:
     """Every pair that some graph joins, as its commoner arrow, likeliest first."""
@@ -109,3 +119,10 @@ def _shares(wanted: Iterable[MarkedEdge], graphs: Sequence[tuple[MarkedEdge, ...
 
 def edges_of(arrows: Iterable[Sequence[str]], lines: Iterable[Iterable[str]] = ()) -> tuple[MarkedEdge, ...]:
     return tuple(sorted([*(MarkedEdge(a, "->", b) for a, b in arrows), *(MarkedEdge.of(a, "--", b) for a, b in lines)]))
+
+
+def with_lagged(edges: tuple[MarkedEdge, ...], lagged: Iterable[Lagged]) -> tuple[MarkedEdge, ...]:
+    """One edge a pair: the link at the same moment if there is one, and undirected where each moves the other."""
+    arrows = {(link.cause, link.effect) for link in lagged if link.cause != link.effect}
+    later = {frozenset((a, b)): MarkedEdge.of(a, "--" if (b, a) in arrows else "->", b) for a, b in arrows}
+    return tuple(sorted((later | {edge.pair: edge for edge in edges}).values()))

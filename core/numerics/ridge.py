@@ -1,5 +1,7 @@
 """Ridge regression: with given penalties, or with those that the data choose for each group of columns."""
 
+from typing import Any
+
 import numpy as np
 
 from core.base.arrays import Floats, Ints
@@ -22,6 +24,16 @@ def ridge(
 
 def solve_ridge(gram: Floats, moment: Floats, penalty: Floats | float) -> Floats:
     return np.linalg.solve(gram + penalty * np.eye(len(gram)), moment)
+
+
+def sparse_residuals(design: Any, targets: Floats) -> Floats:
+    """What a SciPy sparse design leaves of each column. A slight penalty lets the design's columns overlap."""
+    from scipy.sparse import identity
+    from scipy.sparse.linalg import splu
+
+    gram = (design.T @ design + 1e-7 * identity(design.shape[1])).tocsc()
+    factors = splu(gram, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return targets - design @ factors.solve(design.T @ targets)
 
 
 def bayesian_ridge(design: Floats, target: Floats, weights: Floats, groups: Ints, binary: bool) -> Floats:

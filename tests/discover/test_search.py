@@ -53,7 +53,7 @@ def test_rounding_is_not_taken_for_a_direction():
 def test_noise_that_varies_with_its_cause_directs_nothing_and_is_reported():
     z, noise = noises(2, shape="uniform")
     result = search(pd.DataFrame({"a": z + noise * (0.5 + z**2), "z": z}))
-    assert (edges(result), codes(result)) == ({"a -- z"}, {"uneven_noise"})
+    assert (edges(result), codes(result)) == ({"a -- z"}, {"misfit"})
 
 
 def test_causes_that_multiply_are_searched_on_a_log_scale():

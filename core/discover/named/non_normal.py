@@ -13,7 +13,7 @@ from core.base.arrays import Floats
 from core.base.notice import Notice
 from core.base.work import Work
 from core.discover.case import SearchCase
-from core.discover.found import Found, Lagged, MarkedEdge
+from core.discover.found import Found, Lagged, MarkedEdge, with_lagged
 from core.discover.methods import lags_of
 from core.discover.named import assumptions
 from core.discover.obey import obeying
@@ -45,7 +45,7 @@ def var_lingam(case: SearchCase, work: Work) -> Found:
         if cause >= len(names)
     )
     found = _found(case, data, weights)
-    return Found(_with_lagged(found.edges, lagged), (*found.notices, *_drift_notices(data, len(names))), lagged)
+    return Found(with_lagged(found.edges, lagged), (*found.notices, *_drift_notices(data, len(names))), lagged)
 
 
 def _direct(case: SearchCase) -> lingam.DirectLiNGAM:
@@ -83,13 +83,6 @@ def _found(case: SearchCase, data: Floats, weights: Floats) -> Found:
         notices.append(assumptions.normal_noise_notice(ends, len(open_edges)))
     notices += assumptions.curve_notices(columns, edges) + assumptions.dependent_noise_notices(noises, names)
     return Found(obeying(edges, case.knowledge, names), tuple(notices))
-
-
-def _with_lagged(edges: tuple[MarkedEdge, ...], lagged: tuple[Lagged, ...]) -> tuple[MarkedEdge, ...]:
-    """One edge a pair: the link at the same moment if there is one, and undirected where each moves the other."""
-    arrows = {(link.cause, link.effect) for link in lagged if link.cause != link.effect}
-    later = {frozenset((a, b)): MarkedEdge.of(a, "--" if (b, a) in arrows else "->", b) for a, b in arrows}
-    return tuple(sorted((later | {edge.pair: edge for edge in edges}).values()))
 
 
 def _drift_notices(data: Floats, count: int) -> list[Notice]:

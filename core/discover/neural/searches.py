@@ -38,7 +38,7 @@ def _search(case: SearchCase, propose: Propose, work: Work, *, learn_noise: bool
     sampled, score = _sampled(case, propose, learn_noise, work.part(0, 0.5 if other else 1))
     if other:
         on_logs, score_on_logs = _sampled(replace(case, columns=other[0]), propose, learn_noise, work.part(0.5, 1))
-        if score_on_logs - other[1] > score:
+        if score_on_logs - columns.rows * other[1].sum() > score:
             sampled, notices = on_logs, (*notices, *log_notices(columns, other[0]))
     return Found(obeying(_likely(sampled), case.knowledge, columns.names), notices, sampled=sampled)
 

@@ -1,68 +1,91 @@
-"""The default search, from columns to edges.
-
-It orders the columns by straight lines and normal noise, which is fast, then climbs on from there under a richer
-score. The ideas are those of BOSS (Andrews et al., 2023) and FLOP (Wienöbst et al., 2025).
-"""
+"""The default search, from columns to edges."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Floats
+from core.base.arrays import Ints
 from core.base.notice import Notice
-from core.base.numbers import percent
-from core.base.words import listed
 from core.base.work import Work
 from core.discover.case import SearchCase
 from core.discover.columns import Columns
-from core.discover.found import Found, MarkedEdge
+from core.discover.found import Found, Lagged, MarkedEdge, edges_of, with_lagged
 from core.discover.knowledge import Knowledge
-from core.discover.methods import resamples_of
+from core.discover.methods import lags_of, resamples_of
 from core.discover.options import DiscoverOptions
-from core.discover.search.climb import Climber, narrowed, problem_of, resampled
-from core.discover.search.compiled import Ordering, SearchProblem
-from core.discover.search.directions import directed_by_evidence
-from core.discover.search.features import FeatureBlocks, features_of
+from core.discover.search.climb import Climber, resampled
+from core.discover.search.compiled import Ordering
+from core.discover.search.directions import Directions, Evidence, directed_by_evidence, steady
+from core.discover.search.fit import Fit, Setting, fit_on_best_scale
 from core.discover.search.gaps import filled
-from core.discover.search.scales import log_notices, logged, without_wild_rows
+from core.discover.search.past import Drift, Past, drifts, time_matters
+from core.discover.search.remarks import doubt_notices, gaps_notice, past_notices
+from core.discover.search.responses import tried_by_hand
+from core.discover.search.scales import log_notices, without_wild_rows
+from core.discover.timeline import Timeline
 
 # Logistic fits and the filling of gaps pass over the rows again and again.
 MOST_ROWS, MOST_ROWS_MIXED = 100_000, 20_000
-_PATIENCE, _PATIENCE_AGAIN = 25, 4
+_PATIENCE_AGAIN = 4
 
 
 @dataclass(frozen=True)
-class _Fit:
-    columns: Columns
-    features: FeatureBlocks
-    problem: SearchProblem
-    best: Ordering
-    cost: float
-    edges: tuple[MarkedEdge, ...]
+class _Reader:
+    """Reads edges off the best order, or off that of a resample."""
+
+    fit: Fit
+    setting: Setting
+    evidence: Evidence
+    drifts: list[Drift]
+
+    def read(self, climber: Climber, best: Ordering, rows: Ints | slice) -> tuple[Found, Directions]:
+        names, past, knowledge = self.fit.given.names, self.setting.past, self.setting.knowledge
+        ways = directed_by_evidence(climber, best, self.evidence)
+        edges = edges_of(
+            *([(names[a], names[b]) for a, b in own if a < len(names)] for own in (ways.arrows, ways.lines))
+        )
+        lagged: tuple[Lagged, ...] = ()
+        if past:
+            terms = best.terms.copy()
+            for parent, child in ways.echoes:
+                terms[child, parent] *= self.fit.present[parent]
+            links = past.lagged(climber.problem, terms, names)
+            lagged = tuple(link for link in links if (link.cause, link.effect) not in knowledge.forbidden)
+            moved = [(drift.cause, name) for drift in self.drifts for name in self.fit.given.named(drift.moved(rows))]
+            edges = with_lagged(edges, [link for link in lagged if knowledge.allows(link.cause, link.effect)])
+            edges = tuple(sorted([*edges, *edges_of(arrow for arrow in moved if knowledge.allows(*arrow))]))
+        return Found(edges, lagged=lagged, fits=not (ways.withheld or self.fit.misfit.signs or past)), ways
+
+    def again(self, rng: np.random.Generator) -> tuple[MarkedEdge, ...]:
+        fit = self.fit
+        rows = np.sort(rng.integers(fit.columns.rows, size=fit.columns.rows))
+        climber = Climber.of(resampled(fit.climber.problem, fit.columns, fit.features, rows))
+        return self.read(climber, climber.climb(fit.best, _PATIENCE_AGAIN, rng, Work()), rows)[0].edges
 
 
 def search(case: SearchCase, work: Work) -> Found:
     resamples = resamples_of(case.options)
     rng, split = np.random.default_rng(case.seed), 5 / (5 + resamples)
-    plain = not (case.columns.discrete.any() or np.isnan(case.columns.values).any())
-    columns, notices = case.columns.at_most(MOST_ROWS if plain else MOST_ROWS_MIXED, case.seed)
-    columns, about_wild = without_wild_rows(columns)
-    notices += about_wild
-    known = (~np.isnan(columns.values)).astype(np.float32)
-    seen = np.maximum(known @ known.T, 1).astype(float) / columns.rows
-    if seen.min() < 1:
-        notices += (_gaps_notice(columns, np.diag(seen)),)
-        columns = filled(columns, rng, work.part(0, 0.2 * split))
-    fit = _fit_on_best_scale(columns, case.knowledge, seen, rng, work.part(0.2 * split, split))
-    notices += log_notices(columns, fit.columns)
-    if unshaped := columns.named(~(fit.problem.shaped | columns.discrete)):
-        notices += (_unshaped_notice(unshaped, len(columns.names), bool(case.knowledge.tiers)),)
+    columns, setting, notices = _readied(case, rng, work.part(0, 0.2 * split))
+    fit = fit_on_best_scale(columns, setting, rng, work.part(0.2 * split, split))
+    evidence = Evidence(fit.doubted, *tried_by_hand(fit.features, fit.best, fit.present))
+    past = setting.past
+    moving = drifts(past, fit.with_trends, fit.best, len(columns.names)) if past else []
+    reader = _Reader(fit, setting, evidence, [drift for drift in moving if _is_drawn(drift.cause, case.options)])
+    found, ways = reader.read(fit.climber, fit.best, slice(None))
     again = work.part(split, 1).map(
-        lambda index: _again(fit, np.random.default_rng([case.seed, 1, index])),
+        lambda index: reader.again(np.random.default_rng([case.seed, 1, index])),
         range(resamples),
         "Repeating the search on resampled rows",
     )
-    return Found(fit.edges, notices, again=tuple(again), rows=columns.rows)
+    notices += (
+        *log_notices(columns, fit.given),
+        *doubt_notices(fit, ways, past),
+        *(past_notices(fit, past) if past else ()),
+    )
+    inferred = edges_of((columns.names[a], columns.names[b]) for a, b in ways.inferred)
+    found = replace(found, notices=notices, again=tuple(again), rows=fit.columns.rows, inferred=inferred)
+    return steady(replace(found, timed_by=tuple(drift.cause for drift in reader.drifts)))
 
 
 def rehearse() -> None:
@@ -72,58 +95,43 @@ def rehearse() -> None:
     search(SearchCase(columns, Knowledge(), DiscoverOptions(resamples=1), 0), Work())
 
 
-def _fit_on_best_scale(
-    columns: Columns, knowledge: Knowledge, seen: Floats, rng: np.random.Generator, work: Work
-) -> _Fit:
-    if (other := logged(columns)) is None:
-        return _fit(columns, knowledge, seen, rng, work)
-    plain = _fit(columns, knowledge, seen, rng, work.part(0, 0.5))
-    on_logs = _fit(other[0], knowledge, seen, rng, work.part(0.5, 1))
-    return on_logs if on_logs.cost + other[1] < plain.cost else plain
+def _is_drawn(name: str, options: DiscoverOptions) -> bool:
+    """A time or unit that was not chosen still orders the rows."""
+    chosen = options.columns is None or name in (*options.columns, options.time, options.unit)
+    return chosen and name not in options.leave_out
 
 
-def _fit(columns: Columns, knowledge: Knowledge, seen: Floats, rng: np.random.Generator, work: Work) -> _Fit:
-    features = features_of(columns, np.zeros(columns.values.shape, bool), rng)
-    features = replace(features, coarse=features.coarse | (np.diag(seen) < 0.75))
-    problem = problem_of(columns, features, knowledge, seen)
-    straight = Climber.of(problem._replace(widest=problem.line, by_row=False, hill=1e300))
-    best = straight.climb(straight.first_ordering(), _PATIENCE, rng, work.part(0.1, 0.4))
-    curved = Climber.of(problem).curved(best)
-    features, kept = features.curved_only(curved)
-    problem = narrowed(problem, features, kept)
-    rich = Climber.of(problem)
-    settled = rich.climb(best, 0, rng, work.part(0.4, 0.4))
-    # Where the richer score finds nothing that the first did not, the order has been shaken enough.
-    if abs(settled.costs.sum() - best.costs.sum()) > problem.arrow_price.min():
-        settled = rich.climb(settled, 2 * _PATIENCE, rng, work.part(0.4, 1))
-    cost = settled.costs.sum()
-    # Where the noise does not simply add, its shape would point arrows at random.
-    if (uneven := rich.uneven(settled)).any():
-        rich = Climber.of(problem._replace(shaped=problem.shaped & ~uneven))
-        settled = rich.climb(settled, _PATIENCE, rng, work.part(1, 1))
-    return _Fit(columns, features, rich.problem, settled, cost, directed_by_evidence(rich, settled, columns.names))
+def _readied(case: SearchCase, rng: np.random.Generator, work: Work) -> tuple[Columns, Setting, tuple[Notice, ...]]:
+    """The rows and columns to search, without gaps."""
+    columns, timeline, lags = case.columns, case.timeline, lags_of(case.options)
+    most = MOST_ROWS_MIXED if columns.discrete.any() or np.isnan(columns.values).any() else MOST_ROWS
+    if timeline and (series := _series(columns, timeline, most, rng)) and time_matters(timeline, series[0], lags):
+        columns, notices = series
+    else:
+        timeline, (columns, notices) = None, columns.at_most(most, case.seed)
+    columns, about_wild = without_wild_rows(columns)
+    known = (~np.isnan(columns.values)).astype(np.float32)
+    seen = np.maximum(known @ known.T, 1).astype(float) / columns.rows
+    if seen.min() < 1:
+        notices += (gaps_notice(columns, np.diag(seen)),)
+        columns = filled(columns, rng, work)
+    by_hand = np.zeros(columns.values.shape, bool)
+    for name in set(case.by_hand) & set(columns.names):
+        by_hand[columns.names.index(name)] = case.by_hand[name][columns.places]
+    past = timeline and Past.of(timeline, columns, lags, exactly=case.options.lags is not None)
+    return columns, Setting(case.knowledge, seen, by_hand, past), (*notices, *about_wild)
 
 
-def _again(fit: _Fit, rng: np.random.Generator) -> tuple[MarkedEdge, ...]:
-    rows = np.sort(rng.integers(fit.columns.rows, size=fit.columns.rows))
-    climber = Climber.of(resampled(fit.problem, fit.columns, fit.features, rows))
-    best = climber.climb(fit.best, _PATIENCE_AGAIN, rng, Work())
-    return directed_by_evidence(climber, best, fit.columns.names)
-
-
-def _unshaped_notice(names: list[str], among: int, ordered: bool) -> Notice:
-    text = (
-        f"Arrows into or out of {listed(names, 4)} may point the wrong way, however often they come back. The search "
-        "reads direction from how values scatter, and these are heavily rounded or scatter unevenly. Saying which "
-        "columns came first settles it."
-    )
-    return Notice("uneven_noise", text, serious=4 * len(names) > among and not ordered)
-
-
-def _gaps_notice(columns: Columns, known: Floats) -> Notice:
-    text = (
-        f"Gaps in {listed(columns.named(known < 1), 4)} (up to {percent(1 - known.min())} of a column) were filled "
-        "from similar rows, and links to those columns had to be stronger to count. If a gap depends on the missing "
-        "value itself, links may be false: leave such a column out."
-    )
-    return Notice("missing", text, serious=bool(known.min() < 0.9))
+def _series(
+    columns: Columns, timeline: Timeline, most: int, rng: np.random.Generator
+) -> tuple[Columns, tuple[Notice, ...]] | None:
+    """In order of time. Of too many rows it keeps whole units, or the latest periods, so that lags stay unbroken."""
+    if set(columns.names) <= set(timeline.names):
+        return None
+    order = np.lexsort((timeline.periods, rng.permutation(timeline.units.max() + 2)[timeline.units]))
+    order = order[timeline.periods[order] >= 0]
+    which = "the latest" if timeline.unit is None else "whole units, with"
+    text = f"The search used {which} {most:,} of the {len(order):,} rows, so it may miss the very weakest links."
+    notices = (Notice("sampled", text, serious=False),) if len(order) > most else ()
+    kept = columns.only(set(columns.names) - set(timeline.names)).at(order[-most:]).varying()
+    return (kept, (*timeline.notices, *notices)) if kept.names else None

@@ -12,7 +12,6 @@ from core.discover.knowledge import Knowledge
 from core.discover.search import compiled
 from core.discover.search.compiled import Ordering, Scratch, SearchProblem
 from core.discover.search.features import FeatureBlocks
-from core.numerics.ridge import ridge
 
 # The shape of the noise is judged on this many rows. Discrete columns need them all.
 SHAPE_ROWS = 5000
@@ -116,12 +115,15 @@ class Climber:
         np.minimum(best.terms, self.problem.widest.astype(np.uint8), out=best.terms)
         compiled.settle(self.problem, self.scratch, best)
         count, cost, helped = len(best.order), best.costs.sum(), -1
-        for shake, (columns, ends) in enumerate(rng.integers([[count], [2]], size=(5 * patience, 2, 2))):
+        # Earlier periods are fixed in place, so shaking them would waste the patience.
+        loose = np.flatnonzero((self.problem.before | self.problem.before.T).sum(axis=1) < count - 1)
+        draws = rng.integers([[max(len(loose), 1)], [2]], size=(5 * patience * bool(len(loose)), 2, 2))
+        for shake, (columns, ends) in enumerate(draws):
             if shake - helped > patience:
                 break
             work.report(shake / (shake + patience))
             trial = _copied(best)
-            compiled.shake(self.problem, self.scratch, trial, columns, ends * (count - 1))
+            compiled.shake(self.problem, self.scratch, trial, loose[columns], ends * (count - 1))
             if (change := trial.costs.sum() - cost) < compiled.TIE:
                 best, cost, helped = trial, cost + change, shake if change < -0.1 else helped
         return best
@@ -132,28 +134,14 @@ class Climber:
             compiled.find_curves(self.problem, self.scratch, terms, curved)
         return curved
 
-    def uneven(self, ordering: Ordering) -> Flags:
-        """The numbers whose noise is plainly wider for some values of their causes, against the model."""
-        problem, rows = self.problem, self.problem.sample.shape[1]
-        uneven = np.zeros(len(ordering.order), bool)
-        for child in np.flatnonzero(problem.shaped & ordering.terms.any(axis=1)):
-            terms = ordering.terms[child]
-            used = [at for parent in np.flatnonzero(terms) for at in problem.start[parent] + np.arange(terms[parent])]
-            design = problem.sample[used].astype(float)
-            size = np.abs(_unexplained(problem.sample[problem.response[child]], design))
-            design = np.vstack([design, np.abs(problem.sample[problem.start[terms > 0]]), np.ones(rows)])
-            share = 1 - _unexplained(size, design).var() / max(size.var(), 1e-12)
-            uneven[child] = share > 0.02 + (2 * len(design) + 16) / rows
-        return uneven
-
     def cost(self, child: int, parents: list[int]) -> float:
         terms = np.zeros(len(self.problem.start), np.uint8)
         terms[parents] = self.problem.line[parents]
         return compiled.cost_with(self.problem, self.scratch, child, terms)
 
 
-def _unexplained(values: Floats, design: Floats) -> Floats:
-    return values - ridge(design.T, values, 1e-6) @ design
+def used_by(start: Ints, terms: Ints) -> list[int]:
+    return [at for parent in np.flatnonzero(terms) for at in range(start[parent], start[parent] + terms[parent])]
 
 
 def _copied(ordering: Ordering) -> Ordering:

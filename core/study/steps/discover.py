@@ -5,7 +5,7 @@ from typing import Any
 
 from core.base.notice import Notice
 from core.base.refusal import Refusal
-from core.base.words import listed
+from core.base.words import listed, quoted
 from core.base.work import Work
 from core.data.profile import Profile
 from core.data.table import Table
@@ -16,6 +16,7 @@ from core.discover.classes import candidates
 from core.discover.columns import identifiers_among, searchable
 from core.discover.discover import check_names, discover
 from core.discover.found import Found, MarkedEdge, edge_probabilities
+from core.discover.intervened import set_on_the_way
 from core.discover.methods import METHODS
 from core.discover.options import Arrow, DiscoverOptions
 from core.discover.questions import OpenLinks, open_links
@@ -118,9 +119,13 @@ def no_effect_from(found: Found, question: Question) -> Refusal | None:
     if found.method == "fci":
         cause = "FCI leaves open whether each link is a cause or a hidden common cause, so it gives no one effect."
         return Refusal(cause, "Accept the arrows that you believe, then decide the rest on the graph.")
-    if found.method == "var_lingam":
+    if found.method == "var_lingam" or found.lagged:
         cause = "These links act across rows, and the effect would be estimated within rows."
-        return Refusal(cause, "Add the earlier values as columns of their own, and search with the default method.")
+        remedy = "Add the earlier values as columns of their own, and let the default method look back 0 periods."
+        return Refusal(cause, remedy)
+    if cut := set_on_the_way(found, question.treatment, question.outcome):
+        cause = f"In some rows {quoted(cut[0])} was set by hand, which cuts the treatment’s way to the outcome there."
+        return Refusal(cause, "Accept the links, then filter out those rows and see the Effect page.")
     return None
 
 
@@ -189,6 +194,8 @@ def output(analysis: Analysis) -> Output:
     values: dict[str, Any] = {"method": found.method, "edges": _listed(found.edges), "columns": found.columns}
     if stability := found.stability():
         values["stability"] = [vars(stability[edge]) for edge in found.edges]
+    if found.again or found.sampled:
+        values["strength"] = [found.strength(edge) for edge in found.edges]
     if found.sampled:
         chances = edge_probabilities(found.sampled).items()
         values["probabilities"] = [{"from": edge.a, "to": edge.b, **vars(one)} for edge, one in chances]
