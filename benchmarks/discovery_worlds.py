@@ -51,7 +51,7 @@ def experiments(rng: np.random.Generator, count: int, rows: int, targets: int, h
     values = {f"h{at}": rng.normal(size=rows) for at in range(hidden)}
     chosen = rng.choice(names, targets, False).tolist()
     arms = [*([name] for name in chosen), chosen[:2]]
-    arm = [arms[at] if at < len(arms) else [] for at in rng.integers(2 * len(arms), size=rows)]
+    arm: list[list[str]] = [arms[at] if at < len(arms) else [] for at in rng.integers(2 * len(arms), size=rows)]
     for name in names:
         own = _standard(sum(_slope(rng, 0.4) * values[cause] for cause in truth.pred[name]) + rng.normal(size=rows))
         values[name] = np.where([name in one for one in arm], rng.normal(1, rng.choice([0, 1]), rows), own)

@@ -67,6 +67,8 @@ class Found:
     sampled: tuple[tuple[MarkedEdge, ...], ...] = ()
     # False where the default search withheld a direction, so that the lines are no CPDAG's and Meek's rules fail.
     fits: bool = True
+    # Whether the default search's model failed its tests, for some columns or for all.
+    misfit: bool = False
     # How often a claim like each edge's is right. Empty without resamples or sampled graphs.
     chances: Mapping[MarkedEdge, float] = field(default_factory=dict)
     # The columns that experiments set.

@@ -68,8 +68,9 @@ def search(case: SearchCase, work: Work) -> Found:
     rng, split = np.random.default_rng(case.seed), 5 / (5 + resamples)
     columns, setting, notices = _readied(case, rng, work.part(0, 0.2 * split))
     fit = fit_on_best_scale(columns, setting, rng, work.part(0.2 * split, split))
-    evidence = Evidence(fit.doubted, *tried_by_hand(fit.features, fit.best, fit.present))
     past = setting.past
+    doubted = fit.doubted | bool(past and past.is_short)
+    evidence = Evidence(doubted, *tried_by_hand(fit.features, fit.best, fit.present))
     moving = drifts(past, fit.with_trends, fit.best, len(columns.names)) if past else []
     reader = _Reader(fit, setting, evidence, [drift for drift in moving if _is_drawn(drift.cause, case.options)])
     found, ways = reader.read(fit.climber, fit.best, slice(None))
@@ -80,12 +81,13 @@ def search(case: SearchCase, work: Work) -> Found:
     )
     notices += (
         *log_notices(columns, fit.given),
-        *doubt_notices(fit, ways, past),
+        *doubt_notices(fit, ways),
         *(past_notices(fit, past) if past else ()),
     )
     inferred = edges_of((columns.names[a], columns.names[b]) for a, b in ways.inferred)
     found = replace(found, notices=notices, again=tuple(again), rows=fit.columns.rows, inferred=inferred)
-    return steady(replace(found, timed_by=tuple(drift.cause for drift in reader.drifts)))
+    timed_by = tuple(drift.cause for drift in reader.drifts)
+    return steady(replace(found, timed_by=timed_by, misfit=bool(fit.doubted.any())))
 
 
 def rehearse() -> None:
@@ -118,7 +120,7 @@ def _readied(case: SearchCase, rng: np.random.Generator, work: Work) -> tuple[Co
     by_hand = np.zeros(columns.values.shape, bool)
     for name in set(case.by_hand) & set(columns.names):
         by_hand[columns.names.index(name)] = case.by_hand[name][columns.places]
-    past = timeline and Past.of(timeline, columns, lags, exactly=case.options.lags is not None)
+    past = Past.of(timeline, columns, lags, exactly=case.options.lags is not None) if timeline else None
     return columns, Setting(case.knowledge, seen, by_hand, past), (*notices, *about_wild)
 
 

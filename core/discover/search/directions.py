@@ -16,8 +16,8 @@ from core.graph.equivalence import equivalence_class, meek
 from core.numerics.ridge import solve_ridge
 
 Pair = tuple[int, int]
-# Of the resamples that join a pair, at most this share may point the other way.
-_MOST_TURNED = 0.25
+# Of the resamples that join a pair, at most this share may point the other way, and at least this share must agree.
+_MOST_TURNED, _FEWEST_AGREEING = 0.25, 0.6
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,13 @@ def directed_by_evidence(climber: Climber, best: Ordering, evidence: Evidence) -
 
 
 def steady(found: Found) -> Found:
-    """Leaves as links the inferred arrows that resamples often turn round."""
-    shaky = {edge for edge, share in found.turned().items() if edge in found.inferred and share > _MOST_TURNED}
+    """Leaves as links the inferred arrows that resamples often turn round, or do not direct."""
+    turned, inferred = found.turned(), set(found.inferred)
+    shaky = {
+        edge
+        for edge, back in found.stability().items()
+        if edge in inferred and (turned[edge] > _MOST_TURNED or back.same < _FEWEST_AGREEING * back.joined)
+    }
     firm = [(edge.a, edge.b) for edge in found.edges if edge.mark == "->" and edge not in shaky]
     shaky -= {MarkedEdge(a, "->", b) for a, b in _without_loops(firm, [(edge.a, edge.b) for edge in shaky])}
     return replace(

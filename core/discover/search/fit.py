@@ -46,7 +46,7 @@ class Fit:
     best: Ordering
     cost: float
     misfit: Misfit
-    # The columns whose links the model cannot direct.
+    # The columns that the model does not fit.
     doubted: Flags
 
 
@@ -86,5 +86,5 @@ def _fit(given: Columns, setting: Setting, rng: np.random.Generator, work: Work)
         rich = Climber.of(problem._replace(shaped=problem.shaped & ~plain))
         settled = rich.climb(settled, _PATIENCE, rng, work.part(1, 1))
         misfit = misfit if misfit.signs else misfit_of(rich.problem, settled, present)
-    doubted = misfit.doubted | np.pad(stepped, (0, len(present) - len(stepped))) | bool(past and past.is_short)
+    doubted = misfit.doubted | np.pad(stepped, (0, len(present) - len(stepped)))
     return Fit(given, columns, present, with_trends, features, rich, settled, cost, misfit, doubted)

@@ -40,7 +40,7 @@ def misfit_of(problem: SearchProblem, best: Ordering, present: Flags) -> Misfit:
     # [sign, column]
     scores, freedom = np.zeros((2, len(SIGNS), count))
     noises, owners = [], []
-    for child in np.flatnonzero(present):
+    for child in np.flatnonzero(present).tolist():
         noise, scores[1:, child], freedom[1:, child] = _family(problem, best, child)
         noises.append(noise)
         owners += [child] * len(noise)

@@ -194,7 +194,7 @@ def time_matters(timeline: Timeline, columns: Columns, lags: int) -> bool:
 
 def is_spent(values: Floats, features: FeatureBlocks) -> Flags:
     """The columns that time and units explain wholly."""
-    return ~values[features.start].any(axis=1)
+    return np.count_nonzero(values[features.start], axis=1) == 0
 
 
 def _spline(clock: Floats, pieces: int) -> Any:

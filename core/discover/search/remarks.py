@@ -18,7 +18,7 @@ _SIGNS = {
 }
 
 
-def doubt_notices(fit: Fit, ways: Directions, past: Past | None) -> list[Notice]:
+def doubt_notices(fit: Fit, ways: Directions) -> list[Notice]:
     names, notices = fit.columns.names, []
     at_fault = fit.columns.named(fit.doubted & np.isin(np.arange(len(names)), ways.lines))
     if (signs := fit.misfit.signs) and ways.lines:
@@ -29,7 +29,7 @@ def doubt_notices(fit: Fit, ways: Directions, past: Past | None) -> list[Notice]
             "what came first to direct the links."
         )
         notices.append(Notice("misfit", text, serious=False))
-    elif ways.withheld and at_fault and not (past and past.is_short):
+    elif ways.withheld and at_fault:
         text = f"The search’s model does not fit {listed(at_fault)}, so it directs no link there. Say what came first."
         notices.append(Notice("misfit", text, serious=False))
     if pairs := [f"{quoted(names[a])} and {quoted(names[b])}" for a, b in ways.confounded[:3] if fit.present[a]]:

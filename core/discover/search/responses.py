@@ -20,7 +20,7 @@ _AMPLE = 100
 def tried_by_hand(features: FeatureBlocks, best: Ordering, present: Flags) -> tuple[set[Pair], set[Pair]]:
     """The arrows that experiments bear out, and those that they contradict."""
     by_hand, borne_out, contradicted = features.by_hand, set(), set()
-    targets = by_hand.any(axis=1)
+    targets = np.count_nonzero(by_hand, axis=1) > 0
     for b, a in np.argwhere(best.terms * (targets | targets[:, None]) * present).tolist():
         past = [features.start[parent] for parent in np.flatnonzero((best.terms[a] | best.terms[b]) * ~present)]
         (follows, cut_at_a), (leads, cut_at_b) = (_setting(features, x, y, past) for x, y in ((a, b), (b, a)))
