@@ -21,9 +21,10 @@ def show_found(open_study: OpenStudy, found: Found, may_ask: bool) -> str | None
         if may_ask:
             asking.show(open_study, found)
     near = drawing.show(open_study, found)
-    if found.lagged:
-        st.dataframe(words.lagged_table(found), hide_index=True)
     layout.notices(found.notices)
+    if found.lagged:
+        layout.section(words.LAGGED)
+        st.dataframe(words.lagged_table(found), hide_index=True)
     chances.show(found, near)
     return near
 

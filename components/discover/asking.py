@@ -22,7 +22,7 @@ def show(open_study: OpenStudy, found: Found) -> None:
             _ask(open_study, left.ask)
             under = open_study.peek(effects)
             stakes = conversation.stakes_sentence(study, found, left.ask, under) if under else ""
-            st.caption(plain(f"{state} {stakes}"))
+            st.caption(plain(f"{state} {stakes or conversation.misfit_sentence(found, left)}"))
         else:
             st.markdown(f"{':green[:material/check:] ' * (not left.lines)}{plain(state)}")
         if experiment := conversation.experiment_sentence(left):

@@ -75,9 +75,9 @@ def show(open_study: OpenStudy, columns: Sequence[str], every_column: Sequence[s
                 st.selectbox("Significance level", levels, help=hint, **bound("alpha", options.alpha))
         if used & {"auto", "var_lingam"}:
             with st.container(horizontal=True):
-                column("time", "Time", "The date, if any", "When each row was. Earlier rows are then searched too.")
+                column("time", "Time", "Automatic", "When each row was. Earlier rows are then searched too.")
                 if "auto" in used:
-                    column("unit", "Unit", "Found from the rows", "Whose each row is, if several share a time.")
+                    column("unit", "Unit", "Automatic", "Whose each row is, if several share a time.")
                 hint = "With a time, how far back a cause may lie. 0 takes the rows as independent."
                 st.number_input("Periods to look back", 0, 12, help=hint, **bound("lags", lags_of(options)))
         if "auto" in used:

@@ -33,10 +33,15 @@ def answered(found: Found, earlier: Sequence[Arrow]) -> Found:
         edges = _directed(found, order, by_meek=found.fits and bool(earlier))
     now = {edge.pair: edge for edge in edges}
     changed = {edge.pair: now[edge.pair] for edge in found.edges if edge != now[edge.pair]}
+    is_open = any(edge.mark == "--" and not found.has_no_direction(edge.a, edge.b) for edge in edges)
+    # That notice asks for the order.
+    notices = [notice for notice in found.notices if is_open or notice.code != "misfit"]
     return replace(
-        found.noting(*map(_contradicted_notice, contradicted)),
+        found,
+        notices=(*notices, *map(_contradicted_notice, contradicted)),
         edges=edges,
         before=before,
+        # An arrow that the analyst made of a line is as likely as that line.
         chances={changed.get(edge.pair, edge): chance for edge, chance in found.chances.items()},
         again=tuple(tuple(changed.get(edge.pair, edge) for edge in repeat) for repeat in found.again),
         sampled=tuple(obeying(graph, known, found.columns) if earlier else graph for graph in found.sampled),

@@ -87,8 +87,7 @@ class Found:
         return {one, other} <= set(self.background) or {(one, other), (other, one)} <= lagged
 
     def strength(self, edge: MarkedEdge) -> float | None:
-        """An arrow that the analyst made of a line is as likely as that line."""
-        return self.chances.get(edge, self.chances.get(MarkedEdge.of(edge.a, "--", edge.b)))
+        return self.chances.get(edge)
 
     def stability(self) -> dict[MarkedEdge, Stability]:
         """Empty without resamples."""

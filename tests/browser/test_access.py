@@ -98,7 +98,7 @@ def test_axe_finds_no_fault(app, tmp_path, theme):
     app.page.emulate_media(color_scheme=theme)
     app.open("", confounded(), **STUDY)
     found = {"start": violations(app.page)}
-    for page in ("data", "graph", "effect", "checks", "report"):
+    for page in ("data", "graph", "discover", "effect", "checks", "report"):
         app.go(page)
         found[page] = violations(app.page)
     reader = app.page.context.new_page()

@@ -25,7 +25,7 @@ def test_tarnet_is_chosen_and_set_on_the_segments_page(app):
 def test_deci_shows_each_links_probability_and_the_averaged_effect(app):
     question = {"treatment": "mood", "outcome": "sleep"}
     app.open("discover", bent(), question=question, discover={"method": "deci"})
-    expect(app.main).to_contain_text("Every link appeared as drawn in at least 80% of 200 sampled graphs.")
+    expect(app.main).to_contain_text("The data suggest 2 links among 3 columns, all with a direction.")
     expect(app.main.get_by_test_id("stDataFrame").first).to_contain_text("dose → mood")
     expect(app.main).to_contain_text(re.compile(r"Averaged over \d+ sampled graphs, the effect of “mood” on “sleep”"))
 

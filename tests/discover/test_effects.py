@@ -22,7 +22,7 @@ from core.graph.equivalence import equivalence_class
 from core.graph.formats import dagitty
 from core.identify.identification import Identification
 from core.identify.problem import Problem
-from core.present.discover import conversation, under_graphs, words
+from core.present.discover import conversation, pictures, under_graphs, words
 from core.present.discover.summary import summary
 from core.question.question import Question
 from core.study.assumed_graph import drawing_of, graph_of
@@ -236,14 +236,15 @@ def test_differences_and_votes():
     ]
 
 
-def test_a_link_with_no_direction_is_stable_whichever_way_the_repeats_point_it():
-    again = ((MarkedEdge("a", "->", "b"),), (MarkedEdge("b", "->", "a"),)) * 5
-
-    def trust(mark):
-        return words.trust_sentence(Found((MarkedEdge("a", mark, "b"),), again=again))
-
-    assert trust("--").startswith("The link came back as drawn in at least 80%")
-    assert trust("->").startswith("The link did not come back")
+def test_a_link_is_drawn_and_worded_by_its_chance_however_often_it_repeats():
+    edges = edges_of(["ab", "bc"], ["cd"])
+    chances = dict(zip(edges, (0.99, 0.4, 0.7), strict=True))
+    found = answered(Found(edges, columns=tuple("abcd"), again=(edges,) * 5, chances=chances), [("d", "c")])
+    assert words.trust_sentence(found).startswith("1 of the directions comes from what you said. 1 of the 3 links is")
+    assert words.neighbours_sentence(found, Question(treatment="a", outcome="c")) == "“c” looks directly driven by “d”."
+    picture = pictures.suggested(analyse().study, found)
+    widths = re.findall(r"Right about (\d+)% of the time</title><path [^>]*stroke-width=\"([\d.]+)", picture.svg)
+    assert dict(widths) == {"95": "3.0", "40": "1.2", "70": "1.7"}
 
 
 @pytest.mark.parametrize(
@@ -258,7 +259,7 @@ def test_what_the_effect_assumes_for_want_of_links_is_said(arrows, added, random
 def test_a_required_arrow_is_not_credited_to_the_data():
     required, both = edges_of(["ab"]), edges_of(["ab", "bc"])
     alone = Found(required, again=(required,) * 5, required=required)
-    assert "you required" in words.headline(alone) and "came back" not in words.trust_sentence(alone)
-    beside = Found(both, again=(required,) * 5, required=required)
+    assert "you required" in words.headline(alone) and "is right" not in words.trust_sentence(alone)
+    beside = Found(both, required=required, chances={both[1]: 0.3})
     assert words.headline(beside).endswith("You required 1.")
-    assert words.trust_sentence(beside).startswith("The other link did not come back")
+    assert words.trust_sentence(beside).startswith("The other link is not")

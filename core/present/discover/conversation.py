@@ -34,6 +34,12 @@ def open_sentence(study: Study, found: Found, left: OpenLinks) -> str:
     return f"{remain} {which} change the effect of {quoted(study.question.treatment)}.{apart}"
 
 
+def misfit_sentence(found: Found, left: OpenLinks) -> str:
+    """In short, why the page asks."""
+    fails = left.lines and any(notice.code == "misfit" for notice in found.notices)
+    return "The search’s model does not fit these data well enough to tell the direction." if fails else ""
+
+
 def _without_direction(found: Found) -> str:
     lines = [edge for edge in found.edges if edge.mark == "--" and found.has_no_direction(edge.a, edge.b)]
     fixed = sum(edge.pair <= set(found.background) for edge in lines)

@@ -8,7 +8,7 @@ from core.discover.compare import Differences, Vote
 from core.discover.found import Found, MarkedEdge
 from core.graph import graph as drawn
 from core.present import theme
-from core.present.discover.words import SIGNS, STABLE, edge_words, support_words
+from core.present.discover.words import FIRM, SIGNS, edge_words, is_doubtful, strength_words
 from core.present.graph.scene import Role, Stroke
 from core.present.graph.svg import svg
 from core.study.steps.discover_edits import DRAWN_MARKS
@@ -38,24 +38,23 @@ class Picture:
 
 
 def suggested(study: Study, found: Found, near: str | None = None) -> Picture:
-    """Lines by their support. `near` narrows any of these pictures to one column and its neighbours."""
-    stability, among = found.support(), "sampled graphs" if found.sampled else "repeats"
+    """Lines by their strength. `near` narrows any of these pictures to one column and its neighbours."""
     kinds = {
-        f"in {percent(STABLE)} of {among} or more": _STRONG,
-        f"in half of {among} or more": _MIDDLING,
-        f"in under half of {among}": _WEAK,
+        f"right {percent(FIRM)} of the time or more": _STRONG,
+        "right more often than not": _MIDDLING,
+        "doubtful": _WEAK,
         "required by you": Stroke(theme.ADJUSTED, 3, False),
         "": Stroke(theme.TREATMENT, 2, False),
     }
     strong, middling, weak, required, untested = kinds
-    shown = dict.fromkeys(found.edges, untested)
-    shown |= {
-        e: strong if one.of(e) >= STABLE else middling if one.of(e) >= 0.5 else weak for e, one in stability.items()
-    }
-    shown |= dict.fromkeys(found.required, required)
-    return _picture(
-        study, found, shown, kinds, near, {edge: support_words(found, edge, one) for edge, one in stability.items()}
-    )
+
+    def kind_of(edge: MarkedEdge) -> str:
+        if (chance := found.strength(edge)) is None:
+            return required if edge in found.required else untested
+        return strong if chance >= FIRM else weak if is_doubtful(found, edge) else middling
+
+    remarks = {edge: strength_words(found, edge) for edge in found.edges}
+    return _picture(study, found, {edge: kind_of(edge) for edge in found.edges}, kinds, near, remarks)
 
 
 def overlaid(study: Study, found: Found, differences: Differences, near: str | None = None) -> Picture:
@@ -105,9 +104,10 @@ def _picture(
         {study.question.treatment: "treatment", study.question.outcome: "outcome"} if study.question else {}
     )
     marks = {edge.mark for edge in shown}
+    meanings = _MEANINGS | ({"--": "linked, direction unknown or both ways"} if found.lagged else {})
     return Picture(
         svg(graph, roles, strokes),
         tuple((stroke, kind) for kind, stroke in kinds.items() if kind and kind in shown.values()),
-        tuple((SIGNS[mark], meaning) for mark, meaning in _MEANINGS.items() if mark in marks),
+        tuple((SIGNS[mark], meaning) for mark, meaning in meanings.items() if mark in marks),
         len(names),
     )

@@ -9,15 +9,15 @@ from core.study.steps.discover import averaged, compared_in, effects, open_in, o
 
 def summary(analysis: Analysis) -> list[str]:
     study, results = analysis.study, compared_in(analysis)
-    found, stability = results[0], results[0].support()
+    found = results[0]
     sentences = [
         f"{words.headline(found)} {words.trust_sentence(found)}",
         f"Method: {words.title_of(found.method)}, on {found.rows:,} rows.",
         *(
-            words.edge_words(edge)
-            + (f": {words.support_words(found, edge, stability[edge]).lower()}" if stability else "")
+            ": ".join(filter(None, [words.edge_words(edge), words.strength_words(found, edge).lower()]))
             for edge in found.edges
         ),
+        *map(words.lagged_words, found.lagged),
     ]
     left = open_in(study, found)
     sentences += conversation.account(study)

@@ -11,7 +11,7 @@ from core.base.numbers import number, percent
 from core.base.words import counted, listed, quoted
 from core.discover.classes import split
 from core.discover.compare import Differences, Vote
-from core.discover.found import Found, MarkedEdge, Stability
+from core.discover.found import Found, Lagged, MarkedEdge
 from core.discover.methods import METHODS
 from core.estimate.under_graphs import EffectsUnder, Lever
 from core.graph.graph import Graph
@@ -19,7 +19,8 @@ from core.present.discover.under_graphs import calculation_words
 from core.question.question import Question
 
 SIGNS = {"->": "→", "--": "—", "<->": "↔", "o->": "○→", "o-o": "○—○"}
-STABLE = 0.8
+FIRM = 0.8
+LAGGED = "Causes in earlier periods"
 ALIKE = "that the data cannot tell apart"
 
 
@@ -48,13 +49,18 @@ def headline(found: Found) -> str:
     return f"The data suggest {counted(total, 'link')} among {columns}, {how}."
 
 
+def is_doubtful(found: Found, edge: MarkedEdge) -> bool:
+    return (chance := found.strength(edge)) is not None and chance <= 0.5
+
+
 def neighbours_sentence(found: Found, question: Question | None) -> str:
-    """About the outcome, or else about the column with the most causes."""
-    causes = {name: [edge.a for edge in found.edges if edge.mark == "->" and edge.b == name] for name in found.columns}
+    """About the outcome, or else about the column with the most causes. Doubtful links go unsaid."""
+    likely = [edge for edge in found.edges if not is_doubtful(found, edge)]
+    causes = {name: [edge.a for edge in likely if edge.mark == "->" and edge.b == name] for name in found.columns}
     name = (
         question.outcome if question and question.outcome in causes else max(causes, key=lambda name: len(causes[name]))
     )
-    beside = [other for edge in found.edges if edge.mark != "->" and name in edge.pair for other in edge.pair - {name}]
+    beside = [other for edge in likely if edge.mark != "->" and name in edge.pair for other in edge.pair - {name}]
     parts = [
         *([f"looks directly driven by {listed(causes[name])}"] if causes[name] else []),
         *([f"is linked to {listed(beside)} in a way that the data leave open"] if beside else []),
@@ -64,30 +70,38 @@ def neighbours_sentence(found: Found, question: Question | None) -> str:
 
 def trust_sentence(found: Found) -> str:
     caution = "" if found.method == "fci" else " A cause that is not in the table can fake any link."
-    # A required arrow comes back whatever the data say.
-    if not (stability := {edge: one for edge, one in found.support().items() if edge not in found.required}):
-        return f"Treat this as a proposal.{caution}"
-    stable = sum(one.of(edge) >= STABLE for edge, one in stability.items())
-    link = "other link" if found.required else "link"
-    did, did_not = ("appeared", "did not appear") if found.sampled else ("came back", "did not come back")
-    if len(stability) == 1:
-        share = f"The {link} {did if stable else did_not}"
-    elif stable == len(stability):
-        share = f"Every {link} {did}"
+    source = _source_of_directions(found)
+    # A required arrow has no chance: it is there whatever the data say.
+    if not (chances := [chance for chance in map(found.strength, found.edges) if chance is not None]):
+        return f"{source}Treat this as a proposal.{caution}"
+    firm, link = sum(chance >= FIRM for chance in chances), "other link" if found.required else "link"
+    if len(chances) == 1:
+        share = f"The {link} is{' not' * (not firm)}"
+    elif firm == len(chances):
+        share = f"Every {link} is"
     else:
-        share = f"{stable or 'None'} of the {counted(len(stability), link)} {did}"
-    repeats = f"{counted(len(found.again), 'repeat')} on resampled rows"
-    among = counted(len(found.sampled), "sampled graph") if found.sampled else repeats
-    return f"{share} as drawn in at least {percent(STABLE)} of {among}.{caution}"
+        share = f"{firm or 'None'} of the {counted(len(chances), link)} {'are' if firm > 1 else 'is'}"
+    meaning = f"of a kind that is right at least {percent(FIRM)} of the time on tables with known graphs"
+    return f"{source}{share} {meaning}.{caution}"
 
 
-def support_words(found: Found, edge: MarkedEdge, stability: Stability) -> str:
-    if found.sampled:
-        way = "" if stability.of(edge) == stability.joined else f", and {percent(stability.same)} this way round"
-        return f"Probability {percent(stability.joined)}{way}"
-    if stability.of(edge) == stability.joined:
-        return f"Found in {percent(stability.joined)} of repeats"
-    return f"Found in {percent(stability.joined)} of repeats, and this way round in {percent(stability.same)}"
+def _source_of_directions(found: Found) -> str:
+    arrows = {(edge.a, edge.b) for edge in found.edges if edge.mark == "->"}
+    told = arrows.intersection(found.before)
+    if told <= {(edge.a, edge.b) for edge in found.required}:
+        return ""
+    which = "Every direction" if told == arrows else f"{len(told)} of the directions"
+    return f"{which} {'comes' if told == arrows or len(told) == 1 else 'come'} from what you said. "
+
+
+def strength_words(found: Found, edge: MarkedEdge) -> str:
+    """Empty for a search that was not repeated."""
+    if edge in found.required:
+        return "Required by you"
+    if (chance := found.strength(edge)) is None:
+        return ""
+    # The chances are not known to a percent, and none is certain.
+    return f"Right about {percent(min(max(round(20 * chance), 1), 19) / 20)} of the time"
 
 
 def differences_sentence(found: Differences) -> str:
@@ -127,9 +141,15 @@ def others_notices(results: Sequence[Found]) -> list[Notice]:
     ]
 
 
+def lagged_words(link: Lagged) -> str:
+    return (
+        f"{link.cause} → {link.effect}, {counted(link.lag, 'period')} later: weight {number(link.weight, signed=True)}"
+    )
+
+
 def lagged_table(found: Found) -> pd.DataFrame:
     rows = [(link.cause, link.effect, link.lag, number(link.weight, signed=True)) for link in found.lagged]
-    return pd.DataFrame(rows, columns=["Cause", "Effect", "Rows later", "Weight (standard deviations)"])
+    return pd.DataFrame(rows, columns=["Cause", "Effect", "Periods later", "Weight (standard deviations)"])
 
 
 def deciding(effects: EffectsUnder) -> list[Lever]:

@@ -14,7 +14,7 @@ def section(findings: Findings) -> Section | None:
     if findings.study.discover is None:
         return None
     found = found_in(findings.analysis)
-    method = f"Method: {words.title_of(found.method)}, on {found.rows:,} rows. Thicker arrows were found more reliably."
+    method = f"Method: {words.title_of(found.method)}, on {found.rows:,} rows. Thicker links are more often right."
     return Section(
         "What the data suggest",
         [
@@ -23,6 +23,7 @@ def section(findings: Findings) -> Section | None:
             *map(Text, _told(findings, found)),
             Drawing(pictures.suggested(findings.study, found).svg),
             Text(method, "note"),
+            *([Grid(words.LAGGED, words.lagged_table(found))] if found.lagged else []),
             *(Text(notice.text, "warning") for notice in found.notices if notice.serious),
             *_distribution(findings, found),
         ],
