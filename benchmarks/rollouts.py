@@ -90,6 +90,13 @@ def regions(seed: int, starts: tuple[int, ...] = (10,), shocks: float = 1) -> Wo
     return scheduled(outcome, given, region=region[:, None]), EFFECT
 
 
+def two_regions(seed: int, before: int = 12, stores: int = 30, shocks: float = 1, memory: float = 0.6) -> World:
+    """One of them gets it, for four periods. No column names them."""
+    rng, region = np.random.default_rng(seed), np.repeat([0, 1], stores)
+    outcome = untreated(rng, 2 * stores, before + 4) + shocks * echoing(rng, 2, before + 4, memory)[region]
+    return long(outcome, before + 4 * region), EFFECT
+
+
 def three_starts(seed: int) -> World:
     return long(untreated(np.random.default_rng(seed), 30, 20), [8, 11, 14] + [20] * 27), EFFECT
 
@@ -114,6 +121,8 @@ WORLDS: list[tuple[str, Callable[[int], World], dict[str, Any]]] = [
     ("growing stores, on and off", partial(growing_stores, comes_and_goes=True), PANEL),
     ("one whole region of 20", regions, PANEL),
     ("three regions, one after another", partial(regions, starts=(6, 9, 12)), PANEL),
+    ("one region of two, with 30 stores each", two_regions, PANEL),
+    ("the same, with four earlier periods", partial(two_regions, before=4), PANEL),
     ("three units of 30, one after another", three_starts, PANEL),
     ("two groups with their own years", group_years, GROUPS),
     ("the same, with an autocorrelation of 0.5", partial(group_years, memory=0.5), GROUPS),

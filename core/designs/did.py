@@ -20,6 +20,7 @@ from core.designs.averaging import Focus, as_asked
 from core.designs.layout import Panel, effective_count
 from core.designs.placebos import condensed, placebo_errors
 from core.designs.scale import unit_sizes
+from core.designs.shocks import shared_shocks, with_shocks
 from core.designs.stand_ins import fewer_rows, stand_ins
 from core.estimate.event_study import EventStudy
 from core.estimate.inference import Interval, from_errors
@@ -40,15 +41,33 @@ def did(panel: Panel, work: Work, *, in_percent: bool = False) -> Finding:
     else:
         levels, compared = np.ones((len(panel.units), 1)), panel
     study, actual = event_study(compared, work, levels)
+    is_few, treated = compared.has_few_treated, len(np.unique(panel.clusters[panel.treated]))
+    published = event_study(compared, work, levels, as_published=True)[0] if is_few else study
+    # With one start, the treated may be one region and the untreated another, whether or not a column says so.
+    may_share = len(panel.starts) - panel.treated.all() == 1 and treated > 1 and not panel.question.cluster
+    shocks = shared_shocks(published, treated) if may_share else {}
+    study = with_shocks(study, shocks)
+
+    def focused(focus: Focus) -> tuple[EventStudy, Floats]:
+        part, own = event_study(compared, work, levels, focus)
+        return with_shocks(part, shocks), own
+
     notices = list(trend_notices(panel, study))
     if (unmatched := int(np.count_nonzero(panel.weights[panel.on]) - study.counts @ (study.since >= 0))) > 0:
         text = f"Too few units were still untreated to compare with {counted(unmatched, 'treated row')}, so the answer"
         notices.append(Notice("no_comparison", f"{text} covers the others. Add units that never got the treatment."))
-    finding = att_finding(panel, study, actual, basis_of(compared), notices)
-    if compared.has_few_treated and not in_percent and not panel.about.refinements.average:
-        published = event_study(panel, work, as_published=True)[0].att
-        finding = replace(finding, figures={"published": Interval.around(published.value, published.se)})
-    return as_asked(finding, panel, actual, lambda focus: event_study(compared, work, levels, focus))
+    basis = basis_of(compared)
+    if shocks:
+        text = (
+            "Before the start, the treated rose and fell together against the untreated, as one region does against "
+            "another. The interval allows for that. More regions on each side would narrow it."
+        )
+        notices.append(Notice("level", text, serious=False))
+        basis += ", and how the gap between the groups moves from period to period"
+    finding = att_finding(panel, study, actual, basis, notices)
+    if (is_few or shocks) and not in_percent and not panel.about.refinements.average:
+        finding = replace(finding, figures={"published": Interval.around(published.att.value, published.att.se)})
+    return as_asked(finding, panel, actual, focused)
 
 
 def basis_of(panel: Panel) -> str:

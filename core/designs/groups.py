@@ -1,9 +1,9 @@
 """Two groups before and after a start, with different rows in each period (repeated cross-sections).
 
 The regression of Meyer (1995) with a level for each group and period. The tests hold it to statsmodels.
-Shocks to a whole group are those of Donald and Lang (2007). Averaging over their size and memory is ours, and
-`benchmarks/rollouts.py` holds it.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,14 @@ from core.base.refusal import Refusal
 from core.base.work import Work
 from core.designs.att import att_finding
 from core.designs.layout import Members, Panel, effective_count
+from core.designs.shocks import group_shocks
 from core.estimate.event_study import EventStudy
-from core.estimate.inference import NORMAL_REACH, TAIL, from_errors
+from core.estimate.inference import from_errors
 from core.estimate.method import Finding
 from core.numerics.groups import group_means, group_sums
 from core.numerics.linear import gram_inverse
 
 _FEWEST_CLUSTERS = 4
-# How much of a group's shock lasts into the next period, each with its prior probability.
-_MEMORIES = {0.0: 0.7, 0.5: 0.25, 0.9: 0.05}
-# The shocks are measured in at most this many periods before the start. With fewer than this, later periods help.
-_MOST_BEFORE, _ENOUGH_BEFORE = 200, 12
 
 
 def two_groups(panel: Panel, work: Work) -> Finding:
@@ -58,10 +55,12 @@ def two_groups(panel: Panel, work: Work) -> Finding:
         effects = [from_errors(*pair, freedom) for pair in zip(gaps - before @ gaps, both - before @ both, strict=True)]
         return EventStudy(since, effects, group_sums(group, period), weights, origin=float(since @ before))
 
-    study = study_with(shocks := _shocks(gaps, sampling, since, after - before, drifts=True))
-    # A clear drift is left for the pre-trend test to report. Any other is chance, and helps to size the shocks.
-    if shocks is not None and not study.pre_trend_p < 0.05:
-        study = study_with(_shocks(gaps, sampling, since, after - before, drifts=False))
+    study = study_with(shocks := group_shocks(gaps, sampling, since, after - before, drifts=True))
+    if shocks is not None:
+        # Lasting shocks look like a drift, so any drift helps to size them. A clear one is still reported as such.
+        wider = study_with(group_shocks(gaps, sampling, since, after - before, drifts=False))
+        earlier = int((since < 0).sum()) * (study.pre_trend_p < 0.05)
+        study = replace(study, effects=[*study.effects[:earlier], *wider.effects[earlier:]])
     basis = "how the rows differ" if members.clusters is None else "how the clusters differ"
     text = (
         "With only two groups, anything else that moved just one of them passes for the effect, and the interval "
@@ -73,39 +72,6 @@ def two_groups(panel: Panel, work: Work) -> Finding:
         text = "The two groups were not moving in step before the start, so the answer may be no effect at all."
         notices.append(Notice("pre_trend", f"{text} Compare with a more similar group."))
     return att_finding(panel, study, panel.outcome[1, shared], basis, notices, panel.periods[shared])
-
-
-def _shocks(gaps: Floats, variances: Floats, since: Ints, contrast: Floats, *, drifts: bool) -> Floats | None:
-    """The errors that shocks to a whole group add to each gap. None if there are too few periods to show any.
-
-    They are sized so that the interval of `contrast @ gaps` is that of the posterior, in which half of the prior belief
-    is that there are none. With `drifts`, a steady drift before the start is no shock.
-    """
-    from scipy.linalg import null_space
-    from scipy.optimize import brentq
-    from scipy.special import ndtr
-
-    after = since >= 0
-    used = (since >= -_MOST_BEFORE) & (since < (0 if (~after).sum() >= _ENOUGH_BEFORE else _MOST_BEFORE))
-    noise = np.sqrt(variances[used])
-    lines = np.column_stack([~after, after, since * after, since * ~after][: 3 + drifts])[used]
-    if not noise.all() or not (free := null_space((lines / noise[:, None]).T) / noise[:, None]).size:
-        return None
-    left, apart = gaps[used] @ free, np.abs(since[:, None] - since)
-    sizes = np.geomspace(0.3, 20 * max(np.sqrt(np.mean(left**2)), 1), 30)[:, None] ** 2 * np.mean(noise**2)
-    logs, added = [np.log([0.5]) - left @ left / 2], [np.zeros(1)]
-    for memory, prior in _MEMORIES.items():
-        spreads, axes = np.linalg.eigh(free.T @ memory ** apart[np.ix_(used, used)] @ free)
-        total = 1 + sizes * spreads.clip(0)
-        logs.append(np.log(prior / 2 / len(sizes)) - (np.log(total) + (left @ axes) ** 2 / total).sum(axis=1) / 2)
-        added.append(sizes[:, 0] * (contrast @ memory**apart @ contrast))
-    beliefs = [np.exp(it - np.concatenate(logs).max()) for it in logs]
-    belief, own = np.concatenate(beliefs) / np.concatenate(beliefs).sum(), contrast**2 @ variances
-    ses = np.sqrt(own + np.concatenate(added))
-    reach = brentq(lambda at: belief @ ndtr(-at * ses[0] / ses) - TAIL, 0, 3 * ses.max() / ses[0]) * ses[0]
-    memory = np.average(list(_MEMORIES), weights=[it.sum() + 1e-300 for it in beliefs[1:]])
-    shocks = np.linalg.cholesky(memory**apart)
-    return shocks * np.sqrt(max((reach / NORMAL_REACH) ** 2 - own, 0)) / np.linalg.norm(contrast @ shocks)
 
 
 def _gaps(rows: Members, clusters: Ints) -> tuple[Floats, Floats]:

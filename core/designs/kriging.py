@@ -38,6 +38,8 @@ class Counterfactual:
     expected: Floats
     # Units by donors. Each row sums to one, and may have negative weights.
     weights: Floats
+    # How far each unit's expected outcome moves with each donor's, in amounts. In logarithms, that is not its weight.
+    loadings: Floats
     # In amounts: how movements last, and the size of each unit's innovations.
     persistence: Persistence
     noise: Floats
@@ -47,6 +49,7 @@ class Counterfactual:
 class _Model:
     expected: Floats
     weights: Floats
+    loadings: Floats
     score: float
 
 
@@ -61,8 +64,9 @@ def counterfactual(treated: Floats, donors: Floats) -> Counterfactual:
         models += _models(logs, np.log(donors), *_dynamics(logs, sizes, donors.shape[1]), in_logs=True)
     scores = _EVIDENCE * np.array([model.score for model in models])
     shares = np.exp(scores - scores.max()) / np.exp(scores - scores.max()).sum()
-    expected = np.tensordot(shares, [model.expected for model in models], 1)
-    return Counterfactual(expected, np.tensordot(shares, [model.weights for model in models], 1), persistence, noise)
+    parts = zip(*((model.expected, model.weights, model.loadings) for model in models), strict=True)
+    expected, weights, loadings = (np.tensordot(shares, part, 1) for part in parts)
+    return Counterfactual(expected, weights, loadings, persistence, noise)
 
 
 def recency(count: int, span: float) -> Floats:
@@ -109,6 +113,7 @@ def _models(past: Floats, donors: Floats, persistence: Persistence, noise: Float
     forecast, scales = alone[:, start:].mean(axis=1), [(noise / np.median(noise)) ** power for power in _POWERS]
     kernels = [(scale, *_kernels(past, forecast, persistence, noise, scale, ahead, count)) for scale in scales]
     actual = np.exp(donors[:, start:]) if in_logs else donors[:, start:]
+    stretch = np.exp(level[:, None] - level[count:]) if in_logs else 1
     for (scale, steady, learnt), strength in product(kernels, _STRENGTHS):
         weights, spread = _kriging_weights(steady + strength * learnt, scale)
         expected = alone + weights @ (donors - alone[count:])
@@ -119,7 +124,7 @@ def _models(past: Floats, donors: Floats, persistence: Persistence, noise: Float
             expected = np.exp(expected + np.minimum(np.outer(variances, growth), 1) / 2)
             spread = spread * actual.mean(axis=1)
         misses = actual - expected[count:, start:]
-        yield _Model(expected, weights, _score(misses.mean(axis=1), spread))
+        yield _Model(expected, weights, weights * stretch, _score(misses.mean(axis=1), spread))
 
 
 def _kernels(

@@ -1,7 +1,7 @@
 """The default for a launch: a forecast of each treated unit, corrected by the donors, with errors from placebos.
 
-Each donor's errors, when it is foretold from the others, are scaled to the noise of the treated. The rule is ours, and
-`benchmarks/launches.py` holds it.
+Each donor's errors, when it is foretold from the others, are scaled to the noise of the treated. The forecast also
+inherits them, as far as it leans on that donor. The rule is ours, and `benchmarks/launches.py` holds it.
 """
 
 from collections.abc import Sequence
@@ -116,16 +116,21 @@ def _pooled(panel: Panel, cohorts: Sequence[_Cohort], focus: Focus) -> _Pooled:
         blend += later @ cohort.model.weights[:count]
         scaled, from_donors = _placebo_errors(cohort, later / later.sum())
         block = np.pad(scaled * own.sum(axis=0), ((0, 0), (window.start, cohort.start)))
-        blocks.append(block * np.sqrt(1 - from_donors))
-        shared += block * np.sqrt(from_donors)
+        blocks.append(block * np.sqrt((1 - from_donors) / donors))
+        shared[:, window] += cohort.model.loadings[:count].T @ own * cohort.gaps[count:]
         placebos += block
     kept: Flags = total > 0
     since, total = np.arange(-periods, periods)[kept], total[kept]
-    errors, placebos = np.vstack([shared, *blocks])[:, kept] / total / np.sqrt(donors), placebos[:, kept] / total
+    errors, placebos = np.vstack([shared, *blocks])[:, kept] / total, placebos[:, kept] / total
     draws = placebos @ (total * (since >= 0))
     # Cohorts do not all err with the same donor, so their sum is smaller than that of one donor's errors.
     placebos *= np.linalg.norm(errors @ (total * (since >= 0))) / (np.sqrt(np.mean(draws**2)) or 1)
     freedom = _freedom(draws)
+    # Each donor's own error is a single draw, so a forecast that leans on one wild donor has few degrees of freedom.
+    squares = (errors @ (total * (since >= 0))) ** 2
+    if squares.any():
+        shares = squares[:donors] / squares.sum()
+        freedom = min(freedom, 1 / ((1 - shares.sum()) ** 2 / freedom + shares @ shares))
     effects = [from_errors(gap, column, freedom) for gap, column in zip(sums[kept] / total, errors.T, strict=True)]
     return _Pooled(EventStudy(since, effects, counts[kept], total), actual[kept] / total, placebos, blend / blend.sum())
 
@@ -138,7 +143,7 @@ def _placebo_errors(cohort: _Cohort, shares: Floats) -> tuple[Floats, float]:
         return np.vstack([shares @ rows[:count], rows[count:]])
 
     gaps = mixed(cohort.gaps)
-    squares = mixed(model.weights) ** 2
+    squares = mixed(model.loadings) ** 2
     from_donors = squares @ model.noise[count:] ** 2
     if_independent = from_donors + np.append(shares**2 @ model.noise[:count] ** 2, model.noise[count:] ** 2)
     # Treated units that move together show it in their pooled gap.

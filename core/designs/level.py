@@ -16,10 +16,8 @@ from core.data.labels import label_of
 from core.data.table import Table
 from core.designs.layout import Records
 from core.designs.scale import unit_sizes
+from core.designs.shocks import ALARM
 from core.numerics.groups import group_means, group_sums
-
-# A false alarm only widens the interval, and a miss makes it far too narrow.
-_ALARM = 0.02
 
 
 def at_its_level(records: Records, table: Table, rows: Flags) -> Records:
@@ -90,7 +88,7 @@ def _move_together(records: Records, groups: Ints) -> bool:
         if min(freedom) < 1:
             return False
         ratio = (narrow - wide) / freedom[0] / max(((values**2).sum() - narrow) / freedom[1], 1e-12)
-        return bool(ratio > 1.3 and fdtrc(share * freedom[0], share * freedom[1], ratio) < _ALARM)
+        return bool(ratio > 1.3 and fdtrc(share * freedom[0], share * freedom[1], ratio) < ALARM)
 
     whole = steps.sum(axis=1, keepdims=True), seen.sum(axis=1, keepdims=True) > 0
     return is_clear(steps, seen > 0, 2 / 3) or is_clear(*whole, 1)

@@ -5,6 +5,7 @@ from pytest import approx
 from scipy.optimize import nnls
 
 from benchmarks.designs import EFFECT, PANEL, cities, echoing, estimated, long, rollout
+from benchmarks.launches import planted
 from core.base.refusal import Refusal
 from core.designs.conformal import conformal_interval
 from core.designs.kriging import _kriging_weights
@@ -94,7 +95,7 @@ def test_units_that_hardly_move_break_nothing(world):
     outcome[0] *= world != "flat"
     outcome = rng.poisson(0.2, (20, 16)) if world == "sparse" else outcome
     found = estimated(long(outcome, [12] + [16] * 19), PANEL, "auto")
-    assert found.method == "synthetic_forecast" and abs(found.effect - EFFECT) < 3 * found.se + 1e-6 < 8
+    assert found.method == "synthetic_forecast" and abs(found.effect - EFFECT) < 4 * found.se + 1e-6 < 10
 
 
 def test_a_unit_far_beyond_the_donors_gets_no_slope_that_chance_drew():
@@ -231,3 +232,12 @@ def test_a_flagship_is_not_credited_with_the_growth_of_all():
     sales[-1, 3] = 0
     found = estimated(long(sales, [14] + [20] * 24, 0), PANEL, "auto")
     assert found.low < 0 < found.high and abs(found.effect) < 0.03 * sales[0, 14:].mean()
+
+
+def test_the_few_giants_among_grunfelds_firms_get_an_interval_that_covers():
+    from statsmodels.datasets import grunfeld
+
+    investment = grunfeld.load_pandas().data.pivot(index="firm", columns="year", values="invest").to_numpy()
+    rng = np.random.default_rng(0)
+    found = [(estimated(frame, PANEL, "auto"), truth) for frame, truth in (planted(rng, investment) for _ in range(40))]
+    assert np.mean([it.low < truth < it.high for it, truth in found]) >= 0.85

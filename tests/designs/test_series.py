@@ -123,3 +123,8 @@ def test_dates_written_as_numbers_keep_their_seasons(step, layout):
 def test_a_flat_past_passes_the_placebo_date():
     frame = long(5 + 0.5 * (np.arange(24) == 23)[None], [12])
     assert run(frame, question=SERIES, checks={"run": ["placebo"]})["checks"]["placebo"]["status"] == "pass"
+
+
+def test_a_short_past_does_not_hide_a_level_that_wanders():
+    walks = np.random.default_rng(0).normal(size=(100, 1, 24)).cumsum(axis=2)
+    assert np.mean([it.low < EFFECT < it.high for it in (foretold(long(walk, [12])) for walk in walks)]) >= 0.92

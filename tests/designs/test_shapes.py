@@ -17,6 +17,7 @@ from benchmarks.rollouts import (
     regions,
     scheduled,
     tax,
+    two_regions,
 )
 from core.base.refusal import Refusal
 from core.present.report.build import build_report
@@ -203,7 +204,7 @@ def test_a_large_store_that_closes_does_not_move_its_region():
 
 
 def test_a_column_that_is_adjusted_for_is_no_cluster():
-    assert "level" not in codes(estimated(regions(0)[0], PANEL | {"confounders": ["region"]}, "did"))
+    assert len(estimated(regions(0)[0], PANEL | {"confounders": ["region"]}, "did").design.treated_units) == 8
 
 
 def test_the_years_of_two_groups_are_not_taken_for_rows():
@@ -239,3 +240,23 @@ def test_a_row_missing_at_the_start_makes_no_later_start():
     frame = long(np.random.default_rng(0).normal(0, 0.1, (6, 16)), [10] * 6).query("unit > 0 or period != 10")
     found = auto(frame)
     assert found.method == "forecast" and found.effect == approx(EFFECT, abs=0.3)
+
+
+@pytest.mark.parametrize(("before", "keys"), [(12, {}), (6, {"average": "units"})])
+def test_the_stores_of_one_region_of_two_are_not_taken_for_independent(before, keys):
+    found = [auto(two_regions(seed, before)[0], **keys) for seed in range(25)]
+    assert np.mean([it.low < EFFECT < it.high for it in found]) >= 0.85
+    assert {"level", "pre_trend"} <= set(codes(found[0]))
+
+
+def test_stores_that_share_nothing_keep_their_published_interval():
+    assert "level" not in codes(auto(two_regions(0, shocks=0)[0]))
+    shared = auto(two_regions(0)[0])
+    assert shared.figures["published"].se == approx(auto(two_regions(0, shocks=0)[0]).se)
+    assert shared.se > 3 * shared.figures["published"].se
+
+
+def test_a_drift_between_two_groups_is_reported_and_widens_the_interval():
+    steady = group_years(0)[0]
+    plain, drifting = (estimated(it, GROUPS, "auto") for it in (steady, steady.eval("y = y + near * (year - 2012)")))
+    assert "pre_trend" in codes(drifting) and drifting.se > 2 * plain.se

@@ -84,7 +84,8 @@ def _typical_change(past: Floats, clock: Clock) -> float:
 def _variograms(series: Floats, clock: Clock) -> Iterator[tuple[Floats, float]]:
     """Each with a likely variance, where a typical change is 1."""
     lag = np.arange(clock.ticks[-1] + 1.0)
-    yield lag / 2, 0.03  # A level that wanders.
+    # A level that wanders, which a short past hides easily.
+    yield lag / 2, 0.03 + 2.5 / len(series)
     yield 64 * (lag / 8 + np.expm1(-lag / 8)), 0.01  # A slope that wanders, and fades.
     for memory in (1.5, 8):
         yield -np.expm1(-lag / memory), 0.1

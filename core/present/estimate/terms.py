@@ -82,7 +82,7 @@ def _published(answer: Answer) -> Iterator[Term]:
     if isinstance(published := answer.estimate.figures.get("published"), Interval):
         meaning = (
             "The same estimate, with the interval that the method’s authors give. Ours allows for how noisy the "
-            "treated units are, and for there being few of them."
+            "treated units are, for there being few of them, and for shocks that they share."
         )
         yield Term("With the published interval", published, answer.scale, meaning, signed=True)
 
