@@ -1,8 +1,13 @@
-"""How a design's test is graded."""
+"""How a design's test is graded.
+
+The levels are the conventional 5% and 1%. A design has about five tests, so a sound one fails any of them about one
+time in twenty, and a warning alone is no reason to drop it.
+"""
 
 from core.checks.pictures import Histograms, Intervals
 from core.checks.result import Evidence, graded
 
+# As many rows as a check's chart shows at a glance. Each may cost a refit.
 MOST_SHOWN = 6
 
 

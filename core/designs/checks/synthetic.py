@@ -1,4 +1,8 @@
-"""Checks of a comparison with a blend of untreated units."""
+"""Checks of a comparison with a blend of untreated units.
+
+The fit, the placebo units and leaving out donors follow Abadie, Diamond and Hainmueller (2010 and 2015), who judge them
+by eye. The thresholds are ours, with the reasons below.
+"""
 
 import numpy as np
 
@@ -14,11 +18,21 @@ from core.designs.layout import Panel
 from core.designs.synthetic import without_donor
 from core.estimate.inference import Interval
 
+# Of the placebos' median misfit. The 2010 paper sets aside placebos with 5 and 20 times the treated unit's squared
+# misfit as not comparable, and these are about the roots of those.
+_POOR_FIT, _BAD_FIT = 2, 5
+# Of the effect. A smaller misfit leaves its sign and rough size standing, even if all of it carries on.
+_HARMLESS_MISFIT = 1 / 4
+# Of the placebos. Looser than 5%, as that would take under one placebo of a usual pool of 10 to 20.
+_COMMON = 0.1
+# In standard errors: the answer would leave about its own 95% interval.
+_MOVED = 2
+
 
 def fit(case: Answered[Panel], work: Work) -> Evidence:
     misfit, usual = case.estimate.figure("misfit"), case.estimate.figure("placebo_misfit")
-    matters = misfit > abs(case.estimate.interval.value) / 4
-    status = graded(matters and misfit > 5 * usual, matters and misfit > 2 * usual)
+    matters = misfit > _HARMLESS_MISFIT * abs(case.estimate.interval.value)
+    status = graded(matters and misfit > _BAD_FIT * usual, matters and misfit > _POOR_FIT * usual)
     sentence = (
         f"Before the treatment the blend missed by {case.roughly(misfit)} in a typical period; for an "
         f"untreated unit the same method misses by {case.roughly(usual)}."
@@ -31,7 +45,7 @@ def placebo_units(case: Answered[Panel], work: Work) -> Evidence:
     effect, placebos = case.estimate.interval, case.estimate.design.placebos if case.estimate.design else None
     assert placebos is not None
     larger = int((np.abs(placebos) >= abs(effect.value)).sum())
-    common = larger > 0.1 * len(placebos)
+    common = larger > _COMMON * len(placebos)
     return Evidence(
         graded(False, common),
         f"Of {counted(len(placebos), 'untreated unit')} analysed as if treated, {larger or 'none'} had as large a gap.",
@@ -77,7 +91,7 @@ def leave_one_out(case: Answered[Panel], work: Work) -> Evidence:
     assert donors is not None
     names = donors["Donor"].head(MOST_SHOWN).tolist()
     values = np.array([_without(case, name, work) for name in names])
-    moved = [name for name, value in zip(names, values, strict=True) if abs(value - effect.value) > 2 * effect.se]
+    moved = [name for name, it in zip(names, values, strict=True) if abs(it - effect.value) > _MOVED * effect.se]
     others = {f"Without {quoted(name)}": Interval.around(value, 0) for name, value in zip(names, values, strict=True)}
     return Evidence(
         graded(False, bool(moved)),
