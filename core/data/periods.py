@@ -20,6 +20,7 @@ from core.data.kinds import as_numbers, values_of
 from core.data.options import Kind, WideToLong
 from core.data.table import Table
 
+MOST_PERIODS = 4000
 _SHORT_MONTH = re.compile(r"([^\W\d]{3,9})[-'](\d\d)")
 _STAGES = {"before": 0, "pre": 0, "baseline": 0, "after": 1, "post": 1}
 _COUNTED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)")
@@ -122,9 +123,22 @@ def period_text(value: object) -> str:
     return value_text(value).removesuffix(" 00:00:00")
 
 
+def are_moments(times: np.ndarray) -> bool:
+    """Whether these distinct times, in order, are when things happened, such as orders, rather than periods."""
+    if times.dtype.kind != "M" or len(times) < 2:
+        return False
+    days = times.astype("datetime64[D]")
+    if len(times) < 1.5 * len(np.unique(days)):
+        return False
+    is_regular = np.unique(np.diff(times), return_counts=True)[1].max() > len(times) / 2
+    return len(times) > MOST_PERIODS or (not is_regular and len(np.unique(times - days)) > 24)
+
+
 def periods_of(column: pd.Series) -> list[str]:
-    """The column's periods as it writes them, earliest first."""
-    codes = pd.factorize(times_of(column), sort=True)[0]
+    """The column's periods as it writes them, earliest first. Of moments, their days."""
+    codes, times = pd.factorize(times_of(column), sort=True)
+    if are_moments(times):
+        return [str(day) for day in np.unique(times.astype("datetime64[D]"))]
     found, firsts = np.unique(codes, return_index=True)
     return [period_text(value) for value in column.iloc[firsts[found >= 0]].tolist()]
 

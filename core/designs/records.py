@@ -56,13 +56,19 @@ def _panel(records: Records, wanted: Flags) -> Panel:
     about = _without(records, treated, usable)
     # Where all start together, a period that none of them is treated in has nothing to say.
     shown = ((wanted & begun)[usable].sum(axis=0) > 0) | (begun[usable].sum(axis=0) == 0)
-    if len(np.unique((~begun)[usable & treated].sum(axis=1))) > 1:
+    if is_staggered := len(np.unique((~begun)[usable & treated].sum(axis=1))) > 1:
         shown = np.maximum.accumulate(shown[::-1])[::-1]
     kept = wanted & usable[:, None] & shown
+    ended = ~kept & usable[:, None]
+    # Nor has one in which none of them was seen, and as a gap it would rule out every blend. One series keeps its gaps.
+    is_blank = ~seen[usable & (treated | is_staggered)].any(axis=0) & (usable.sum() > 1)
+    if (kept & seen & begun).any():
+        shown, kept = shown & ~is_blank, kept & ~is_blank
     if not kept.all():
-        rows = kept[records.cells]
-        ended = int((~rows & usable[records.unit]).sum())
-        left_out = {**about.left_out, "a period after the treatment ended": ended} if ended else about.left_out
+        rows, after = kept[records.cells], int(ended[records.cells].sum())
+        unmatched = int((~rows & usable[records.unit]).sum()) - after
+        reasons = {"a period after the treatment ended": after, "a period without the treated": unmatched}
+        left_out = {**about.left_out, **{reason: count for reason, count in reasons.items() if count}}
         about = replace(about, rows=about.rows[rows], left_out=left_out)
 
     def cut(cells: Floats) -> Floats:

@@ -47,11 +47,9 @@ def shared_shocks(study: EventStudy, units: int) -> dict[int, Floats]:
     contrast = study.treated_weights / study.treated_weights.sum() - base
     variances = np.full(len(gaps), usual / (len(steps) - drifts) / 2)
     shocks = group_shocks(gaps, variances, study.since, contrast, drifts=False)
-    return (
-        {}
-        if shocks is None
-        else dict(zip(study.since.tolist(), (shocks - base @ shocks) * ~before[:, None], strict=True))
-    )
+    if shocks is None:
+        return {}
+    return dict(zip(study.since.tolist(), (shocks - base @ shocks) * ~before[:, None], strict=True))
 
 
 def with_shocks(study: EventStudy, shocks: dict[int, Floats]) -> EventStudy:

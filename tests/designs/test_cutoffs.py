@@ -9,6 +9,7 @@ from core.base.unsettled import Unsettled
 from core.designs.take_up import ask_about_cutoff
 from core.present.designs.charts import exhibits
 from core.present.report.findings import Findings
+from core.study.steps.estimate import estimate
 from tests.support import analyse, codes, run
 
 
@@ -76,20 +77,39 @@ def test_the_cutoff_is_found_from_the_treatment(jump, typed):
     assert asked.value.replies[0].keys == {"question": {"cutoff": 660}}
 
 
+@pytest.mark.parametrize("typed", [606, 690])
+def test_a_mistyped_cutoff_is_found_where_the_jump_is_small(typed):
+    for seed in range(5):
+        with pytest.raises(Unsettled, match="not at the cutoff given") as asked:
+            estimated(cards(seed, 0.35, 3000), {**CUTOFF, "cutoff": typed}, "rd")
+        assert asked.value.replies[0].keys["question"]["cutoff"] == approx(660, abs=10)
+
+
+def test_the_analyst_may_stand_by_a_cutoff_but_not_by_the_next():
+    question = {**CUTOFF, "cutoff": 700}
+    analysis = analyse(cards(0, 0.6), question=question)
+    with pytest.raises(Unsettled) as asked:
+        analysis.get(estimate)
+    assert (mine := asked.value.replies[1]).keys == {"question": {"confirmed_cutoff": 700}}
+    assert "weak_instrument" in codes(analysis.of(analysis.study.replied(mine)).get(estimate))
+    with pytest.raises(Unsettled):
+        run(cards(0, 0.6), question={**question, "confirmed_cutoff": 700, "cutoff": 710})
+
+
 @pytest.mark.parametrize("jump", [0, 0.1, 0.3, 0.9])
 def test_a_right_cutoff_or_a_smooth_take_up_raises_no_question(jump):
     for seed in range(25):
         rng = np.random.default_rng(seed)
         score = rng.normal(size=4000).round(1 + 5 * (seed % 2))
         chance = (1 - jump) / (1 + np.exp(-3 * (score - 0.7))) + jump * (score >= 0)
-        ask_about_cutoff(score, 1.0 * (rng.uniform(size=4000) < chance), score >= 0, ("score", "on"))
+        ask_about_cutoff(score, 1.0 * (rng.uniform(size=4000) < chance), 0, score >= 0, ("score", "on"))
 
 
 def test_a_few_treated_rows_just_below_do_not_move_a_fuzzy_cutoff():
     frame = scores(0, fuzzy=True).sort_values("score")
     frame.loc[frame.query("score < 0").index[-4:], "on"] = 1
     score = frame["score"].to_numpy()
-    ask_about_cutoff(score, frame["on"].to_numpy(), score >= 0, ("score", "on"))
+    ask_about_cutoff(score, frame["on"].to_numpy(), 0, score >= 0, ("score", "on"))
 
 
 def test_windows_that_agree_only_within_vast_errors_do_not_pass():

@@ -56,6 +56,14 @@ def test_a_unit_without_a_before_period_is_named_and_left_out():
     assert any("region 0" in warning["text"] for warning in found["warnings"])
 
 
+@pytest.mark.parametrize("period", [5, 27])
+def test_a_period_that_is_blank_for_all_is_as_if_it_were_not_there(period):
+    frame = cities(0)
+    blank = run(frame.assign(y=frame["y"].mask(frame["period"] == period)), question=PANEL)["estimate"]
+    without = run(frame[frame["period"] != period], question=PANEL)["estimate"]
+    assert blank["method"] == "synthetic_forecast" and blank["effect"] == approx(without["effect"])
+
+
 def test_segments_say_why_they_do_not_apply():
     assert "one effect for a group" in str(run(NAMED, question=PANEL, segments={}))
 

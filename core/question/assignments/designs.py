@@ -68,6 +68,9 @@ class Design(Assignment):
 class OverTime(Design):
     unit: str | None = None
     time: str | None = None
+    # For a time that holds dates or moments: the periods to gather them into, and whether to add up the rows of each.
+    period: Literal["day", "week", "month"] | None = Field(default=None, title="Length of a period")
+    summed: bool | None = Field(default=None, title="Whether a period’s rows are added up")
     # The first treated period, where the treatment column marks a group in the earlier periods too.
     start: Period | None = Field(default=None, title="When it began")
     # The last treated period, where the treatment column stays on after it.
@@ -83,7 +86,7 @@ class OverTime(Design):
 
     choice, caption, noun = "It began on a date", "A launch, or a rollout over time", "a rollout"
     marks = ("time", "unit", "start")
-    lasting = (*marks, "end", "cooling_off", "compare_with", "average", "by_cohort", "subgroup")
+    lasting = (*marks, "period", "summed", "end", "cooling_off", "compare_with", "average", "by_cohort", "subgroup")
     naming = ("unit", "time", "subgroup")
     nature = "a rollout or a launch gives one effect for a group, from how it changed over time"
 
@@ -93,6 +96,8 @@ class OverTime(Design):
             raise Refusal(cause, "Choose the column that says when (“time”).")
         if self.time == self.unit:
             raise Refusal(f"“{self.time}” cannot be both the unit and the time.", "Choose two columns.")
+        if self.summed and not self.period:
+            raise Refusal("A total needs periods to be taken over.", "Choose days, weeks or months (“period”).")
 
     @property
     def is_two_groups(self) -> bool:
@@ -127,14 +132,20 @@ class OverTime(Design):
             until = "on" if self.end is None else f"to {self.end}{' and in the cooling-off' * bool(self.cooling_off)}"
             return f"among those who got it, from “{self.time}” {self.start} {until}"
         if self.unit is None:
-            return "in an average period since it began"
+            return f"in an average {self._each} since it began"
         units = listed(treated_units) if len(treated_units) <= 2 else f"the {len(treated_units):,} units that got it"
         evenly = {"units": ", each unit counting once", "event_times": ", each length of time counting once"}
-        return f"on average for {units}, per period since it began{evenly.get(self.average or '', '')}"
+        return f"on average for {units}, per {self._each} since it began{evenly.get(self.average or '', '')}"
 
     @property
     def reach(self) -> str | None:
-        return f"a period for each treated “{self.unit}”" if self.unit else None if self.is_two_groups else "a period"
+        if self.unit:
+            return f"a {self._each} for each treated “{self.unit}”"
+        return None if self.is_two_groups and not self.summed else f"a {self._each}"
+
+    @property
+    def _each(self) -> str:
+        return self.period if self.period and self.summed else "period"
 
     def is_likely(self, steps: Sequence[Preparation]) -> bool:
         return any(isinstance(step, Launch) and step.name == self.treatment for step in steps)
@@ -152,12 +163,23 @@ class OverTime(Design):
                 keys = {"unit": made.unit or keys["unit"], "time": made.time}
         return keys
 
+    def _periods_form(self) -> Row:
+        def sets(period: Any) -> Keys:
+            return {"period": period, "summed": self.summed if period else None}
+
+        lengths, label = ["day", "week", "month"], f"Is it the total “{self.outcome}” of each {self.period}?"
+        length = Control("one", "period", "Compare by", self.period, lengths, "Its own dates", sets=sets)
+        total = Control("yes or no", "summed", label, self.summed, ("Yes", "No: the average row"))
+        return length, total if self.period else ""
+
     def form(self, kinds: Kinds, periods: Callable[[], Sequence[str]]) -> Iterator[Row]:
         names, start = self._free(kinds), None if self.start is None else str(self.start)
         yield (
-            column(self, "time", "Which column says when?", names, start=None, end=None),
+            column(self, "time", "Which column says when?", names, start=None, end=None, period=None, summed=None),
             column(self, "unit", "Which says who or where?", names, "None"),
         )
+        if self.period or kinds.get(self.time or "") == "date":
+            yield self._periods_form()
         label = f"When did it begin? Needed if “{self.treatment}” marks a group, even before it got anything."
         starts = list(dict.fromkeys([*periods(), *filter(None, [start])]))
         yield (Control("one", "start", label, start, starts, f"When “{self.treatment}” switches on"),)
@@ -184,6 +206,8 @@ class OverTime(Design):
 class AtCutoff(Design):
     running: str | None = Field(default=None, title="Score")
     cutoff: float | None = None
+    # The analyst's word that this cutoff is right, though the treatment seems to jump elsewhere.
+    confirmed_cutoff: float | None = Field(default=None, title="The cutoff that you confirmed")
 
     choice, caption, noun = "A cutoff decided it", "Above or below some score", "a cutoff"
     marks, naming = ("running", "cutoff"), ("running",)

@@ -1,5 +1,7 @@
 """Does a column stack several things in one outcome, as a long sheet of metrics does?"""
 
+from functools import cache
+
 from core.base.unsettled import Inserted, Reply, Unsettled
 from core.base.words import listed
 from core.data.expression import label_in_formula, name_in_formula
@@ -14,15 +16,20 @@ def ask_about_stacking(data: Table, question: Question, steps: int) -> None:
     design = question.assignment
     cell = [name for name in (*design.columns, question.treatment) if name in data.kinds and not data.refusal_of(name)]
     named = {*cell, *design.listed, question.outcome, *question.measure.parts, question.cluster, question.weights}
-    if not cell or question.measure.per or not data.frame.duplicated(cell).any():
+    if not cell or question.measure.per:
         return
-    cells = len(data.frame[cell].drop_duplicates())
+
+    @cache
+    def cells() -> int:
+        return len(data.frame[cell].drop_duplicates())
+
     for name, kind in data.kinds.items():
         if kind not in ("binary", "category") or name in named:
             continue
         labels = data.frame[name].cat.categories.tolist()
-        is_full = 1 < len(labels) <= _MOST_LABELS and len(data.frame) >= 0.9 * cells * len(labels)
-        if is_full and isinstance(labels[0], str) and not data.frame.duplicated([*cell, name]).any():
+        is_worded = 1 < len(labels) <= _MOST_LABELS and isinstance(labels[0], str)
+        is_full = is_worded and len(data.frame) >= 0.9 * cells() * len(labels)
+        if is_full and not data.frame.duplicated([*cell, name]).any():
             keeps = [f"{name_in_formula(name)} == {label_in_formula(label)}" for label in labels]
             filters = [{"prepare": Inserted(steps, {"step": "filter", "keep": keep})} for keep in keeps]
             raise Unsettled(

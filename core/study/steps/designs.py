@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.data.periods import periods_of
+from core.data.periods import MOST_PERIODS, periods_of
 from core.data.table import Table
-from core.designs.arrange import MOST_PERIODS, arrange
+from core.designs.arrange import arrange
 from core.designs.layout import Layout
 from core.designs.methods import resolve
 from core.question.question import Question
