@@ -6,10 +6,12 @@ D'Haultfœuille, Pasquier, Sow and Vazquez-Bare (2024). The stand-ins for stayer
 are ours, and `benchmarks/rollouts.py` holds them.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
@@ -28,6 +30,8 @@ from core.numerics.groups import FixedEffects, group_sums
 from core.numerics.linear import fit_linear
 
 _LONGEST_LINGERING = 8
+# The periods that an event study shows, before a change and from it on.
+_MOST_BEFORE, _MOST_AFTER = 3, 12
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ class Contrast:
 
 def imputation(records: Records, work: Work, *, in_percent: bool = False) -> Finding:
     lag = lingering(records, in_percent=in_percent)
-    found = imputed(records, records.changes, clear_of_ends(records, lag), in_percent=in_percent)
+    clear = clear_of_ends(records, lag)
+    gap_in = _imputer(records, records.changes, clear, in_percent=in_percent)
+    found = gap_in(True)
     notices = list(_left_out(records, found.measured))
     if lag:
         text = (
@@ -76,7 +82,37 @@ def imputation(records: Records, work: Work, *, in_percent: bool = False) -> Fin
             "untreated, and the answer leaves out what happened in them. To count it, set a cooling-off."
         )
         notices.append(Notice("lingering", text, serious=False))
-    return finding_of(records, found.quantity(records), found.measured, found.basis(records), notices)
+    gaps = _before_spells(records, clear, in_percent=in_percent)
+    since = since_last(records.changes == 0) - 1
+    for period in range(_MOST_AFTER):
+        # The few longest spells would fill the chart with noise.
+        if (found.measured & (since == period)).sum() >= min(FEW_TREATED, found.measured.sum() / 20):
+            gaps[period] = gap_in(since == period).quantity(records)
+    return _with_event_study(records, found, gaps, notices)
+
+
+def _before_spells(records: Records, clear: Flags, *, in_percent: bool) -> dict[int, Quantity]:
+    """The last periods before each change, foretold as if it had come already: Liu, Wang and Xu's placebos."""
+    until, gaps = since_last(records.changes[:, ::-1] != 0)[:, ::-1], {}
+    # A third of the treated units' untreated periods stay, to foretell the others by.
+    waits = until[clear & records.changes.any(axis=1, keepdims=True)]
+    leads = [lead for lead in range(1, _MOST_BEFORE + 1) if lead == 1 or np.mean(waits > lead) >= 1 / 3]
+    coming = np.sum([np.roll(records.changes, -lead, axis=1) * (clear & (until == lead)) for lead in leads], axis=0)
+    with suppress(Refusal):
+        gap_in = _imputer(records, coming, clear & (coming == 0), in_percent=in_percent)
+        for lead in leads:
+            gaps[-lead] = gap_in(until == lead).quantity(records)
+    return gaps
+
+
+def _with_event_study(records: Records, found: Contrast, gaps: dict[int, Quantity], notices: list[Notice]) -> Finding:
+    finding = finding_of(records, found.quantity(records), found.measured, found.basis(records), notices)
+    if len(gaps) < 2 or finding.design is None:
+        return finding
+    each = {since: gaps[since].interval().times(records.contrast) for since in sorted(gaps)}
+    rows = [(since, it.value, it.se, it.low, it.high) for since, it in each.items()]
+    table = pd.DataFrame(rows, columns=["since", "effect", "se", "low", "high"])
+    return replace(finding, design=replace(finding.design, by_period=table))
 
 
 def finding_of(records: Records, effect: Quantity, measured: Flags, basis: str, notices: list[Notice]) -> Finding:
@@ -125,35 +161,52 @@ def after_ends(records: Records, lag: int, *, in_percent: bool) -> Quantity:
 
 def imputed(records: Records, changes: Floats, untreated: Flags, *, in_percent: bool) -> Contrast:
     """Levels for units and periods, fitted to the untreated cells, foretell the rest. The gap per unit of change."""
+    return _imputer(records, changes, untreated, in_percent=in_percent)(True)
+
+
+def _imputer(
+    records: Records, changes: Floats, untreated: Flags, *, in_percent: bool
+) -> Callable[[Flags | bool], Contrast]:
+    """From one fit, the gap in any part of the changed cells."""
     sizes = (
         unit_sizes(records.outcome, records.denominators * records.untreated)
         if in_percent
         else np.ones((len(changes), 1))
     )
     measured = (changes != 0) & (records.denominators > 0) & comparable(untreated)
-    if not measured.any():
-        cause = "There are too few untreated units to compare with in any treated period."
-        raise Refusal(cause, "Add units that did not get the treatment.")
+    _check_measured(measured)
     cells = np.nonzero(measured | untreated)
-    weights, size, change = records.denominators[cells], sizes[cells[0], 0], (changes * measured)[cells]
+    weights, size = records.denominators[cells], sizes[cells[0], 0]
     effects, fitting = FixedEffects(cells), weights * size * untreated[cells]
     columns = [records.outcome[cells] / size, *(records.grid(column)[cells] for column in records.covariates.T)]
     left = effects.residuals(np.column_stack(columns), fitting)
     # The untreated may be fitted exactly, and the gaps of the treated are then no rounding error.
     left[:, 0] = columns[0] - effects.fitted(columns[0][:, None], fitting)[:, 0]
     fit = fit_linear(left[:, 1:], left[:, 0], fitting)
-    own = weights * size * np.sign(change) / (weights @ np.abs(change))
-    # What the untreated cells lend to the forecast: through the levels, and through the columns' slopes.
-    slopes = fit.whitening @ fit.whitening.T @ (own @ left[:, 1:])
-    lent = fitting * (effects.representer(own, fitting) + left[:, 1:] @ slopes)
-    value = float(own @ fit.residuals)
-    loadings, residuals = np.zeros((2, *changes.shape))
-    loadings[cells] = own - lent
-    # The answer is about these cells, so effects that go with how often a unit is treated are no error.
-    often = measured.sum(axis=1)[cells[0]]
-    terms = [change, change * often][: 1 + (measured.any(axis=1).sum() >= 2 * FEW_TREATED)]
-    residuals[cells] = fit_linear(np.column_stack(terms), fit.residuals, np.abs(own)).residuals
-    return Contrast(value, loadings, residuals, measured, untreated)
+
+    def gap_in(wanted: Flags | bool) -> Contrast:
+        _check_measured(part := measured & wanted)
+        change = (changes * part)[cells]
+        own = weights * size * np.sign(change) / (weights @ np.abs(change))
+        # What the untreated cells lend to the forecast: through the levels, and through the columns' slopes.
+        slopes = fit.whitening @ fit.whitening.T @ (own @ left[:, 1:])
+        lent = fitting * (effects.representer(own, fitting) + left[:, 1:] @ slopes)
+        value = float(own @ fit.residuals)
+        loadings, residuals = np.zeros((2, *changes.shape))
+        loadings[cells] = own - lent
+        # The answer is about these cells, so effects that go with how often a unit is treated are no error.
+        often = part.sum(axis=1)[cells[0]]
+        terms = [change, change * often][: 1 + (part.any(axis=1).sum() >= 2 * FEW_TREATED)]
+        residuals[cells] = fit_linear(np.column_stack(terms), fit.residuals, np.abs(own)).residuals
+        return Contrast(value, loadings, residuals, part, untreated)
+
+    return gap_in
+
+
+def _check_measured(cells: Flags) -> None:
+    if not cells.any():
+        cause = "There are too few untreated units to compare with in any treated period."
+        raise Refusal(cause, "Add units that did not get the treatment.")
 
 
 def comparable(untreated: Flags) -> Flags:
@@ -169,12 +222,16 @@ def comparable(untreated: Flags) -> Flags:
 
 def switchers(records: Records, work: Work) -> Finding:
     found = switched(records)
-    return finding_of(records, found.quantity(records), found.measured, found.basis(records), [])
+    gaps = {0: found.quantity(records)}
+    for lag in filter(None, range(-_MOST_BEFORE, _MOST_BEFORE + 1)):
+        with suppress(Refusal):
+            gaps[lag] = beside_switches(records, lag, found.value)
+    return _with_event_study(records, found, gaps, [])
 
 
-def beside_switches(records: Records, lag: int) -> Quantity:
+def beside_switches(records: Records, lag: int, effect: float | None = None) -> Quantity:
     """What else moves so many periods after a switch, or before it, beyond what the dose then explains."""
-    left = records.outcome - switched(records).value * records.schedule
+    left = records.outcome - (switched(records).value if effect is None else effect) * records.schedule
     shifted = np.roll(left, -lag, axis=1)
     shifted[:, slice(-lag, None) if lag > 0 else slice(-lag)] = np.nan
     return switched(records, shifted).quantity(records)

@@ -20,6 +20,7 @@ from benchmarks.rollouts import (
     two_regions,
 )
 from core.base.refusal import Refusal
+from core.present.designs.charts import exhibits
 from core.present.report.build import build_report
 from core.present.report.findings import Findings
 from core.present.report.html import report_html
@@ -260,3 +261,24 @@ def test_a_drift_between_two_groups_is_reported_and_widens_the_interval():
     steady = group_years(0)[0]
     plain, drifting = (estimated(it, GROUPS, "auto") for it in (steady, steady.eval("y = y + near * (year - 2012)")))
     assert "pre_trend" in codes(drifting) and drifting.se > 2 * plain.se
+
+
+def test_the_event_study_of_spells_shows_an_effect_that_builds_and_one_that_is_foreseen():
+    rng = np.random.default_rng(0)
+    phase = (np.arange(36) + rng.integers(12, size=(60, 1))) % 12
+    gaps = (phase == 7) + np.maximum(phase - 7, 0)
+    frame = scheduled(rng.normal(0, 0.1, phase.shape) + gaps, 1.0 * (phase > 7))
+    (chart,) = exhibits(Findings(analyse(frame, question=PANEL | {"cooling_off": 0})).answer)
+    found = chart.numbers.set_index("since")["effect"]
+    assert found.loc[:-1].tolist() == approx([0, 0, 1], abs=0.05)
+    # The foreseen period is one of the eight that count as untreated.
+    assert found.loc[0:].tolist() == approx(np.arange(1, 5) - 1 / 8, abs=0.07)
+
+
+def test_the_event_study_of_switchers_shows_what_follows_a_period_later():
+    rng = np.random.default_rng(0)
+    dose = 5 + (rng.normal(size=(300, 16)) * (rng.uniform(size=(300, 16)) < 0.3)).cumsum(axis=1)
+    late = np.column_stack([dose[:, 0], dose[:, :-1]])
+    found = estimated(scheduled(EFFECT * dose + late + rng.normal(0, 0.1, dose.shape), dose), PANEL, "switchers").design.by_period
+    assert found["since"].tolist() == [-3, -2, -1, 0, 1, 2, 3]
+    assert found["effect"].tolist() == approx([0, 0, 0, EFFECT, 1, 0, 0], abs=0.1)

@@ -29,6 +29,8 @@ def _own(answer: Answer) -> list[Exhibit]:
         return _at_cutoff(answer, design.bins)
     if (rows := design.by_period) is None:
         return []
+    if "cumulative" not in rows:
+        return [_around_changes(answer, rows)]
     if "actual" not in rows:
         donors = _donor_exhibits(answer)
         return [_by_period(answer, rows, "the time" if donors else "the last period"), *donors]
@@ -82,6 +84,22 @@ def _by_period(answer: Answer, rows: pd.DataFrame, origin: str) -> Exhibit:
     return Exhibit("event-study", "The effect period by period", caption, _event_study(answer, rows), rows)
 
 
+def _around_changes(answer: Answer, rows: pd.DataFrame) -> Exhibit:
+    if answer.estimate.method == "switchers":
+        caption = (
+            "How the outcome moved from one period to the next where the dose changed, with 95% intervals. Earlier "
+            "periods should stay near zero. Later ones show any effect that comes on top of the answer."
+        )
+        chart = _event_study(answer, rows, "Periods since the dose changed", "change")
+    else:
+        caption = (
+            "The gap to what the untreated periods foretell, with 95% intervals, counted from each time that the "
+            "treatment began. Until then it should stay near zero."
+        )
+        chart = _event_study(answer, rows)
+    return Exhibit("event-study", "The effect period by period", caption, chart, rows)
+
+
 def _outcome_axis(answer: Answer) -> str:
     return level_scale(answer.study, answer.estimate).axis(capitalised(answer.outcome))
 
@@ -97,11 +115,11 @@ def _start(chart: go.Figure, rows: pd.DataFrame) -> go.Figure:
     return _marked(chart, rows["period"][rows["since"] >= 0].iloc[0], "start")
 
 
-def _event_study(answer: Answer, rows: pd.DataFrame) -> go.Figure:
+def _event_study(
+    answer: Answer, rows: pd.DataFrame, axis: str = "Periods since the treatment began", mark: str = "start"
+) -> go.Figure:
     factor = answer.scale.factor
-    chart = theme.figure(
-        x="Periods since the treatment began", y=answer.scale.axis(f"Gap in {answer.outcome}"), legend=True
-    )
+    chart = theme.figure(x=axis, y=answer.scale.axis(f"Gap in {answer.outcome}"), legend=True)
     for name, colour, part in (
         ("Before", theme.MUTED, rows[rows["since"] < 0]),
         ("After", theme.TREATMENT, rows[rows["since"] >= 0]),
@@ -115,7 +133,7 @@ def _event_study(answer: Answer, rows: pd.DataFrame) -> go.Figure:
         look = {"mode": "markers", "marker": {"color": colour, "size": 9}, "hovertemplate": _HOVER}
         chart.add_scatter(x=part["since"], y=part["effect"] * factor, error_y=bars, name=name, **look)
     chart.update_xaxes(showgrid=False, dtick=1 if len(rows) <= 25 else None)
-    return _marked(chart, -0.5, "start").update_yaxes(zeroline=True, zerolinecolor=theme.MUTED)
+    return _marked(chart, -0.5, mark).update_yaxes(zeroline=True, zerolinecolor=theme.MUTED)
 
 
 def _actual(answer: Answer, rows: pd.DataFrame) -> go.Figure:
