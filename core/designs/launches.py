@@ -31,6 +31,8 @@ DRIFT_ADVICE = (
 _PRIOR_PERIODS = 3
 # The models were chosen on the donors' errors, which flatters those as if by so many fitted coefficients.
 _CHOICES = 3
+# Below this, one quiet donor's unlucky draw would widen the interval fourfold, for no gain in coverage.
+_LEAST_FREEDOM = 3
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ def _pooled(panel: Panel, cohorts: Sequence[_Cohort], focus: Focus) -> _Pooled:
     squares = (errors @ (total * (since >= 0))) ** 2
     if squares.any():
         shares = squares[:donors] / squares.sum()
-        freedom = min(freedom, 1 / ((1 - shares.sum()) ** 2 / freedom + shares @ shares))
+        freedom = min(freedom, max(1 / ((1 - shares.sum()) ** 2 / freedom + shares @ shares), _LEAST_FREEDOM))
     effects = [from_errors(gap, column, freedom) for gap, column in zip(sums[kept] / total, errors.T, strict=True)]
     return _Pooled(EventStudy(since, effects, counts[kept], total), actual[kept] / total, placebos, blend / blend.sum())
 

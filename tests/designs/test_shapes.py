@@ -279,6 +279,8 @@ def test_the_event_study_of_switchers_shows_what_follows_a_period_later():
     rng = np.random.default_rng(0)
     dose = 5 + (rng.normal(size=(300, 16)) * (rng.uniform(size=(300, 16)) < 0.3)).cumsum(axis=1)
     late = np.column_stack([dose[:, 0], dose[:, :-1]])
-    found = estimated(scheduled(EFFECT * dose + late + rng.normal(0, 0.1, dose.shape), dose), PANEL, "switchers").design.by_period
+    found = estimated(
+        scheduled(EFFECT * dose + late + rng.normal(0, 0.1, dose.shape), dose), PANEL, "switchers"
+    ).design.by_period
     assert found["since"].tolist() == [-3, -2, -1, 0, 1, 2, 3]
     assert found["effect"].tolist() == approx([0, 0, 0, EFFECT, 1, 0, 0], abs=0.1)

@@ -77,13 +77,10 @@ def _which_period(question: Question, moments: np.ndarray, rows_per_unit: float)
     counts = {name: int(np.ptp(ends.to_period(it).asi8)) + 1 for name, it in _FREQUENCIES.items()}
     names = [name for name, count in counts.items() if 6 <= count <= MOST_PERIODS] or ["day"]
     names.sort(key=lambda name: max(counts[name], rows_per_unit / _ENOUGH_ROWS))
+    ways: dict[str, dict[str, bool]] = {"Total per {}": {"summed": True}, "Average row, by {}": {"summed": False}}
+    how = ", and in total or per row"
     if question.measure.per or _obstacle_to_totals(question):
         ways, how = {"By {}": {}}, ""
-    else:
-        ways, how = (
-            {"Total per {}": {"summed": True}, "Average row, by {}": {"summed": False}},
-            ", and in total or per row",
-        )
     return Unsettled(
         f"“{question.assignment.along}” holds {len(moments):,} different moments, and no periods to compare.",
         f"By which periods should “{question.outcome}” be compared{how}?",
@@ -113,11 +110,12 @@ def summed(table: Table, question: Question, unit: Ints, treatment: Floats) -> t
     cell = unit[rows] * shape[1] + period
     _check_covariates(table.use(design.covariates).iloc[rows], cell, design)
     counts, totals, given = (
-        np.bincount(cell, it, shape[0] * shape[1]).reshape(shape) for it in (None, amounts[rows], treatment[rows])
+        np.bincount(cell, it, shape[0] * shape[1]).reshape(shape).astype(float)
+        for it in (None, amounts[rows], treatment[rows])
     )
     firsts = np.full(counts.size, np.nan)
     firsts[cell[::-1]] = rows[::-1]
-    given, is_known = _schedule(given, counts, np.isin(treatment[rows], (0, 1)).all(), design)
+    schedule, is_known = _schedule(given, counts, np.isin(treatment[rows], (0, 1)).all(), design)
     is_whole, is_there = _whole(times_of(table.frame[design.time])[rows], spans, shape[1]), _there(counts)
     kept = np.nonzero(is_known & is_whole & is_there)
     frame = table.frame.iloc[_from_neighbours(firsts.reshape(shape))[0][kept].astype(np.int64)]
@@ -127,7 +125,9 @@ def summed(table: Table, question: Question, unit: Ints, treatment: Floats) -> t
         f"{counted(len(unit) - len(rows), 'row')} with a blank": len(unit) > len(rows),
         f"{partial} that the records cover only in part": not is_whole.all(),
         f"the time before the first row of {counted(int((~is_there[:, 0]).sum()), 'latecomer')}": not is_there.all(),
-        "any without rows between a treated and an untreated one": (~is_known & counts.any(axis=1)[:, None]).any(),
+        "any without rows between a treated and an untreated one": (
+            ~is_known & counts.any(axis=1, keepdims=True)
+        ).any(),
     }
     text = f"“{name}” is added up for each {f'“{design.unit}” and ' * bool(design.unit)}{design.period}."
     if empty := int((counts[kept] == 0).sum()):
@@ -136,7 +136,7 @@ def summed(table: Table, question: Question, unit: Ints, treatment: Floats) -> t
     remark = Remark(text, "warning" if len(unit) > len(rows) else "note", code="many_rows", left_out=False)
     frame = frame.assign(**{str(design.time): dates, name: totals[kept]})
     kinds = {**table.kinds, name: "number", str(design.time): "date"}
-    return replace(table, frame=frame, kinds=kinds).noting(remark), kept[0], given[kept]
+    return replace(table, frame=frame, kinds=kinds).noting(remark), kept[0], schedule[kept]
 
 
 def _schedule(given: Floats, counts: Floats, is_flag: bool | np.bool_, design: OverTime) -> tuple[Floats, Flags]:
