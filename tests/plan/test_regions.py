@@ -34,13 +34,13 @@ def test_a_rehearsal_is_the_study_that_will_judge_the_test():
 
 
 def test_the_quiet_regions_are_chosen_unless_the_analyst_says_otherwise():
-    noise = np.where(np.arange(12) < 3, 1, 8)[:, None]
+    noise = np.where(np.arange(12) < 6, 1, 8)[:, None]
     frame = long(100 + noise * np.random.default_rng(0).normal(size=(12, 36)))
     best = chosen(frame)[0]
-    assert set(best.units) < {"region 000", "region 001", "region 002"}
+    assert set(best.units) < {f"region 00{at}" for at in range(6)}
     forced = chosen(frame, include=["Region 007"], exclude=["region 000"])
     assert all("region 007" in it.units and "region 000" not in it.units for it in forced)
-    assert forced[0].detectable() > 1.5 * best.detectable()
+    assert forced[0].detectable() > 2.5 * best.detectable()
 
 
 def test_another_power_takes_no_new_rehearsals_and_moves_the_lift_as_for_a_normal_estimate():
