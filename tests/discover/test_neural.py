@@ -86,7 +86,7 @@ def test_the_effect_is_averaged_over_graphs_as_often_as_they_are_drawn():
         graph="y -> x",
         question=question,
         estimate={"method": "regression"},
-        discover={"method": "deci", "effects": True},
+        discover={"method": "deci", "effects": True, "test_assumptions": True},
     )
     result = steps.output(analysis).values["discover"]
     link = next(one for one in result["probabilities"] if {one["from"], one["to"]} == {"x", "y"})

@@ -99,8 +99,9 @@ def test_the_unit_of_the_outcome_only_rescales_effects(stepped):
 
 def test_a_small_table_with_a_smooth_effect_leans_on_the_gaussian_process():
     frame = world(lambda rows: 2 * np.sin(rows.b + rows.c), rows=300, noise=0.3)
-    found = study_of(frame).get(segments)
-    assert found.shares["Gaussian process"] > 0.5 and error(found, frame.truth) < 0.3
+    analysis = study_of(frame)
+    found, by_dr = analysis.get(segments), varied(analysis, learner="dr").get(segments)
+    assert found.shares["Gaussian process"] > 0.5 and error(found, frame.truth) < 0.6 * error(by_dr, frame.truth)
 
 
 def test_the_gaussian_process_has_the_right_gradient(stepped):
