@@ -10,6 +10,7 @@ class Editor {
     this.tools = Object.fromEntries([...root.querySelectorAll("[data-do]")].map((button) => [button.dataset.do, button]));
     // The variable that was clicked first, while its arrow waits for a second click.
     this.cause = null;
+    this.walker = new Walker(this);
     this.listen(root);
   }
 
@@ -42,6 +43,7 @@ class Editor {
       this.pointer = event.type === "pointermove" && this.net.DOMtoCanvas({ x: event.offsetX, y: event.offsetY });
       if (this.cause !== null) this.net.redraw();
     };
+    this.element.onfocus = this.element.onblur = () => this.describe();
     root.onkeydown = (event) => this.key(event);
   }
 
@@ -93,7 +95,7 @@ class Editor {
       this.remove();
     } else if (letter === "z" || letter === "y") {
       this.push({ do: letter === "y" || event.shiftKey ? "redo" : "undo" });
-    } else {
+    } else if (event.target !== this.element || event.altKey || letter || !this.walker.key(event)) {
       return;
     }
     event.preventDefault();
@@ -120,9 +122,11 @@ class Editor {
 
   describe(hovered) {
     const { box, curve } = this.selected;
-    if (box && !this.hidden) this.strip.box(box);
+    const byKeyboard = this.element.matches(":focus-visible");
+    if (box && byKeyboard && this.cause !== null) this.strip.pending(this.cause, box.id, this.hidden);
+    else if (box && (byKeyboard || !this.hidden)) this.strip.box(box);
     else if (curve) this.strip.curve(curve);
-    else this.strip.help(this.data.legend, this.hidden, this.canvas.boxes.get(hovered));
+    else this.strip.help(this.data.legend, this.hidden, byKeyboard, this.canvas.boxes.get(hovered));
   }
 
   // A line from the first click to the pointer shows that a second click will draw an arrow.

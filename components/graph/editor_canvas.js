@@ -16,6 +16,8 @@ class Canvas {
       edges: { selectionWidth: 2, hoverWidth: 1 },
       interaction: { zoomView: false, hover: true, hoverConnectedEdges: false, selectConnectedEdges: false },
     });
+    // The keys are read by the element itself, so vis's frame inside it is no stop of its own.
+    element.firstChild.removeAttribute("tabindex");
     this.net.on("afterDrawing", (context) => this.drawCrossings(context));
     this.net.on("resize", () => requestAnimationFrame(() => this.fit()));
     element.addEventListener("wheel", (event) => {
@@ -66,6 +68,12 @@ class Canvas {
     const { clientWidth, clientHeight } = this.element;
     const scale = Math.min((clientWidth - 2 * MARGIN) / (right - left), (clientHeight - 2 * MARGIN) / (bottom - top), 1.1);
     this.net.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+  }
+
+  reveal(name) {
+    const position = this.net.getPosition(name);
+    const { x, y } = this.net.canvasToDOM(position);
+    if (x < 0 || y < 0 || x > this.element.clientWidth || y > this.element.clientHeight) this.net.moveTo({ position });
   }
 
   zoom(factor, pointer) {

@@ -21,16 +21,25 @@ class Strip {
     this.element.replaceChildren(make("p", {}, make("b", {}, title), ` ${text}`), row);
   }
 
-  help(legend, hidden, hovered) {
+  help(legend, hidden, byKeyboard, hovered) {
     const keys = legend.map(([text, color, dashed]) => {
       const line = make("i");
       Object.assign(line.style, { color, borderTopStyle: dashed ? "dashed" : "solid" });
       return make("span", {}, line, text);
     });
     const words = hidden
-      ? ["Click two variables", "that share a cause that you did not measure."]
-      : ["Click a cause, then its effect,", "to draw an arrow. Click anything to see what it does; Delete removes it."];
+      ? [byKeyboard ? "Press Enter on two variables" : "Click two variables", "that share a cause that you did not measure."]
+      : byKeyboard
+        ? ["Press Enter on a cause, then on its effect.", "← → go over the variables, and ↑ ↓ over the arrows of one. Shift moves it."]
+        : ["Click a cause, then its effect,", "to draw an arrow. Click anything to see what it does; Delete removes it."];
     this.show(...(hovered && !hidden ? explained(hovered) : words), make("div", { className: "legend" }, ...keys));
+  }
+
+  pending(cause, effect, hidden) {
+    const words = cause === effect
+      ? [`From ${cause}.`, "Go to the other end with ← →, and press Enter."]
+      : [`${cause} ${SIGNS[hidden ? "<->" : "->"]} ${effect}?`, "Enter draws it."];
+    this.show(words[0], `${words[1]} Escape gives up.`, this.actions([]));
   }
 
   box(box) {

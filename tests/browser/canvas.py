@@ -29,6 +29,11 @@ class Canvas:
     def press(self, button):
         self.frame.get_by_role("button", name=button, exact=True).click()
 
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        self.settle()
+
     def add(self, *names, unmeasured=False):
         self.frame.locator(f"[data-do={'unmeasured' if unmeasured else 'column'}]").click()
         for name in names:

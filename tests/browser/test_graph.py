@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from core.graph.formats.dagitty import read
 from tests.browser.canvas import Canvas
+from tests.browser.keyboard import tab_to
 
 QUESTION = {"treatment": "x", "outcome": "y"}
 ODD = "<b>a</b> ![i](http://example.invalid/i)"
@@ -90,6 +91,27 @@ def test_arrows_are_marked_reversed_and_hidden_causes_give_bounds(app):
     canvas.draw(("x", "y"))
     says(app, "Cannot be answered")
     expect(app.main).to_contain_text("percentage points")
+
+
+def test_a_graph_is_drawn_and_changed_without_a_pointer(app):
+    app.open("graph", table("a"), graph='a [pos="0,0"] x [pos="1,1"] y [pos="2,0"] a -> y <- x', question=QUESTION)
+    canvas = Canvas(app)
+    tab_to(app, canvas.element)
+    expect(canvas.frame).to_contain_text("Press Enter on a cause")
+    canvas.keys("ArrowRight", "Enter", "ArrowRight")
+    expect(canvas.frame).to_contain_text("a → x?")
+    canvas.keys("Enter")
+    says(app, "Adjust for “a”")
+
+    before = read(app.study.graph).by_name["y"].position
+    canvas.keys("ArrowRight", "Shift+ArrowDown")
+    assert read(app.study.graph).by_name["y"].position[1] > before[1]
+    canvas.keys("ArrowDown")
+    expect(canvas.frame).to_contain_text("a → y.")
+    canvas.keys("Delete")
+    assert set(read(app.study.graph).arrows) == {("a", "x"), ("x", "y")}
+    canvas.keys("ArrowDown", "Tab", "Enter")
+    assert set(read(app.study.graph).arrows) == {("a", "x"), ("y", "x")}
 
 
 def test_the_analyst_chooses_a_set_and_edits_by_keyboard(app):
