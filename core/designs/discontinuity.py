@@ -20,6 +20,7 @@ from core.base.work import Work
 from core.designs.layout import Cutoff, effective_count
 from core.estimate.inference import Interval, Quantity, from_errors
 from core.estimate.method import Finding, contrast_of
+from core.estimate.methods.parts.weak_instrument import ConditionalLikelihoodRatio
 from core.estimate.result import Design
 from core.numerics.groups import group_sums
 from core.numerics.linear import fit_linear, gram_inverse, standardised
@@ -41,21 +42,35 @@ def rd(cutoff: Cutoff, work: Work) -> Finding:
     widths = (cutoff.bandwidth, cutoff.bandwidth) if cutoff.bandwidth else _widths(cutoff)
     figures: dict[str, float | Interval] = {"bandwidth": widths[0], "bias_bandwidth": widths[1]}
     means, notices = levels(cutoff, widths), []
+    effect, if_weak = contrast_of(means), None
     if not cutoff.is_sharp:
         first = take_up(cutoff, widths)
         figures |= {"first_stage": first, "first_stage_f": strength(first)}
         if strength(first) < WEAK:
+            if_weak = _however_weak(cutoff, widths, effect.interval())
             text = (
-                f"The cutoff hardly changes who is treated (first-stage F of {number(strength(first))}), so the answer"
+                f"Within {number(widths[0])} of the cutoff, it hardly changes who is treated (first-stage F of "
+                f"{number(strength(first))}). The estimate may be far off, so rely on the interval, which allows for "
+                "that. Check the cutoff, or set a wider window (“bandwidth”)."
             )
-            notices.append(Notice("weak_instrument", f"{text} and its interval are unreliable. Check the cutoff."))
+            notices.append(Notice("weak_instrument", text))
     near = np.abs(cutoff.distance) < widths[0]
     if unused := [name for name in cutoff.covariates if name not in _affordable(cutoff, near)]:
         text = f"The answer is not adjusted for {listed(unused)}: that takes numbers or labels that do not jump at the"
         notices.append(Notice("unused", f"{text} cutoff, with few gaps and enough rows near it.", False))
     basis = f"the {near.sum():,} rows within {number(widths[0])} of the cutoff, corrected for the curve of the lines"
     design = Design(basis, bins=_binned(cutoff, widths[0]), unused=tuple(map(str, unused)))
-    return Finding(contrast_of(means), means, figures=figures, notices=tuple(notices), design=design)
+    return Finding(effect, means, if_weak, figures=figures, notices=tuple(notices), design=design)
+
+
+def _however_weak(cutoff: Cutoff, widths: Widths, usual: Interval) -> Interval:
+    """The Anderson-Rubin interval of the two jumps, as for an instrument. It may have no ends."""
+    near = np.abs(cutoff.distance) < widths[0]
+    size = cutoff.weights[near].mean()
+    outcome = (cutoff.outcome - cutoff.outcome[near].mean() / size * cutoff.weights) / size
+    columns = [outcome - usual.value * cutoff.treatment, cutoff.treatment]
+    left, treatment = _jumps(cutoff, columns, widths, adjusted=True)[1]
+    return ConditionalLikelihoodRatio(usual, [left], [treatment]).interval() if usual.se else usual
 
 
 def take_up(cutoff: Cutoff, widths: Widths) -> Interval:

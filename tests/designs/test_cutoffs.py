@@ -112,6 +112,19 @@ def test_a_few_treated_rows_just_below_do_not_move_a_fuzzy_cutoff():
     ask_about_cutoff(score, frame["on"].to_numpy(), 0, score >= 0, ("score", "on"))
 
 
+def test_a_weak_jump_in_take_up_gets_an_interval_that_holds():
+    intervals = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        score, need = rng.uniform(-1, 1, 1500), rng.normal(size=1500)
+        on = 1.0 * (need + 0.15 * (score >= 0) > 0)
+        frame = pd.DataFrame({"score": score, "on": on, "y": 5 * on + 3 * need})
+        found = run(frame, question=CUTOFF, estimate={"bandwidth": 1})
+        intervals.append((found["estimate"]["low"], found["estimate"]["high"]))
+    bounded = [(low, high) for low, high in intervals if high - low < np.inf]
+    assert len(bounded) < 10 and sum(not low < 5 < high for low, high in bounded) <= 4
+
+
 def test_windows_that_agree_only_within_vast_errors_do_not_pass():
     found = run(cards(0, 0.02), question={**CUTOFF, "cutoff": 660}, checks={"run": ["bandwidths"]})
     assert found["checks"]["bandwidths"]["status"] == "warn" and "weak_instrument" in codes(found)
