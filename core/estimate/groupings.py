@@ -25,6 +25,8 @@ FALSE_FIND = 0.01
 NEGLIGIBLE_BIAS = 0.25
 # A grouping is of use only if this share of the rows has company in its level.
 LEAST_COMPANY = 0.2
+# A grouping in which most rows are alone costs the answer those rows, so it needs this much more of a z-score.
+DEARER = 1.0
 # Below this share of the treatment's variance inside the levels, it was given to each level as a whole.
 LEAST_WITHIN = 0.1
 # For a category. It is low, because a needless correction costs a little precision and a missed one is a bias.
@@ -54,9 +56,14 @@ class Grouping:
         return np.bincount(self.level)
 
     @property
-    def is_usable(self) -> bool:
+    def company(self) -> float:
+        """The share of the rows that are not alone in their level."""
         sizes = self.sizes
-        return sizes[sizes > 1].sum() >= LEAST_COMPANY * len(self.level)
+        return float(sizes[sizes > 1].sum() / len(self.level))
+
+    @property
+    def is_usable(self) -> bool:
+        return self.company >= LEAST_COMPANY
 
     def crossed(self, other: "Grouping") -> "Grouping":
         cell = self.level.astype(np.intp) * len(other.sizes) + other.level
@@ -232,4 +239,4 @@ def _evidence(grouping: Grouping, treatment: Floats, outcome: Floats) -> float:
         return 0
     if grouping.share_within(treatment) < LEAST_WITHIN:
         return 0
-    return max(abs(shared) / error, grouping.z_score(outcome))
+    return max(abs(shared) / error, grouping.z_score(outcome)) - DEARER * (grouping.company < 0.5)

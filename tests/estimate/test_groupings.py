@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.estimate.groupings import Grouping, confounding
 from tests.estimate.test_awkward import answer, confounded
 
 
@@ -16,3 +17,15 @@ def test_a_code_is_read_however_it_is_written(written):
         "packed date": (day.strftime("%Y%m%d"), 2.0 * (group % 7 > 4) - 1),
     }[written]
     assert answer(confounded(push, rng, code=code), "code").effect == pytest.approx(1, abs=0.25)
+
+
+def test_faint_evidence_does_not_cost_most_of_the_rows():
+    rng, pairs = np.random.default_rng(1), np.arange(600) // 2
+
+    def is_found(strength, alone):
+        paired = np.random.default_rng(1).normal(size=(2, 600))
+        paired += strength * np.random.default_rng(2).normal(size=300)[pairs]
+        grouping = Grouping.by("code", {"code"}, np.r_[pairs, 300 + np.arange(alone)])
+        return bool(confounding([grouping], *np.hstack([paired, rng.normal(size=(2, alone))])))
+
+    assert is_found(0.35, alone=0) and is_found(0.5, alone=1400) and not is_found(0.35, alone=1400)
