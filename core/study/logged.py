@@ -61,7 +61,7 @@ def log_notices(name: str, origin: Origin, outcome: Floats) -> tuple[Notice, ...
         return None
     lowest = float((values == values.min()).mean())
     has_zeros = lowest >= MANY_ZEROS and lowest * len(values) > 1.5
-    may_be_shifted = origin in ("named", None) and values.min() == 0
+    may_be_shifted = origin in ("named", None) and bool(values.min() == 0)
     shifted = has_zeros and (origin == "shifted" or (may_be_shifted and bool(origin or _undoes(values, 1))))
     if not origin and not shifted and not _undoes(values, 0):
         return None

@@ -3,9 +3,10 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from core.base.arrays import Floats
 from core.base.refusal import Refusal
 from core.base.work import Work
-from core.designs.layout import Cutoff, Layout
+from core.designs.layout import Cutoff, Layout, Panel
 from core.estimate.factorial import stretched_contrasts
 from core.estimate.inference import Interval
 from core.estimate.kinds.quantile import values_of
@@ -57,7 +58,7 @@ def estimate(
     if looks.is_sequential:
         found = replace(found, figures=stretched_contrasts(found.figures, looks.stretch(len(found.rows))))
     question, scales = rows.question, found.scales
-    if question.has(Need.PLAIN_MEAN) and (log := read_as_log(question, origin, rows.outcome)):
+    if question.has(Need.PLAIN_MEAN) and (log := read_as_log(question, origin, _as_recorded(rows))):
         factor, notices = log
         scales = replace(scales, relative=in_percent(found.interval, factor) if factor else None, total=None)
         return replace(found, scales=scales, notices=(*found.notices, *notices))
@@ -65,8 +66,13 @@ def estimate(
     if isinstance(rows, Sample) and is_quantile and log_notices(question.outcome, origin, values_of(rows)) is not None:
         return replace(found, scales=replace(scales, relative=None))
     if (has_total := question.measure.has_total) is None:
-        has_total = found.outcome_kind == "binary" or adds_up(question.outcome, rows.outcome)
+        has_total = found.outcome_kind == "binary" or adds_up(question.outcome, _as_recorded(rows))
     return found if has_total else replace(found, scales=replace(scales, total=None))
+
+
+def _as_recorded(rows: Sample | Layout) -> Floats:
+    """The outcomes before any averaging, which would hide that they are counts or the logarithms of round amounts."""
+    return (rows.members or rows.records or rows).outcome if isinstance(rows, Panel) else rows.outcome
 
 
 def output(analysis: Analysis) -> Output:

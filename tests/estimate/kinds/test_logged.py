@@ -9,7 +9,7 @@ from core.base.unsettled import Unsettled
 from core.present.estimate.terms import terms
 from core.present.report.cover import cover
 from core.present.report.findings import Findings
-from tests.support import analyse, run
+from tests.support import analyse, codes, run
 
 ASKED = {"treatment": "t", "outcome": "y", "confounders": []}
 LOGGED = {**ASKED, "logged": True}
@@ -29,6 +29,15 @@ def test_the_percentage_is_that_of_a_log_linear_regression_in_any_base(logarithm
     wanted = np.expm1([fit.params.t, *fit.conf_int().loc["t"]])
     assert [found[f"relative{end}"] for end in ("", "_low", "_high")] == approx(wanted, rel=1e-3)
     assert found["effect"] == approx(factor * fit.params.t) and "total" not in found
+
+
+@pytest.mark.parametrize("over_time", [{}, {"time": "period", "start": 1}])
+def test_the_logarithm_of_whole_weeks_is_noticed_without_its_name(over_time):
+    weeks = np.random.default_rng(0).geometric(0.1, 400).astype(float)
+    weeks[:40] = 0.25
+    frame = WAGES[["t"]].assign(y=np.log(weeks) + np.log(8), period=np.arange(400) // 2 % 2)
+    found = run(frame, question={**ASKED, **over_time})
+    assert "logged" in codes(found) and "relative" not in found["estimate"]
 
 
 def test_a_fall_is_said_in_percent_on_the_first_page():
