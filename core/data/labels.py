@@ -19,6 +19,8 @@ _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "sim", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "nein", "nee", "non", "não", "falsch", "faux", "falso"), False),
 }
+# As statistical packages write a code with its label: “1_yes”, “2. No”, “(1) Yes”.
+_CODE = re.compile(r"\(?\d{1,2}[ _.:=)-]+(?=\w\w)")
 _TRUTHS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 _SCALES = (
     ("none", "very low", "low", "mid", "medium", "moderate", "high", "very high"),
@@ -45,7 +47,9 @@ class Labels:
 
 def answer_of(label: object) -> bool | None:
     """True for a word that means yes, False for no, and None for any other."""
-    return _ANSWERS.get(label_key(label))
+    key = label_key(label)
+    code = _CODE.match(key)
+    return _ANSWERS.get(key[code.end() :] if code else key)
 
 
 def label_key(label: object) -> str:

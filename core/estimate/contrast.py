@@ -8,7 +8,7 @@ from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed
 from core.data.cells import value_text
 
-_PLAIN = re.compile(r"(control|placebo|untreated|holdout|none)( group| arm)?|(no|not|without)( \D+)?")
+_PLAIN = re.compile(r"(\d )?((control|placebo|untreated|holdout|none)( group| arm)?|(no|not|without)( \D+)?)")
 # These only order the replies.
 _LIKELY = (
     *("control", "placebo", "holdout", "none", "no", "current", "baseline", "existing", "original", "default"),

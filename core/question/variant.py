@@ -8,6 +8,7 @@ from pydantic import Field
 
 from core.base.numbers import exact
 from core.base.options import Options
+from core.data.labels import answer_of
 
 Level = bool | int | float | str
 Population = Literal["all", "treated", "untreated", "overlap"]
@@ -34,7 +35,7 @@ class Need(Enum):
 def level_name(column: str, level: Level | None) -> str:
     """A name for the rows that have this level. A yes goes without saying."""
     shown = exact(level) if isinstance(level, float) else str(level)
-    return column if level is None or shown.casefold() in ("1", "yes", "true", "y") else f"{column} = {shown}"
+    return column if level is None or answer_of(shown) else f"{column} = {shown}"
 
 
 class Roles(Options):

@@ -207,6 +207,16 @@ def test_a_closing_stop_and_wide_letters_do_not_split_a_label(column):
     assert values(column(cells, exact_labels=["x"])) == cells
 
 
+@pytest.mark.parametrize(("no", "yes"), [("0_no", "1_yes"), ("2. No", "1. Yes"), ("(2) No", "(1) Yes")])
+def test_a_code_before_yes_or_no_leaves_it_an_answer(column, no, yes):
+    levels = column([yes, no, no]).frame["x"].cat
+    assert levels.ordered and levels.categories.tolist() == [no, yes]
+
+
+def test_an_amount_with_its_unit_is_no_coded_answer(column):
+    assert values(column(["1 y", "2 y", "5 y", "1 n"])) == ["1 y", "2 y", "5 y", "1 n"]
+
+
 def test_yes_is_one_label_beside_other_answers(column):
     table = column(["Yes", "Yes", "y", "No", "No", "n", "Don't know", "Don't know", "Don’t know"])
     assert values(table) == [*["Yes"] * 3, *["No"] * 3, *["Don't know"] * 3]

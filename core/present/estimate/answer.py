@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from core.base.numbers import exact, number, percent, with_unit
 from core.base.words import capitalised, counted, listed
+from core.data.labels import answer_of
 from core.estimate.compare import Compared
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
@@ -19,8 +20,6 @@ from core.question.variant import Need
 from core.study.identified import estimand_of
 from core.study.known import Known
 from core.study.study import Study
-
-_YES, _NO = ("1", "yes", "true", "y"), ("0", "no", "false", "n")
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ class Answer:
         name, level = self.study.asked.outcome, self.estimate.outcome_level
         if self.estimate.outcome_kind != "binary":
             return f"“{name}”"
-        if level is None or level.casefold() in _YES:
+        if level is None or answer_of(level):
             return f"the chance of “{name}”"
         return f"the chance that “{name}” is “{level}”"
 
@@ -292,5 +291,4 @@ class Answer:
 
     @property
     def is_yes_or_no(self) -> bool:
-        arms = self.estimate.arms
-        return len(arms) == 2 and arms[1].casefold() in _YES and arms[0].casefold() in _NO
+        return list(map(answer_of, self.estimate.arms)) == [False, True]

@@ -9,6 +9,7 @@ import numpy as np
 
 from core.base.numbers import exact, p_value, percent
 from core.base.words import capitalised, counted, listed, quoted
+from core.data.labels import answer_of
 from core.estimate.inference import Interval
 from core.estimate.scales import in_percent
 from core.present.units import PERCENT, Scale, difference_scale
@@ -61,7 +62,7 @@ class Story:
         """Such as: the effect of “coupon” on “spend”."""
         asked, arms, doses = self.study.asked, self.found.arms, self.found.doses
         cause = quoted(asked.treatment)
-        if len(arms) > 2 or (arms and arms[1].casefold() not in ("1", "yes", "true")):
+        if len(arms) > 2 or (arms and not answer_of(arms[1])):
             cause = f"{cause} ({arms[1]} against {arms[0]})"
         elif not arms:
             step = f"{self.found.measure.step} {cause}"
