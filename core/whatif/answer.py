@@ -89,8 +89,11 @@ class QueryResult:
 
 def answer(model: CausalModel, query: Query, table: Table | None, seed: int) -> QueryResult:
     """`table` is needed only for a row."""
-    target, model = model.variable(query.target), model.holding(model.variable(name).name for name in query.hold)
+    target = model.variable(query.target)
     evidence: Evidence = {name: model.variable(name).seen(value) for name, value in query.given.items()}
+    if query.row is None:
+        model = model.among(evidence, (model.variable(name).name for name in (*query.do, *query.change)))
+    model = model.holding(model.variable(name).name for name in query.hold)
     blanks: tuple[Notice, ...] = ()
     if query.row is not None:
         assert table is not None
@@ -125,6 +128,8 @@ def answer(model: CausalModel, query: Query, table: Table | None, seed: int) -> 
     elif rests.rests_on != "graph":
         bounds = mean_bounds(model, route, actions, evidence, twins.pair, seed)
     parts = split_effect(model, route, evidence, actions, seed, level) if query.split and actions else ()
+    # That all of a route's change takes that route is no finding.
+    parts = () if len(parts) == 1 and (query.through or query.avoiding) else parts
     for part in parts if len(parts) > 1 else ():
         alone = model.along(replace(route, first=frozenset(part.first)))
         mixed = alone.cautions(evidence, actions, Pair(world, alone.imagine(world, actions, seed)))

@@ -1,10 +1,11 @@
-"""The terms of a mechanism's regression: lines, then bends and products. Ours; `benchmarks.whatif` holds them."""
+"""The terms of a mechanism's regression: lines, bends, steps and products. Ours; `benchmarks.whatif` holds them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations, pairwise
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
@@ -12,18 +13,31 @@ import numpy as np
 from core.base.arrays import Floats
 from core.whatif.variable import Variable
 
-Shape = Literal["line", "curve", "detail"]
+# A number is a step at that threshold. "values" lets each value have a level of its own.
+Shape = Literal["line", "curve", "detail", "values", "weekday", "day of the month", "month", "hour"] | float
 Term = tuple[tuple[str, Shape], ...]
 _KNOTS: dict[Shape, tuple[float, ...]] = {
     "curve": (0.01, 0.25, 0.5, 0.75),
     "detail": (0.05, 0.12, 0.37, 0.62, 0.88, 0.95),
 }
-_MOST_PAIRED, _WIDEST_TERM = 8, 40
+_MOST_PAIRED, _WIDEST_TERM, _MOST_VALUES = 8, 40, 400
+# Of dates, which are held as days.
+CALENDAR: dict[Shape, Callable[[Floats], Floats]] = {
+    "weekday": lambda days: np.floor(days) % 7,
+    "day of the month": lambda days: np.floor(days) - _months(days).astype("datetime64[D]").astype(float),
+    "month": lambda days: _months(days).astype(float) % 12,
+    "hour": lambda days: np.floor(days * 24 + 1e-6) % 24,
+}
+
+
+def _months(days: Floats) -> np.ndarray:
+    return np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
 
 
 @dataclass(frozen=True)
 class Input:
     centre: float
+    # For two levels, how far apart they are.
     spread: float
     # For a variable with levels: all but the commonest.
     indicators: Floats | None
@@ -34,7 +48,7 @@ class Input:
     def of(cls, variable: Variable, values: Floats) -> "Input":
         if variable.levels:
             levels, counts = np.unique(values, return_counts=True)
-            return cls(0, 1, levels[np.argsort(-counts, kind="stable")[1:]], {}, 0)
+            return cls(0, variable.step, levels[np.argsort(-counts, kind="stable")[1:]], {}, 0)
         centre, spread = float(values.mean()), float(values.std()) or 1.0
         ranked = (np.sort(values[:: max(len(values) // 5000, 1)]) - centre) / spread
         last = float(ranked[int(0.99 * len(ranked))])
@@ -44,16 +58,34 @@ class Input:
             found = np.setdiff1d(ranked[(np.array(shares) * len(ranked)).astype(int)], knots.get("curve", []))
             knots[shape] = found[found < last][: max(room, 0)]
             room -= len(knots[shape])
+        if 3 < len(distinct := np.unique(values)) <= min(_MOST_VALUES, len(values) // 5):
+            knots["values"] = distinct
+        if variable.kind == "date":
+            knots |= {shape: np.unique(part(values)) for shape, part in CALENDAR.items()}
         return cls(centre, spread, None, knots, last)
 
     def width(self, shape: Shape) -> int:
         if shape == "line":
             return 1 if self.indicators is None else len(self.indicators)
-        return len(self.knots.get(shape, ()))
+        if isinstance(shape, float):
+            return 1
+        # The intercept stands for one code, and the line for a second value.
+        return max(len(self.knots.get(shape, ())) - (shape in CALENDAR) - 2 * (shape == "values"), 0)
+
+    def codes(self, values: Floats, shape: Shape) -> Floats:
+        return CALENDAR[shape](values) if shape in CALENDAR else values
 
     def columns(self, values: Floats, shape: Shape) -> Floats:
         if self.indicators is not None:
             return 1.0 * (values == self.indicators[:, None])
+        if isinstance(shape, float):
+            return 1.0 * (values > shape)[None]
+        if shape in CALENDAR:
+            return 1.0 * (self.codes(values, shape) == self.knots[shape][1:, None])
+        if shape == "values":
+            # A value that was never met lies on the line between its neighbours.
+            place = np.interp(values, self.knots[shape], np.arange(len(self.knots[shape])))
+            return np.maximum(1 - np.abs(place - np.arange(1, len(self.knots[shape]) - 1)[:, None]), 0)
         standard = (values - self.centre) / self.spread
         if shape == "line":
             return standard[None]
@@ -106,9 +138,14 @@ class Basis:
         found = [*self.curves(), *(tuple(sorted(pair)) for pair in combinations(lines, 2))]
         for term in self.terms[len(self.inputs) :]:
             inside = {name for name, _ in term}
-            found += [tuple(sorted((*term, line))) for line in lines if line[0] not in inside and len(term) < 3]
+            found += [
+                tuple(sorted((*term, line), key=itemgetter(0)))
+                for line in lines
+                if line[0] not in inside and len(term) < 3
+            ]
             for at, (name, shape) in enumerate(term):
-                found.append((*term[:at], (name, "curve" if shape == "line" else "detail"), *term[at + 1 :]))
+                if shape in ("line", "curve"):
+                    found.append((*term[:at], (name, "curve" if shape == "line" else "detail"), *term[at + 1 :]))
         return [
             term for term in dict.fromkeys(found) if term not in self.terms and 0 < self.width(term) <= _WIDEST_TERM
         ]

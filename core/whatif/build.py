@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,9 @@ def fit_model(data: Data, graph: Graph, options: ModelOptions, seed: int, work: 
 
     fits = dict(zip(values, work.map(fit, values, "Fitting the mechanisms"), strict=True))
     qualities = {name: quality for name, (_, quality, _) in fits.items() if quality}
-    conflicts = [it for name, quality in qualities.items() for one in quality.weighed for it in one.conflict(name)]
+    conflicts = [
+        it for name, own in qualities.items() for one in own.weighed for it in one.conflict(data.variables[name])
+    ]
     return FittedModel(
         {name: data.variables[name] for name in values},
         structure.parents,
@@ -119,9 +122,14 @@ def fit_model(data: Data, graph: Graph, options: ModelOptions, seed: int, work: 
         qualities,
         {name: mechanism for name, (mechanism, _, _) in fits.items()},
         stretch,
+        partial(_fit_some, data, graph, options, seed),
         witnesses={name: structure.witnesses(name) for name in values},
         notices=(*conflicts, *data.notices),
     )
+
+
+def _fit_some(data: Data, graph: Graph, options: ModelOptions, seed: int, kept: Flags) -> FittedModel:
+    return fit_model(data.take(kept), graph, options, seed, Work())
 
 
 def _check_enough(count: int, cause: str) -> None:

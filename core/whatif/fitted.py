@@ -1,10 +1,11 @@
 """A structural causal model fitted to data. Its intervals are ours; `benchmarks.whatif` holds them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -12,18 +13,25 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.numbers import percent
 from core.base.refusal import Refusal
-from core.base.words import listed, quoted
+from core.base.words import counted, listed, quoted
 from core.estimate.inference import Interval
+from core.estimate.overlap import TOLERATED
+from core.graph.graph import ordered
+from core.numerics.linear import standardised
 from core.whatif.draws import strata
 from core.whatif.fitting import FitRows, Quality
 from core.whatif.mechanisms import Fitted, LocationScale, Root
 from core.whatif.structure import Structure
 from core.whatif.variable import Evidence
-from core.whatif.world import CausalModel, Columns, Interventions, Measure, Pair, World, impossible
+from core.whatif.world import CausalModel, Columns, Intervention, Interventions, Measure, Pair, World, impossible
 
 _LEAST_CASES, _BATCH = 8_000, 150
 # With this many rows that agree with the evidence, they speak for themselves.
 _ENOUGH_ROWS = 200
+# A group with this many rows gets mechanisms of its own.
+_ROWS_FOR_A_GROUP = 50
+# Of the correlation of two noises, over two standard deviations of what is changed.
+_TIE_SHIFT = 0.25
 
 
 @dataclass(frozen=True)
@@ -71,8 +79,45 @@ class FittedModel(CausalModel):
     # The mechanisms with their replicates, whose departures from the fit are `stretch` times their real size.
     bootstrapped: Mapping[str, Fitted]
     stretch: float
+    # The same model, fitted to some of its rows.
+    refit: Callable[[Flags], "FittedModel"]
     # Above 1, a world is that many small batches of cases, each weighted on its own.
     batches: int = 1
+    _groups: dict[bytes, "FittedModel | None"] = field(default_factory=dict, repr=False)
+
+    def among(self, given: Evidence, changed: Iterable[str]) -> "FittedModel":
+        """A search over all rows misses what is peculiar to a small group, so the group's own rows answer for it."""
+        reached = self.reached(dict.fromkeys(changed := list(changed), Intervention()))
+        tied = set(reached).union(*map(self.structure.district, reached))
+        names = [
+            name
+            for name, seen in given.items()
+            if (self.variables[name].few or not seen.exact) and tied.isdisjoint(self.ancestors([name]))
+        ]
+        agrees = self._agreeing({name: given[name] for name in names})
+        if not changed or agrees.all() or not agrees.any():
+            return self
+        if (key := np.packbits(agrees).tobytes()) not in self._groups:
+            self._groups.clear()
+            self._groups[key] = self._for_group(agrees)
+        if (own := self._groups[key]) and all(np.ptp(own.rows.values[name]) for name in changed):
+            return own
+        text = (
+            f"The {counted(int(agrees.sum()), 'row')} with what is given for {listed(names)} cannot show the effect "
+            "by themselves, so it is borrowed from the other rows. Ask about a wider group to be sure of it."
+        )
+        return replace(self, notices=(Notice("overlap", text), *self.notices))
+
+    def _for_group(self, agrees: Flags) -> "FittedModel | None":
+        with suppress(Refusal):
+            return replace(self.refit(agrees), notices=self.notices) if agrees.sum() >= _ROWS_FOR_A_GROUP else None
+        return None
+
+    def _agreeing(self, evidence: Evidence) -> Flags:
+        agrees = np.ones(len(self.rows.weights), bool)
+        for name, seen in evidence.items():
+            agrees &= seen.holds(self.rows.values[name])
+        return agrees
 
     def twins(self, evidence: Evidence, actions: Interventions, seed: int) -> Sampled:
         world = self.world(evidence, seed)
@@ -81,8 +126,28 @@ class FittedModel(CausalModel):
     def obstacle(self, actions: Interventions, target: str) -> Refusal | None:
         if refusal := super().obstacle(actions, target) or self.structure.obstacle(actions, target):
             return refusal
+        if refusal := self._shifting_tie(actions, target):
+            return refusal
         routes = [route for route in self.routes[:1] if route.target == target]
         return self.structure.recanting(self.routed(actions, routes)[1]) if routes else None
+
+    def _shifting_tie(self, actions: Interventions, target: str) -> Refusal | None:
+        """Two tied variables, of which neither causes the other, keep their noises together as in the rows."""
+        reached = self.reached(actions)
+        moved = [name for name in self.ancestors([target]) if name in reached and name not in actions]
+        for pair in combinations([name for name in moved if self.structure.ties[name]], 2):
+            if pair[0] not in self.structure.district(pair[1]) - self.witnesses[pair[1]]:
+                continue
+            together = np.prod([standardised(np.add(*self.noise[name])) for name in pair], axis=0)
+            for cause in ordered(self.parents[pair[0]].union(self.parents[pair[1]]).intersection(reached) - {*pair}):
+                pulls = (together - together.mean()) * standardised(self.rows.values[cause])
+                if abs(pulls.mean()) > max(_TIE_SHIFT / 2, 4 * pulls.std() / math.sqrt(self.units)):
+                    return Refusal(
+                        f"Mechanisms fitted one by one cannot follow this change: a hidden cause ties {listed(pair)}, "
+                        f"and how they go together depends on {quoted(cause)}.",
+                        "The Effect page can estimate its average effect. Or take one of the two out of the graph.",
+                    )
+        return None
 
     def first_steps(self, actions: Interventions) -> tuple[tuple[str, ...], ...]:
         heads, within = [name for (name,) in super().first_steps(actions)], self.ancestors([self.routes[0].target])
@@ -97,9 +162,7 @@ class FittedModel(CausalModel):
 
     def world(self, evidence: Evidence, seed: int) -> World:
         random = np.random.default_rng([seed, 0])
-        agrees = np.ones(len(self.rows.weights), bool)
-        for name, seen in evidence.items():
-            agrees &= seen.holds(self.rows.values[name])
+        agrees = self._agreeing(evidence)
         only_ranges = not any(seen.exact for seen in evidence.values())
         if agrees.sum() >= (5 if only_ranges else _ENOUGH_ROWS) and len(evidence) < len(self.variables):
             return self._of_rows(np.flatnonzero(agrees), random)
@@ -181,8 +244,10 @@ class FittedModel(CausalModel):
                     "wrong. Stay within that range, or collect data beyond it.",
                 )
                 return
-            altered = values != world.values[name]
-            if name in actions and (share := world.mean(self._unheard_of(name, pair.counterfactual) & altered)) > 0.1:
+            if name not in actions:
+                continue
+            unheard_of = self._unheard_of(name, pair.counterfactual) | self._never_together(name, pair.counterfactual)
+            if (share := world.mean(unheard_of & (values != world.values[name]))) > TOLERATED:
                 yield Notice(
                     "overlap",
                     f"For {percent(share)} of cases, the data have next to no rows like them with that value of "
@@ -216,6 +281,17 @@ class FittedModel(CausalModel):
         if isinstance(mechanism, Root | LocationScale):
             return (low < self.noise[name][0].min()) | (high > self.noise[name][1].max())
         return (high < 0.005) | (low > 0.995)
+
+    def _never_together(self, name: str, values: Columns) -> Flags:
+        """Cases whose level comes with one of another cause that it never has in the rows, though both are common."""
+        beside = {other for causes in self.parents.values() if name in causes for other in causes} - {name}
+        found = np.zeros(len(values[name]), bool)
+        for other in (it for it in beside if self.variables[it].levels and self.variables[name].levels):
+            counts = np.zeros([len(self.variables[it].levels) for it in (name, other)])
+            np.add.at(counts, tuple(self.rows.values[it].astype(int) for it in (name, other)), 1)
+            lacking = (counts == 0) & (np.outer(counts.sum(axis=1), counts.sum(axis=0)) >= 5 * counts.sum())
+            found |= lacking[values[name].astype(int), values[other].astype(int)]
+        return found
 
 
 def _within(mechanism: Fitted, low: Floats, high: Floats, random: np.random.Generator) -> Floats:

@@ -22,6 +22,8 @@ MOST_LEVELS = 20
 LARGEST_COUNT = 200
 MOST_COEFFICIENTS = 600
 _SEARCHED_ROWS, _SHOWN_ROWS, _FEW_NUMBERS = 8_000, 400, 7
+# As a chance, in a typical row.
+_ZEROS_MISSED = 0.03
 _FITTERS: dict[Form, Fitter] = {"number": fit_mean, "count": fit_log_mean, "levels": fit_classes}
 
 
@@ -65,11 +67,19 @@ def fit_mechanism(
     train, test = rows.take(training, names), rows.take(~training, names)
     if options.shape == "flexible":
         basis = basis.adding(*basis.curves())
-    trials = {
-        form: _fitted(name, form, basis if options.shape == "linear" else _searched(basis, name, form, train), train)
-        for form in forms
-    }
-    form = forms[0] if len(forms) == 1 else _amount_or_number(trials, test, name)
+
+    def tried(form: Form) -> Regression:
+        return _fitted(name, form, basis if options.shape == "linear" else _searched(basis, name, form, train), train)
+
+    trials = {form: tried(form) for form in forms}
+    count = trials.get("count")
+    if (
+        isinstance(count, Count)
+        and _may_be_amount(variable, basis, rows, options)
+        and _misses_zeros(count, name, train)
+    ):
+        trials = {"amount": tried("amount")}
+    form = next(iter(trials)) if len(trials) == 1 else _amount_or_number(trials, test, name)
     trial, basis = trials[form], trials[form].basis
     fit = _posterior(name, form, basis, rows, options.priors) if options.priors else None
     mechanism = _fitted(name, form, basis, rows, options.spread, fit)
@@ -132,11 +142,23 @@ def _forms_to_try(variable: Variable, basis: Basis, rows: FitRows, options: Mech
         fit = fit_log_mean(basis.design(rows.values), rows.values[variable.name], rows.weights)
         if fit.variances.sum() > 0.75 * fit.curvatures.sum():
             return ["count"]
+    return ["amount", "number"] if _may_be_amount(variable, basis, rows, options) else ["number"]
+
+
+def _may_be_amount(variable: Variable, basis: Basis, rows: FitRows, options: MechanismOptions) -> bool:
     zeros = int((rows.values[variable.name] == 0).sum())
     enough = min(zeros, len(rows.weights) - zeros) >= 20 + 3 * sum(map(basis.width, basis.terms))
-    if "amount" in forms and options.spread == "auto" and enough and zeros >= 0.02 * len(rows.weights):
-        return ["amount", "number"]
-    return ["number"]
+    is_open = options.form == options.spread == "auto" and not options.priors
+    return is_open and "amount" in forms_of(variable) and enough and zeros >= 0.02 * len(rows.weights)
+
+
+def _misses_zeros(count: Count, name: str, rows: FitRows) -> bool:
+    """Whether the zeros come otherwise than a count's mean implies, as when whether and how many have own causes."""
+    none = count.abduced(rows.values, np.zeros(len(rows.weights)))[1]
+    design, misses = count.basis.design(rows.values), (rows.values[name] == 0) - none
+    explained = misses - fit_mean(design, misses, rows.weights).residuals[0]
+    beyond_chance = np.mean(explained**2) - misses.var() * (len(design) + 3 * np.sqrt(2 * len(design))) / len(misses)
+    return bool(beyond_chance > _ZEROS_MISSED**2)
 
 
 def _amount_or_number(trials: Mapping[Form, Regression], test: FitRows, name: str) -> Form:

@@ -14,7 +14,7 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.base.notice import Notice
-from core.base.numbers import exact, number, span
+from core.base.numbers import POINTS, exact, number, span
 from core.base.refusal import Refusal
 from core.base.words import listed, quoted
 from core.estimate.inference import Interval
@@ -65,16 +65,22 @@ class Weighed:
     data: Interval
     posterior: Interval
 
-    def conflict(self, name: str) -> tuple[Notice, ...]:
+    def conflict(self, variable: Variable) -> tuple[Notice, ...]:
         if abs(self.data.value - self.prior.mean) <= _CONFLICT * math.hypot(self.data.se, self.prior.sd):
             return ()
-        width = self.data.high - self.data.low
+        data, used = (it.times(100 if variable.levels else 1) for it in (self.data, self.posterior))
         text = (
-            f"You expected the effect of {quoted(self.cause)} on {quoted(name)} to be {exact(self.prior.low)} to "
-            f"{exact(self.prior.high)}, and the data alone say {span(self.data.low, self.data.high)}. Answers use "
-            f"{number(self.posterior.value, width)}, which suits neither. Check your units and sign, or widen it."
+            f"You expected the effect of {quoted(self.cause)} on {quoted(variable.name)} to be "
+            f"{as_typed(self.prior, variable)}, and the data alone say {span(data.low, data.high)}. Answers use "
+            f"{number(used.value, data.high - data.low)}, which suits neither. Check your units and sign, or widen it."
         )
         return (Notice("prior_conflict", text),)
+
+
+def as_typed(prior: Prior, variable: Variable) -> str:
+    """The page takes an effect on a chance in points."""
+    factor, unit = (100, f" {POINTS}") if variable.levels else (1, "")
+    return f"{exact(factor * prior.low)} to {exact(factor * prior.high)}{unit}"
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,7 @@ def check_priors(variable: Variable, causes: Mapping[str, Variable], priors: Map
         for one in (variable, causes[name]):
             if not takes_prior(one):
                 raise Refusal(f"{opening}, but {quoted(one.name)} is neither a number nor a yes or no.", "Remove it.")
-        if variable.kind == causes[name].kind == "binary" and abs(prior.mean) >= 1:
+        if variable.kind == causes[name].kind == "binary" and abs(prior.mean * causes[name].step) >= 1:
             raise Refusal(f"{opening} that moves a chance by more than 1.", "Write 5 percentage points as 0.05.")
 
 
@@ -175,9 +181,12 @@ def posterior(
 def _step(basis: Basis, values: Mapping[str, Floats], cause: str) -> list[tuple[float, Floats]]:
     """Two designs, and the factors that turn their means into an effect per unit."""
     own, known = values[cause], basis.inputs[cause]
-    width = 1 if known.indicators is not None else known.spread / 100
-    start = np.zeros(len(own)) if known.indicators is not None else own - width / 2
-    return [(side / width, basis.design({**values, cause: start + width * (side > 0)})) for side in (-1, 1)]
+    if known.indicators is None:
+        # Wide enough that a step is spread over the rows near it.
+        width, ends = known.spread / 5, (own - known.spread / 10, own + known.spread / 10)
+    else:
+        width, ends = known.spread, (np.zeros(len(own)), np.ones(len(own)))
+    return [(side / width, basis.design({**values, cause: end})) for side, end in zip((-1, 1), ends, strict=True)]
 
 
 def _dispersion(

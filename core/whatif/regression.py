@@ -10,7 +10,8 @@ import numpy as np
 from core.base.arrays import Floats
 from core.numerics.glm import fit_logistic, fit_poisson
 from core.numerics.linear import fit_linear, gram_inverse
-from core.whatif.basis import Basis
+from core.whatif.basis import Basis, Term
+from core.whatif.leftovers import SEARCH_COST, suggested_terms
 
 _MOST_ADDED = 14
 _ROWS_A_COLUMN = 12
@@ -75,14 +76,22 @@ def searched(basis: Basis, values: Mapping[str, Floats], target: Floats, weights
         design = basis.design(values)
         fit = fitter(design, target, weights)
         room = len(target) / _ROWS_A_COLUMN / len(fit.residuals) - len(design) + len(basis.inputs)
-        terms = [term for term in basis.candidates(fit.coefficients) if basis.width(term) <= room]
+        worst = int(np.abs(fit.residuals).sum(axis=1).argmax())
+        rough = suggested_terms(basis, values, design, weights * fit.residuals[worst], weights * fit.curvatures[worst])
+        terms = [*basis.candidates(fit.coefficients), *(term for term in rough if term not in basis.terms)]
+        terms = [term for term in terms if basis.width(term) <= room]
         if not terms or fit.residuals.std() <= 1e-7 * target.std():
             break
         gains = score_tests(fit, design, list(basis.blocks(terms, values)), weights)
+        gains = [gain - SEARCH_COST * _is_step(term) for gain, term in zip(gains, terms, strict=True)]
         if max(gains) <= 0:
             break
         basis = basis.adding(terms[int(np.argmax(gains))])
     return basis
+
+
+def _is_step(term: Term) -> bool:
+    return len(term) == 1 and isinstance(term[0][1], float)
 
 
 def score_tests(fit: Fit, design: Floats, blocks: list[Floats], weights: Floats) -> list[float]:

@@ -66,6 +66,12 @@ class Variable:
     def has_mean(self) -> bool:
         return self.kind != "category"
 
+    @property
+    def step(self) -> float:
+        """From the first of two levels to the second: 1, unless they are amounts, as two prices are."""
+        are_amounts = len(self.levels) == 2 and not isinstance(self.levels[0], str)
+        return float(self.levels[1]) - float(self.levels[0]) if are_amounts else 1.0
+
     def scores(self, values: Floats) -> Floats:
         """What is averaged: the number, 1 for the second of two levels, or an ordered level's number or rank."""
         if self.kind != "ordinal":

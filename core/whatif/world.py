@@ -136,6 +136,10 @@ class CausalModel(ABC):
         """The variables that must be held as they are, because the graph does not say whether the actions move them."""
         return ()
 
+    def among(self, given: Evidence, changed: Iterable[str]) -> "CausalModel":
+        """The model that answers for the cases that are given."""
+        return self
+
     def holding(self, names: Iterable[str]) -> "CausalModel":
         return self
 
