@@ -123,3 +123,11 @@ def test_python_gives_the_moves_the_rows_and_the_report():
     assert result.table[["done", "rule"]].to_numpy().tolist() == [["mail", "phone"]]
     assert ((result.regrets["regret"] != 0) == (frame["offer"] == "mail")).all()
     assert "HINDSIGHT" in result._repr_html_() and "What should have been done" in result.report()
+
+
+def test_grouped_rows_give_the_regret_of_the_people_whom_they_stand_for():
+    rows = [(f"group {at}", offer, 500, 50 + 5 * at + 25 * offer) for at in range(12) for offer in (0, 1)]
+    frame = pd.DataFrame(rows, columns=["group", "offer", "customers", "buyers"])
+    question = {"treatment": "offer", "outcome": "buyers", "size": "customers", "confounders": ["group"]}
+    found = run(frame, question=question, hindsight={"rule": "true"})["hindsight"]
+    assert found["cases"] == pytest.approx(12_000) and found["regret"] == pytest.approx(12 * 25, rel=0.1)

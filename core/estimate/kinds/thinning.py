@@ -34,9 +34,8 @@ def thinned(sample: Sample) -> Sample:
         rates[own] = _dealt(events, parts[own], are_people, random) / parts[own]
     split = sample.take(row).with_outcome(rates)
     weights = (sample.weights / sizes)[row] * parts
-    return replace(
-        split, covariates=split.covariates.reset_index(drop=True), weights=weights / weights.mean(), sizes=parts
-    )
+    split = replace(split, covariates=split.covariates.reset_index(drop=True), sizes=parts)
+    return replace(split, weights=weights / weights.mean(), weight_unit=sample.weight_unit * float(weights.mean()))
 
 
 def _dealt(events: int, parts: Floats, are_people: bool, random: np.random.Generator) -> Floats:
