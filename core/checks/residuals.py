@@ -61,7 +61,9 @@ def _within_arms(case: Case) -> Floats:
         return sample.outcome - case.fits().outcome[case.used][sample.in_arm]
     design: Floats = np.ones((len(sample), 1))
     weights = case.estimate.row_weights
-    if weights is None or Trait.WEIGHTS_ALONE not in case.estimate.traits:
+    # Strata are wide, so those methods also fit lines within them.
+    has_lines = case.estimate.method in ("stratification", "propensity_strata")
+    if weights is None or has_lines or Trait.WEIGHTS_ALONE not in case.estimate.traits:
         design, weights = sample.design(), sample.weights
     left = np.empty(len(sample))
     for own in sample.in_arm.T:

@@ -120,3 +120,14 @@ def test_the_command_reports_it_unasked(asked):
 
 def test_an_experiment_without_checks_has_none_in_its_output():
     assert "checks" not in run(confounded(200), question={"treatment": "t", "outcome": "y", "confounders": []})
+
+
+@pytest.mark.parametrize("method", ["stratification", "propensity_strata"])
+def test_strata_are_not_blamed_for_what_their_own_lines_take_out(method):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 4)), columns=list("abcd"))
+    frame["t"] = 1 * (rng.logistic(size=3000) < frame["a"])
+    frame["y"] = frame["t"] + 5 * frame["a"] + rng.normal(size=3000)
+    question = {"treatment": "t", "outcome": "y", "confounders": list("abcd")}
+    found = run(frame, question=question, estimate={"method": method}, checks={"run": ["leftover"]})
+    assert found["estimate"]["effect"] == pytest.approx(1, abs=0.15) and found["checks"]["leftover"]["status"] == "pass"
