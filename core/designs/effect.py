@@ -10,7 +10,7 @@ from core.base.arrays import Flags, Floats
 from core.base.notice import Notice
 from core.base.words import counted, listed
 from core.base.work import Work
-from core.designs.layout import Cutoff, Layout, Panel, Records, records_of
+from core.designs.layout import Cutoff, Layout, Panel, Records, Rows, records_of
 from core.designs.methods import DESIGNS, adjusted, resolve
 from core.estimate.inference import Interval, Quantity, fieller_interval, from_errors
 from core.estimate.kinds.table import kind_of
@@ -31,6 +31,7 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
     naive, figures, design = _naive(layout), finding.reported_figures, finding.design
     if design and not isinstance(layout, Cutoff):
         about = records_of(layout).about if name in ("twfe", "imputation") else about
+        about = _without_units(about, records_of(layout), design.incomplete) if design.incomplete else about
         design = replace(design, whom=_whom(layout, name, design.treated_units))
     if isinstance(layout, Cutoff) and (sample := layout.restated):
         kind = kind_of(layout.question)
@@ -63,6 +64,12 @@ def estimate_of(layout: Layout, method: str, finding: Finding) -> Estimate:
         adjusted=tuple(it for it in adjusted(layout, name) if not (design and it in design.unused)),
         design=design,
     )
+
+
+def _without_units(about: Rows, records: Records, units: tuple[str, ...]) -> Rows:
+    theirs = np.isin(about.rows, records.about.rows[np.isin(records.units, units)[records.unit]])
+    left_out = {**about.left_out, "a unit that lacks periods": int(theirs.sum())}
+    return replace(about, rows=about.rows[~theirs], left_out=left_out)
 
 
 def _whom(layout: Panel | Records, method: str, units: tuple[str, ...]) -> str | None:

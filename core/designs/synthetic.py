@@ -61,9 +61,10 @@ def with_blend(
     misfits = np.sqrt(np.mean(placebos[:, before] ** 2, axis=1)) if misfits is None else misfits
     misfit = _size(np.array([effect.value for effect in study.effects])[before])
     basis = f"{counted(len(placebos), 'placebo')}, each an untreated unit analysed as if it were treated"
+    effects = np.average(placebos, axis=1, weights=study.treated_weights)
     return replace(
         finding,
-        design=replace(design, basis=basis, placebos=np.average(placebos, axis=1, weights=study.treated_weights)),
+        design=replace(design, basis=basis, placebos=effects, incomplete=tuple(gappy.tolist())),
         details=shares.reset_index(drop=True),
         figures={"misfit": misfit, "placebo_misfit": float(np.median(misfits))},
         notices=tuple(notices),

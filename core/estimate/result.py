@@ -60,6 +60,8 @@ class Design:
     whom: str | None = None
     # Covariates that the method had to leave aside.
     unused: tuple[str, ...] = ()
+    # Untreated units that a blend could not use.
+    incomplete: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 from pytest import approx
 
 from benchmarks.designs import EFFECT, PANEL, echoing, long
@@ -47,3 +48,15 @@ def test_a_study_finds_the_blend_and_the_effect_and_gets_the_checks_of_a_blend()
     assert EFFECT - 0.5 < estimate["low"] < EFFECT < estimate["high"] < EFFECT + 0.5
     assert estimate["se"] >= estimate["posterior_se"] * 0.999
     assert (found["checks"]["fit"]["status"], found["checks"]["leave_one_out"]["status"]) == ("pass", "warn")
+
+
+def test_a_donor_with_gaps_is_not_counted_among_the_rows_analysed():
+    random, on = np.random.default_rng(0), np.zeros((12, 30))
+    on[0, 22:] = 1
+    outcome = random.normal(size=30).cumsum() + random.normal(size=(12, 30))
+    outcome[3, 5] = np.nan
+    unit, time = np.indices(on.shape).reshape(2, -1)
+    frame = pd.DataFrame({"u": unit, "k": time, "t": on.ravel(), "y": outcome.ravel()})
+    question = {"treatment": "t", "outcome": "y", "unit": "u", "time": "k"}
+    found = run(frame, question=question, estimate={"method": "bayesian_synthetic_control"})
+    assert found["rows"] == 330 and found["estimate"]["left_out"]["a unit that lacks periods"] == 29
