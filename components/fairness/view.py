@@ -7,7 +7,7 @@ from components.data.file import doubts
 from components.downloads import csv_button
 from components.fairness import form
 from components.session import OpenStudy
-from components.text import plain
+from components.text import plain, said
 from core.base.refusal import Refusal
 from core.present.fairness.figures import parts_chart
 from core.present.fairness.words import FLIPS_REST_ON, METHOD, Judgement
@@ -61,29 +61,30 @@ def show(open_study: OpenStudy) -> None:
         with st.container():
             _flips(open_study, judgement)
         layout.section("What this assumes")
-        st.markdown("\n".join(f"- {plain(assumption)}" for assumption in judgement.assumptions))
+        st.markdown("\n".join(f"- {said(assumption)}" for assumption in judgement.assumptions))
         st.caption(METHOD)
         if stands_alone(study) and (truth := truth_in_words(study)):
             st.info(plain(truth), icon=":material/science:")
 
 
 def _gap(it: Judgement) -> None:
-    layout.answer(it.headline, it.detail, verdict=it.verdict, tone="fail" if it.found.is_unfair else "neutral")
+    tone: layout.Tone = "warn" if it.found.is_raw else "fail" if it.found.is_unfair else "neutral"
+    layout.answer(it.headline, it.detail, verdict=it.verdict, tone=tone)
     layout.notices(it.found.notices)
     layout.chart(parts_chart(it), "gap-parts", alt=it.headline)
 
 
 def _flips(open_study: OpenStudy, it: Judgement) -> None:
-    if not it.found.is_unfair:
+    if not it.found.is_unfair or it.found.is_raw:
         return
     layout.section("Whose decision would flip")
     if it.net_flips:
-        st.markdown(f"**{plain(it.net_flips)}**")
+        st.markdown(f"**{said(it.net_flips)}**")
     if isinstance(found := open_study.result(flips), Refusal):
         st.caption(plain(" ".join(on_page(found.cause, found.remedy))))
     elif found:
         rows = listing(open_study.analysis)
-        st.markdown(plain(it.flips(found)))
+        st.markdown(said(it.flips(found)))
         chance = st.column_config.ProgressColumn(
             "chance that it would flip", format="percent", min_value=0, max_value=1
         )

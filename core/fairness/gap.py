@@ -32,6 +32,8 @@ Kind = Literal["direct", "proxy", "acceptable", "background"]
 MOST_LEFT_OUT = 0.5
 # In standard deviations of the decision. A formula leaves so little noise that the models' error would be a finding.
 NEGLIGIBLE = 0.005
+# Of the group. The models are not trusted with more rows that have no like, for their error would count as direct.
+_STRAYS = 0.005
 # Small because it adds to the 5% that the parts already take, and the models' errors differ between the halves.
 _UNEVEN = 0.0005
 
@@ -89,6 +91,11 @@ class Gap:
         return sorted(clear, key=lambda part: -abs(part.gap.value))
 
     @property
+    def is_raw(self) -> bool:
+        """Whether there is a gap, and no ground was listed that might account for it."""
+        return self.is_unfair and not self.roles.grounds
+
+    @property
     def is_unfair(self) -> bool:
         return self.is_clear(self.unfair) or bool(self.clear_parts) or any(map(self.is_clear, self.halves or ()))
 
@@ -139,9 +146,9 @@ def split_gap(sample: Sample, roles: FairnessOptions, seed: int, work: Work) -> 
 def _comparable(sample: Sample, steps: Sequence[Path], fair: Sides, seed: int, work: Work) -> tuple[Sample, Nested]:
     """Without the rows for which the other group cannot show what a fair decision would be."""
     columns = [step.columns for step in steps]
-    nested = Nested(sample, columns, seed, work.part(0, 0.6))
+    whole = nested = Nested(sample, columns, seed, work.part(0, 0.6))
     share, stranded = nested.stranded(fair)
-    if share <= TOLERATED:
+    if share <= _STRAYS:
         return sample, nested
     culprit = listed(columns[int(np.argmax(np.diff([0, *nested.apart()])))])
     kept = sample.take(~stranded)
@@ -156,7 +163,9 @@ def _comparable(sample: Sample, steps: Sequence[Path], fair: Sides, seed: int, w
                 f"The answer leaves out {' and '.join(shares)}: hardly anyone in the other group is like them, mostly "
                 f"in {culprit}. Their decisions may be more or less fair than the rest. Merge levels to include them."
             )
-            return replace(kept, notices=(*kept.notices, Notice("overlap", text))), nested
+            return replace(kept, notices=(*kept.notices, Notice("overlap", text, share > TOLERATED))), nested
+    if share <= TOLERATED:
+        return sample, whole
     raise Refusal(
         f"The groups differ so much in {culprit} that hardly anyone has a like in the other. So the data cannot tell "
         f"what is owed to that, and what to {quoted(sample.question.treatment)} itself.",

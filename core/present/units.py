@@ -25,6 +25,11 @@ class Scale:
     def bare(self) -> "Scale":
         return replace(self, unit="")
 
+    @property
+    def of_differences(self) -> "Scale":
+        """From 50% to 54% is 4 points, and not 4%."""
+        return replace(self, unit=POINTS) if self.unit == "%" else self
+
     def width(self, interval: Interval) -> float:
         """What sets the digits of this estimate, and of figures that are compared with it."""
         return width_for(interval.value, interval.high - interval.low, self.digits)
@@ -59,7 +64,7 @@ def difference_scale(study: Study, of_chances: bool) -> Scale:
     """For differences in the outcome: a difference of two chances is in percentage points."""
     if study.question and (unit := study.question.measure.effect_unit):
         return Scale(1, unit)
-    return Scale(100, POINTS) if of_chances else Scale(1, study.outcome_unit)
+    return Scale(100, POINTS) if of_chances else Scale(1, study.outcome_unit).of_differences
 
 
 def level_scale(study: Study, estimate: Estimate) -> Scale:

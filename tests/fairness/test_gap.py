@@ -129,7 +129,24 @@ def test_the_roles_follow_a_columns_new_name(hiring):
 
 def test_python_gives_the_parts_the_rows_and_the_report():
     frame = cells({(0, "a"): (60, 50), (1, "a"): (60, 10)}).set_axis(range(500, 620))
-    result = whyfore.analyse(frame, fairness=ASKED)
+    result = whyfore.analyse(frame, fairness={**ASKED, "background": ["desk"]})
     assert result.table["gap"].tolist() == pytest.approx([-2 / 3])
     assert result.flips["chance"].loc[570:].tolist() == pytest.approx([0.8] * 50, abs=0.05)
     assert "Not fair, by your marks" in result.report() and "What this assumes" in result.report()
+
+
+def test_a_gap_without_grounds_is_no_verdict():
+    result = whyfore.analyse(cells({(0, "a"): (60, 50), (1, "a"): (60, 10)}), fairness=ASKED)
+    assert result.to_dict()["fairness"]["verdict"] == "raw_gap" and result.flips is None
+    assert "A raw gap" in result.report() and "Not fair" not in result.report()
+
+
+def test_a_few_rows_with_no_like_do_not_make_fair_pay_unfair():
+    rng = np.random.default_rng(0)
+    group, skill = rng.integers(2, size=4000), rng.normal(size=4000)
+    leave = group * (rng.random(4000) < 0.035) * rng.integers(3, 12, 4000)
+    frame = pd.DataFrame({"group": group, "skill": skill, "leave": leave})
+    frame["pay"] = 5 * skill - 3 * leave + rng.normal(size=4000)
+    grounds = ["skill", "leave"]
+    found = run(frame, fairness={**ASKED, "decision": "pay", "mediators": grounds, "acceptable": grounds})["fairness"]
+    assert abs(found["unfair"]["gap"]) < 0.1 and found["left_out"] == pytest.approx(0.035, abs=0.01)

@@ -4,7 +4,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.base.words import capitalised
-from core.fairness.gap import Kind, Part
+from core.estimate.inference import Interval
+from core.fairness.gap import Gap, Kind, Part
 from core.present import theme
 from core.present.fairness.words import Judgement, way_of
 from core.present.forest import Row, forest
@@ -15,18 +16,24 @@ _COLOURS = {"unfair": theme.FAIL, "accepted": theme.ADJUSTED, "": theme.MUTED}
 
 def parts_chart(judgement: Judgement) -> go.Figure:
     found = judgement.found
+    if found.is_raw:
+        return forest([Row("The raw gap", found.whole)], judgement.scale, judgement.contrast).update_annotations(
+            text="no gap"
+        )
     rows = [Row(_label(it), it.gap, _COLOURS[_MARKS[it.paths[0].kind]], not it.is_unfair) for it in found.parts]
     whole = [Row("The whole gap", found.whole, theme.TREATMENT, True)] if len(rows) > 1 else []
-    chart = forest([*whole, *rows], judgement.scale, f"“{found.group}” less “{found.reference}”")
+    chart = forest([*whole, *rows], judgement.scale, judgement.contrast)
     return chart.update_annotations(text="no gap")
 
 
 def parts_table(judgement: Judgement) -> pd.DataFrame:
-    found = judgement.found
-    gaps = [("The whole gap", found.whole), ("All unfair paths", found.unfair)]
-    gaps += [(_label(part), part.gap) for part in found.parts]
-    rows = [(label, gap.value, gap.low, gap.high) for label, gap in gaps]
+    rows = [(label, gap.value, gap.low, gap.high) for label, gap in gaps_of(judgement.found).items()]
     return pd.DataFrame(rows, columns=["Part", "Gap", "95% low", "95% high"])
+
+
+def gaps_of(found: Gap) -> dict[str, Interval]:
+    parts = {"All unfair paths": found.unfair, **{_label(part): part.gap for part in found.parts}}
+    return {"The whole gap": found.whole, **({} if found.is_raw else parts)}
 
 
 def _label(part: Part) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.base.numbers import POINTS, exact, number, percent
+from core.base.numbers import exact, number, percent
 from core.base.refusal import Refusal
 from core.base.words import capitalised, joined, listed, quoted
 from core.estimate.inference import Interval
@@ -31,10 +31,14 @@ class Judgement:
 
     @property
     def scale(self) -> Scale:
+        return self._level_scale.of_differences
+
+    @property
+    def _level_scale(self) -> Scale:
         asked = self.study.question
         # The study's unit belongs to its question, if that has another outcome.
         is_own = asked is None or asked.outcome == self.found.roles.decision
-        return Scale(100, POINTS) if self.found.is_binary else Scale(1, self.study.outcome_unit * is_own)
+        return PERCENT if self.found.is_binary else Scale(1, self.study.outcome_unit * is_own)
 
     @property
     def measured(self) -> str:
@@ -49,6 +53,8 @@ class Judgement:
 
     @property
     def verdict(self) -> str:
+        if self.found.is_raw:
+            return "A raw gap, not yet a verdict"
         return "Not fair, by your marks" if self.found.is_unfair else "No unfair gap shows"
 
     @property
@@ -56,8 +62,9 @@ class Judgement:
         found, unfair = self.found, self.found.unfair
         if found.is_clear(unfair):
             size = self.scale.in_full(unfair.times(1 if unfair.value > 0 else -1), signed=False)
+            opening = "With no grounds listed" if found.is_raw else "Along paths that you do not accept"
             return (
-                f"Along paths that you do not accept, {self._what} is {size} "
+                f"{opening}, {self._what} is {size} "
                 f"{'higher' if unfair.value > 0 else 'lower'} for {self._group} than for {self._reference}."
             )
         if found.clear_parts:
@@ -79,13 +86,15 @@ class Judgement:
 
     @property
     def detail(self) -> str:
-        found, level = self.found, PERCENT if self.found.is_binary else self.scale
+        found, level = self.found, self._level_scale
         reference, group = (level.amount(mean, found.whole.high - found.whole.low) for mean in found.means)
         among = "Among those who can be compared" if found.left_out else "In all"
         said = [f"{among}, it is {group} for {self._group} and {reference} for {self._reference}."]
         if found.is_clear(found.unfair) and found.clear_parts and sum(it.is_unfair for it in found.parts) > 1:
             said.append(f"The largest unfair part comes {way_of(found.clear_parts[0])}.")
-        if found.is_unfair and found.parts[0] in found.clear_parts:
+        if found.is_raw:
+            said.append("That is unfair only if the groups are alike in every fair ground, so list those grounds.")
+        elif found.is_unfair and found.parts[0] in found.clear_parts:
             said.append("Any fair ground that you have not listed would count as direct.")
         if merged := [way_of(part) for part in found.parts if len(part.paths) > 1]:
             said.append(f"The groups are too unlike to split what comes {joined(merged)}.")
@@ -95,12 +104,13 @@ class Judgement:
     def net_flips(self) -> str:
         """By the gap alone, which rests on no mechanism."""
         found = self.found
-        if not found.is_binary or not found.is_clear(found.unfair):
+        if not found.is_binary or not found.is_clear(found.unfair) or found.is_raw:
             return ""
         count = found.unfair.times(found.cases if found.unfair.value > 0 else -found.cases)
+        way = "fewer" if found.unfair.value > 0 else "more"
         return (
-            f"Without the unfair paths, {_count(count)} {'fewer' if found.unfair.value > 0 else 'more'} of the "
-            f"{found.cases:,.0f} in {self._group} would have {quoted(self.measured)}."
+            f"Without the unfair paths, {self._group} would get a net {_count(count)} {way} decisions for "
+            f"{quoted(self.measured)}, of {found.cases:,.0f} in all."
         )
 
     def flips(self, found: Flips) -> str:
@@ -135,6 +145,8 @@ class Judgement:
     def action(self) -> str:
         if not self.found.is_unfair:
             return "Do not conclude that it is fair: a gap within that range, or for a few, would go unseen."
+        if self.found.is_raw:
+            return "List the grounds on which the decision may have rested, and say which of them are acceptable."
         ways = joined([way_of(part) for part in self.found.clear_parts[:2]]) or "directly"
         return f"Find out why the gap arises {ways}, and review the decisions that are likeliest to flip."
 
@@ -150,10 +162,15 @@ class Judgement:
     def _reference(self) -> str:
         return self._named(self.found.reference)
 
+    @property
+    def contrast(self) -> str:
+        return f"{self._group} less {self._reference}"
+
     def _named(self, level: str) -> str:
         """A code or a yes means nothing without its column."""
         is_word = len(level) > 3 and level[0].isalpha() and level.casefold() not in ("true", "false")
-        return quoted(level if is_word else f"{self.found.roles.protected} = {level}")
+        has_label = level in self.study.wording.levels.get(str(self.found.roles.protected), {})
+        return quoted(level if is_word and not has_label else f"{self.found.roles.protected} = {level}")
 
 
 def way_of(part: Part) -> str:

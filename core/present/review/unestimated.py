@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import NormalDist
 
-from core.base.numbers import p_value, span
+from core.base.numbers import p_value, percent, span
 from core.estimate.inference import NORMAL_REACH
 from core.present.fairness.words import Judgement
 from core.present.review.inference import Line, standard_error
@@ -62,7 +62,15 @@ def _of_fairness(it: Judgement) -> Iterator[Line]:
     yield "Estimate", it.scale.tabled.in_full(unfair)
     yield "Standard error", standard_error(unfair, it.scale.tabled)
     yield "p-value", p_value(unfair.p_value)
-    yield "Rows", f"{len(it.found.rows):,}"
+    yield "Estimator", "Nested regressions, cross-fitted, each corrected by its weighted residuals (multiply robust)"
+    errors = "Cluster-robust" if it.found.roles.cluster else "Heteroskedasticity-robust"
+    together = (
+        " The intervals and p-values of the unfair parts and their sum hold together (sup-t), so they reach further "
+        "than 1.96 standard errors."
+    ) * bool(it.found.roles.grounds)
+    yield "Interval", f"{errors} errors from the influence function.{together}"
+    yield "Rows", f"{len(it.found.rows):,}, which stand for {it.found.cases:,.0f} in the group asked about"
+    yield "Overlap", f"{percent(it.found.left_out)} of that group have no like in the other, and are left out"
 
 
 def _of_plan(analysis: Analysis) -> Iterator[Line]:

@@ -85,6 +85,8 @@ def flips(data: Table, found: Gap, seed: int, work: Work) -> Flips | Refusal:
         return Refusal("A score has no decision to flip.", "Give the least score that passes (“threshold”).")
     if not found.is_unfair:
         return Refusal("No row is singled out, since no unfair gap shows.", "More rows may show one.")
+    if found.is_raw:
+        return Refusal("No row is singled out on a raw gap.", "List the grounds of the decision (“mediators”).")
     try:
         return find_flips(data, found, seed, work)
     except Refusal as refusal:
@@ -102,7 +104,7 @@ def listing(analysis: Analysis) -> pd.DataFrame:
 def output(analysis: Analysis) -> Output:
     found, flipped = analysis.get(gap), analysis.get(flips)
     values: dict[str, Any] = {
-        "verdict": "unfair" if found.is_unfair else "not_shown",
+        "verdict": "raw_gap" if found.is_raw else "unfair" if found.is_unfair else "not_shown",
         **{key: getattr(found, key) for key in ("group", "reference", "counted", "cases", "left_out")},
         "whole": _ends(found.whole),
         "unfair": _ends(found.unfair),

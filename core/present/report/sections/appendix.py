@@ -14,6 +14,8 @@ from core.estimate.inference import Interval
 from core.present.data.origin import origin_sentence
 from core.present.drivers.words import scale_of
 from core.present.estimate.answer import Answer
+from core.present.fairness.figures import gaps_of
+from core.present.fairness.words import Judgement
 from core.present.report.document import Block, Grid, Heading, Section, Text
 from core.present.report.findings import Findings
 from core.present.review.assumptions import assumption_table
@@ -26,6 +28,7 @@ from core.present.whatif.summary import scenarios
 from core.study.column_names import names_asked_about
 from core.study.known import example_behind
 from core.study.steps.drivers import ranking
+from core.study.steps.fairness import gap
 from core.study.steps.provenance import Provenance, provenance
 from core.study.steps.review import workings
 
@@ -90,6 +93,9 @@ def _of_several(findings: Findings) -> Iterator[Block]:
         ranked = findings.analysis.get(ranking)
         effects = {it.name: it.effect for it in ranked.drivers}
         yield Grid("Each driver’s error", interval_table("Driver", effects, scale_of(study, ranked)), len(effects))
+    if study.fairness:
+        judged = Judgement(study, findings.analysis.get(gap))
+        yield Grid("Each part’s error", interval_table("Part", gaps_of(judged.found), judged.scale))
     asked = [it for it in scenarios(findings.analysis) if it.answer.query.do and it.answer.query.row is None]
     if changes := {it.title: shift.change for it in asked if (shift := it.answer.shifts.get(it.answer.query.target))}:
         yield Grid("Each scenario’s error", interval_table("Scenario", changes, Scale()))
