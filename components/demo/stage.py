@@ -10,7 +10,7 @@ import streamlit as st
 
 from components import layout, widgets
 from components.session import OpenStudy
-from components.text import plain
+from components.text import plain, vocabulary
 from core.base.refusal import Refusal
 from core.present.demo import views
 from core.present.demo.stories import Adjusting, Budget, Slide
@@ -38,7 +38,8 @@ def show(open_study: OpenStudy, slides: tuple[Slide, ...], position: int) -> Non
     with st.container(key="stage", vertical_alignment="top" if size else "center"):
         if slide.view is views.opening:
             screen = _screen(slide, open_study.analysis)
-            st.html(f'<p class="wf-subtitle">{escape(screen.sentence)}<small>{escape(screen.details[0])}</small></p>')
+            subtitle = vocabulary().said(screen.sentence)
+            st.html(f'<p class="wf-subtitle">{escape(subtitle)}<small>{escape(screen.details[0])}</small></p>')
         else:
             _findings(open_study.viewed_as(_as_shown(open_study.study, slide)), slide, position)
 

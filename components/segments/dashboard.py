@@ -44,7 +44,7 @@ def show(open_study: OpenStudy, story: Story, portrait: Portrait) -> None:
             [
                 Tile(
                     f"along-{key_of(it.column)}",
-                    plain(vocabulary().named(it.column)),
+                    plain(vocabulary().named(it.column)) + " · no clear pattern" * story.fits_chance(it),
                     story.along(it),
                     partial(charts.along_chart, story, it),
                     small,

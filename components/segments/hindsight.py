@@ -14,10 +14,10 @@ from components.session import OpenStudy
 from components.text import plain
 from core.checks.result import Result
 from core.data.expression import label_in_formula, name_in_formula
-from core.present.hindsight import METHOD, Replay, largest_regrets
+from core.present.hindsight import METHOD, Replay, example_condition, largest_regrets
 from core.segments.effects import Segments
 from core.study.items import key_of
-from core.study.steps.hindsight import listing, no_levels, obstacle, options_of, regret, stakes_of
+from core.study.steps.hindsight import listing, no_levels, obstacle, options_of, regret, stakes_of, with_stakes
 from core.study.study import Study
 
 _SHOWN = 5
@@ -29,23 +29,26 @@ def show(open_study: OpenStudy, found: Segments, failed: Sequence[Result]) -> No
     elif not found.arms:
         why_not(no_levels(open_study.study.asked.treatment))
     elif has_aim(open_study):
+        example = example_condition(found.model.support)
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            _controls(open_study, found.arms)
+            _controls(open_study, found.arms, example)
         if not options_of(open_study.study).rule:
-            st.caption(plain(_how(open_study.study, found.arms)))
+            st.caption(plain(_how(open_study.study, found.arms, example)))
         elif answer := open_study.result(regret):
             _answer(open_study, Replay(open_study.study, answer), failed)
 
 
-def _controls(open_study: OpenStudy, arms: tuple[str, ...]) -> None:
+def _controls(open_study: OpenStudy, arms: tuple[str, ...], example: str) -> None:
     stakes = stakes_of(open_study.study)
 
     def bind(key: str, value: Any) -> dict[str, Any]:
-        return open_study.bind(f"hindsight-{key}", value, lambda study, it: study.changed_in("hindsight", **{key: it}))
+        return open_study.bind(f"hindsight-{key}", value, lambda study, it: with_stakes(study, **{key: it}))
 
     label = f"What if “{open_study.study.asked.treatment}” had been “{arms[1]}” just where…"
-    rule = bind("rule", options_of(open_study.study).rule)
-    st.text_input(plain(label), placeholder='age > 50 and region == "North"', **rule)
+    rule = open_study.bind(
+        "hindsight-rule", options_of(open_study.study).rule, lambda study, it: study.changed_in("hindsight", rule=it)
+    )
+    st.text_input(plain(label), placeholder=example, **rule)
     figure: dict[str, Any] = {"step": 1.0, "format": "%.12g", "width": 150}
     if len(arms) == 2:
         st.number_input("Cost of treating a row", **figure, **bind("cost", float(stakes.costs(arms)[0])))
@@ -60,14 +63,14 @@ def _controls(open_study: OpenStudy, arms: tuple[str, ...]) -> None:
 
 
 def _with_cost(costs: Mapping[str, float], arm: str, study: Study, cost: float) -> Study:
-    return study.changed_in("hindsight", cost={**costs, arm: cost})
+    return with_stakes(study, cost={**costs, arm: cost})
 
 
-def _how(study: Study, arms: tuple[str, ...]) -> str:
+def _how(study: Study, arms: tuple[str, ...], example: str) -> str:
     control, treated = map(label_in_formula, arms[:2])
     return (
-        "Write a condition on what was known beforehand, to see what that rule would have gained or lost against what "
-        f"was done. A rule may also name the levels, or amend what was done: {control} if age < 30 else "
+        f"Write a condition on what was known beforehand, such as {example}, to see what that rule would have gained "
+        f"or lost. A rule may also name the levels, or amend what was done: {control} if … else "
         f"{name_in_formula(study.asked.treatment)}. To treat everybody, write {treated}."
     )
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from components import layout
 from components.session import OpenStudy
-from components.text import plain
+from components.text import plain, said
 from components.whatif import controls, rows
 from core.base.refusal import Refusal
 from core.base.words import listed
@@ -44,16 +44,16 @@ def show(open_study: OpenStudy, model: CausalModel, table: Table | None) -> None
     with left:
         _save(open_study, query)
     with right:
-        st.caption(plain(scenario.assumption))
+        st.caption(said(scenario.assumption))
         if scenario.answer.parts:
-            st.markdown(plain(paths_sentences(scenario)))
+            st.markdown(said(paths_sentences(scenario)))
             layout.chart(paths_chart(scenario), "paths", alt="The change, split over its paths")
     with twins if query.kind == "imagining" else right:
         _worlds(scenario)
     with right:
         layout.notices(scenario.answer.notices)
         if (seen := seeing(model, query, open_study.study.seed)) and (sentence := scenario.beside_seeing(seen)):
-            st.markdown(plain(sentence))
+            st.markdown(said(sentence))
         layout.chart(scenario.chart(), "before-after", alt=scenario.headline)
         if scenario.answer.query.do:
             st.dataframe(scenario.changes(), hide_index=True, key="changes")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from components import layout
 from components.session import OpenStudy
-from components.text import plain
+from components.text import plain, said
 from core.base.refusal import Refusal
 from core.present.whatif.paths import paths_sentences
 from core.present.whatif.scenario import Scenario, beside_effect, comparable, largest_move, side_by_side
@@ -50,10 +50,10 @@ def _scenario(open_study: OpenStudy, model: CausalModel, query: Query) -> Scenar
         layout.refusal(refusal)
         return None
     scenario = Scenario(open_study.study, found)
-    st.markdown(f"**{plain(scenario.headline)}** {plain(scenario.details)}")
+    st.markdown(f"**{said(scenario.headline)}** {said(scenario.details)}")
     if found.parts:
-        st.markdown(plain(paths_sentences(scenario)))
-    st.caption(plain(scenario.assumption))
+        st.markdown(said(paths_sentences(scenario)))
+    st.caption(said(scenario.assumption))
     layout.notices(notice for notice in found.notices if notice.serious and notice not in model.notices)
     return scenario
 

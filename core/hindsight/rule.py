@@ -1,5 +1,6 @@
 """From a rule as it is written to the arm that it gives each row."""
 
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -32,13 +33,18 @@ def arms_given(rule: Expression, table: Table, sample: Sample) -> Ints:
 
     def had_all_got(arm: int) -> Ints:
         done = values_of(frame[treatment].iloc[np.full(len(frame), np.argmax(sample.arm == arm))])
-        return _as_arms(rule, rule.evaluate({**columns, treatment: done}, len(frame), _unmatched), sample)
+        return _as_arms(
+            rule, rule.evaluate({**columns, treatment: done}, len(frame), partial(_unmatched, frame)), sample
+        )
 
     return np.column_stack([had_all_got(arm) for arm in range(len(sample.arms))])
 
 
-def _unmatched(label: str) -> NoReturn:
-    raise Refusal(f"The rule compares a column with {quoted(label)}, which it never holds.", "Check the spelling.")
+def _unmatched(frame: pd.DataFrame, label: str) -> NoReturn:
+    labelled = frame.select_dtypes("category").items()
+    held = (f"{quoted(name)} holds {listed(map(label_of, column.cat.categories), 8)}" for name, column in labelled)
+    cause = f"The rule compares a column with {quoted(label)}, which it never holds."
+    raise Refusal(cause, " ".join(["Write it as the file does.", *(f"{it}." for it in held)]))
 
 
 def _as_arms(rule: Expression, given: Values, sample: Sample) -> Ints:

@@ -1,17 +1,20 @@
 """A rule's regret, in sentences and a chart."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.base.numbers import exact, number, percent
+from core.base.numbers import number, percent
 from core.base.words import joined, quoted
+from core.data.expression import label_in_formula, name_in_formula
+from core.data.labels import label_of
 from core.hindsight.regret import Move, Regret
 from core.present import theme
 from core.present.forest import Row, forest
+from core.present.segments.stakes import premise
 from core.present.units import Scale
+from core.segments.support import Support
 from core.study.analysis import Analysis
 from core.study.steps.hindsight import regret
 from core.study.study import Study
@@ -59,8 +62,8 @@ class Replay:
         if found.moves:
             moves = joined([f"{_count(move.cases)} from {self._from_to(move, 'to')}" for move in found.moves[:4]])
             said.append(
-                f"It changes {quoted(self.study.asked.treatment)} for {percent(found.moved / found.cases)} of the "
-                f"{_count(found.cases)} {self._cases}{f': {moves}' if len(found.moves) <= 4 else ''}."
+                f"It decides {quoted(self.study.asked.treatment)} otherwise for {percent(found.moved / found.cases)} "
+                f"of the {_count(found.cases)} {self._cases}{f': {moves}' if len(found.moves) <= 4 else ''}."
             )
             change = f"The total of {self._measured} moves by {self._outcome_scale.in_full(found.outcome)}"
             costs = f", and the costs by {self.scale.amount(found.spent, signed=True)}" if found.spent else ""
@@ -73,15 +76,8 @@ class Replay:
 
     @property
     def premise(self) -> str:
-        stakes = self.found.stakes
-        if isinstance(stakes.cost, Mapping):
-            cost = joined([f"{exact(amount)} for {quoted(arm)}" for arm, amount in stakes.cost.items()])
-        else:
-            cost = exact(stakes.cost) if stakes.cost else "nothing"
-        return (
-            f"{'More' if stakes.worth > 0 else 'Less'} {self._measured} is better, at {exact(abs(stakes.worth))} "
-            f"a {'case' if self.found.is_binary else 'unit'}, and each treatment costs {cost}."
-        )
+        measured = self.study.asked.measure.name(self.found.outcome_level)
+        return premise(self.found.stakes, measured, self.study.outcome_unit, is_binary=self.found.is_binary)
 
     def chart(self) -> go.Figure:
         moves = self.found.moves if len(self.found.moves) > 1 else ()
@@ -118,6 +114,14 @@ class Replay:
 
 def _count(cases: float) -> str:
     return f"{cases:,.0f}"
+
+
+def example_condition(support: Support) -> str:
+    """In the study's own columns and values."""
+    numbers = {name: ends for name, ends in support.ranges.items() if isinstance(ends[0], float)}
+    over = [f"{name_in_formula(name)} > {float(f'{sum(ends) / 2:.2g}'):g}" for name, ends in numbers.items()]
+    equal = [f"{name_in_formula(name)} == {label_in_formula(label_of(it[0]))}" for name, it in support.levels.items()]
+    return " and ".join([*over[:1], *equal[:1]]) or "age > 50"
 
 
 def largest_regrets(listing: pd.DataFrame, most: int) -> pd.DataFrame:

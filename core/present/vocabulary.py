@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _LIMIT = r"“(?P<column>[^“”]*)” is (?P<side>at most|over) (?P<limit>−?[\d,]*\.?\d+)(?![\d-])"
+_VALUE = r"“(?P<of>[^“”]*)” (?P<verb>is not|is|was|were|had been|being) (?P<value>“[^“”]*”|\d+(?![\w%]|[.,]\d))"
 # Not a numbered row, a unit of some amount, or a part of another word.
 _NOUN = r"\b(?<!more )(?<!-)(?P<article>[Aa] )?(?P<noun>[Rr]ow|[Uu]nit|[Pp]eriod)(?P<many>s)?\b(?!-| \d| of “)"
 _COUNTED = r"\b(?<=more )(?P<noun_after_more>rows|units|periods)\b(?! of “)"
@@ -105,7 +106,6 @@ class Vocabulary:
             name, bare = self._name(column), self.labels.get(column, column)
             for level, label in levels.items():
                 phrases |= {f"{quoted(column)} {verb} {level}": f"{name} {verb} {label}" for verb in ("is", "is not")}
-                phrases[f"{quoted(column)} is {quoted(level)}"] = f"{name} is {label}"
                 phrases[quoted(f"{column} = {level}")] = label
                 phrases[f"{column}: {level}"] = f"{bare}: {label}"
                 # Only the treatment's levels are named without their column.
@@ -116,15 +116,21 @@ class Vocabulary:
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         written = (it for it in PLACEHOLDER.split(self.study.wording.headline)[::2] if re.search(r"\w", it))
-        whole = sorted({*self._phrases, *self.file.verbatim, *written}, key=len, reverse=True)
-        known = "".join(rf"{_fenced(phrase)}|" for phrase in whole)
-        return re.compile(rf"{_LIMIT}|{known}“[^“”]*”|{_NOUN}|{_COUNTED}")
+        kept, known = (
+            "".join(rf"{_fenced(phrase)}|" for phrase in sorted(phrases, key=len, reverse=True))
+            for phrases in ({*self.file.verbatim, *written}, self._phrases)
+        )
+        return re.compile(rf"{_LIMIT}|{kept}{_VALUE}|{known}“[^“”]*”|{_NOUN}|{_COUNTED}")
 
     def _replacement(self, found: re.Match[str]) -> str:
         noun = found["noun"] or (found["noun_after_more"] or "").removesuffix("s")
         if (column := found["column"]) is not None:
             limit = with_unit(found["limit"], self.study.wording.units.get(column, ""))
             new = f"{self._name(column)} is {found['side']} {limit}"
+        elif (column := found["of"]) is not None:
+            # A “yes” beside another column is not the treatment's.
+            own = self.study.wording.levels.get(column, {}).get(found["value"].strip("“”"), found["value"])
+            new = f"{self._name(column)} {found['verb']} {own}"
         elif noun.lower() in self._nouns:
             one, many = self._nouns[noun.lower()]
             new = many if found["many"] or found["noun_after_more"] else one

@@ -17,6 +17,7 @@ from core.present.report.findings import Findings
 from core.present.report.html import report_html
 from core.present.units import Scale
 from core.present.vocabulary import Vocabulary, vocabulary_of
+from core.present.whatif.summary import scenarios
 from core.study.file import open_study
 from core.study.steps.data_edits import following
 from core.study.steps.estimate import estimate
@@ -130,3 +131,40 @@ def test_an_estimate_is_never_rounded_past_its_digits(value, noise, case):
     scale, most = case
     shown = scale.value(Interval.around(value, value * noise))
     assert float(shown.replace(",", "")) == pytest.approx(value, rel=most * 1.001)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("Adds $5.1, or 5.07.", "Adds {effect}, or {effect}."),
+        ("Adds $5 in 5 days, not $6.", "Adds {effect} in 5 days, not $6."),
+    ],
+)
+def test_a_rounded_figure_in_a_headline_stays_live(typed, kept):
+    frame = trial()
+    frame["y"] += frame["t"] * (5.071 - np.diff(frame.groupby("t")["y"].mean())[0])
+    analysis = analyse(frame, question=QUESTION, outcome_unit="$")
+    assert with_headline(analysis.study, Findings(analysis).answer, typed).wording.headline == kept
+
+
+def test_the_treatments_levels_do_not_rename_those_of_another_column():
+    levels = {"t": {"yes": "a call"}, "plan": {"1": "Gold"}}
+    said = Vocabulary(Study.of({"question": QUESTION, "wording": {"levels": levels}})).said
+    assert (
+        said("If “club” were “yes”, and “plan” were 1, with “yes”.")
+        == "If “club” were “yes”, and “plan” were Gold, with a call."
+    )
+
+
+def test_a_difference_of_percentages_is_in_points():
+    answer = Findings(analyse(trial(), question=QUESTION, outcome_unit="%")).answer
+    assert "percentage points" in answer.headline and "%" not in answer.headline
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"), [({}, "With a call, the average of spend would be $55"), ({"logged": True}, "log units instead")]
+)
+def test_a_scenario_is_in_the_analysts_words_and_the_columns_own_unit(keys, shown):
+    question, whatif = {**QUESTION, **keys, "logarithm": "ln" if keys else None}, [{"target": "y", "do": {"t": 1}}]
+    analysis = analyse(trial(), question=question, outcome_unit="$", wording=WORDS, whatif=whatif)
+    assert shown in vocabulary_of(analysis).said(scenarios(analysis)[0].headline)

@@ -14,7 +14,7 @@ from core.estimate.population import balancing_weights
 from core.estimate.sample import CONTROL, TREATED
 from core.estimate.scores import residuals
 from core.numerics.linear import fit_linear
-from core.question.variant import Need
+from core.question.variant import Need, level_name
 
 # Shares of the population that have almost no chance of one arm. The overlap population discounts such rows itself.
 STRANDED = {"fail": 0.2, "warn": TOLERATED}
@@ -79,7 +79,7 @@ def _for_arms(case: Case) -> Evidence:
         sentence,
         advice,
         Histograms(
-            f"Chance that “{name}” is “{sample.arms[TREATED]}”, given the adjusted columns", edges, shares, True
+            f"Chance of “{level_name(name, sample.arms[TREATED])}”, given the adjusted columns", edges, shares, True
         ),
         influential,
         narrower(case, by_arm) if poor or thin else (),

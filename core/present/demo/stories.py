@@ -202,6 +202,7 @@ def slides_of(study: Study) -> tuple[Slide, ...]:
         (asked, Slide("Whether to believe it", views.checks)),
         (study.segments is not None, Slide("For whom it works", views.segments)),
         (has_stakes(study), Slide("Whom to treat", views.decision, Budget())),
+        (bool(study.hindsight and study.hindsight.rule), Slide("What should have been done", views.hindsight)),
         (without_single_rows(study).explain is not None, Slide("Why", views.causes)),
         *(
             (query.row is None, Slide(query.name or "What if", views.scenario(at)))

@@ -15,6 +15,7 @@ from core.present.discover import pictures, words
 from core.present.estimate.charts import bounds_chart, effect_chart
 from core.present.graph.colouring import picture
 from core.present.graph.svg import svg
+from core.present.hindsight import Replay
 from core.present.identify.verdict import verdict_of
 from core.present.report.cover import question, unanswered
 from core.present.report.findings import Findings
@@ -27,6 +28,7 @@ from core.present.whatif.summary import scenarios
 from core.question.variant import Need
 from core.study.known import example_behind, known_answer
 from core.study.steps.discover import found_in
+from core.study.steps.hindsight import regret
 from core.study.steps.identify import bounds
 from core.study.steps.raw import raw_means
 from core.study.steps.segments import portrait
@@ -123,6 +125,12 @@ def _unless_failed(findings: Findings, screen: Screen) -> Screen:
     return Screen(objection(failed), (failed[0].evidence.sentence, screen.sentence), screen.picture, "fail", DO_NOT_USE)
 
 
+def hindsight(findings: Findings) -> Screen:
+    replay = Replay(findings.study, findings.analysis.get(regret))
+    screen = Screen(replay.headline, (replay.detail, replay.premise), replay.chart(), verdict=replay.verdict)
+    return _unless_failed(findings, screen)
+
+
 def discovery(findings: Findings) -> Screen:
     found = found_in(findings.analysis)
     details = words.neighbours_sentence(found, findings.study.question), words.trust_sentence(found)
@@ -142,7 +150,12 @@ def mechanisms(findings: Findings) -> Screen:
 def scenario(position: int) -> View:
     def view(findings: Findings) -> Screen:
         found = scenarios(findings.analysis)[position]
-        return Screen(found.headline, (found.uncertainty,), flow_picture(model_graph(findings.study), found))
+        warnings = [notice.text for notice in found.answer.notices if notice.serious]
+        details, picture = (
+            (found.uncertainty, found.priors, *warnings[:2]),
+            flow_picture(model_graph(findings.study), found),
+        )
+        return Screen(found.headline, details, picture, "warn" if warnings else "neutral")
 
     return view
 

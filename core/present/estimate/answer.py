@@ -188,10 +188,11 @@ class Answer:
         if bounds := self.estimate.attrition:
             scale, width = difference_scale(self.study, self.estimate.outcome_kind == "binary"), self.estimate.se * 4
             (control, treated), arms = map(percent, bounds.lost), self.estimate.arms
+            low, high = (scale.amount(end, width) for end in (bounds.low, bounds.high))
+            reach = f"stays at {low}" if low == high else f"is anything from {low} to {high}"
             yield (
                 f"The outcome is missing for {treated} of “{arms[1]}” and {control} of “{arms[0]}”. Depending on who "
-                f"was lost, the estimate is anything from {scale.amount(bounds.low, width)} to "
-                f"{scale.amount(bounds.high, width)} (Lee’s bounds)"
+                f"was lost, the estimate {reach} (Lee’s bounds)"
                 f"{', so the loss and chance could explain it all' * self.may_be_attrition}."
             )
         if self.study.scorecard and self.study.scorecard.sequential:
@@ -252,7 +253,9 @@ class Answer:
         return f"{gives}. That differs, so find out whether the treatment could have changed them."
 
     def agreement(self, compared: Sequence[Compared]) -> str:
-        found = {one.title: one.interval for one in compared if one.interval}
+        # Where something must be adjusted for, the plain difference is no rival but the comparison that misleads.
+        is_rival = {"difference": not self.estimate.adjusted or self.estimate.method == "difference"}
+        found = {one.title: one.interval for one in compared if one.interval and is_rival.get(one.method, True)}
         if len(found) < 2:
             return "No other method gives an answer to this question."
         low, high = self.estimate.low, self.estimate.high

@@ -3,13 +3,15 @@
 import re
 from typing import TYPE_CHECKING
 
-from core.base.numbers import exact
+from core.base.numbers import exact, with_unit
 from core.present.units import PERCENT
 from core.study.study import Study
 from core.study.wording import PLACEHOLDER
 
 if TYPE_CHECKING:
     from core.present.estimate.answer import Answer
+
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 def live_figures(answer: "Answer") -> dict[str, str]:
@@ -50,8 +52,29 @@ def written(answer: "Answer") -> str | None:
 def as_template(answer: "Answer", sentence: str) -> str:
     """A figure that was typed as it stands today becomes a live one."""
     for name, figure in sorted(live_figures(answer).items(), key=lambda it: -len(it[1])):
-        sentence = re.sub(rf"(?<![\w.,]){re.escape(figure)}(?!\w|[.,]\d)", f"{{{name}}}", sentence)
+        sentence = _standing_alone(figure).sub(f"{{{name}}}", sentence)
+    found = answer.estimate
+    scales = {"effect": answer.scale, "relative": PERCENT, "total": answer.total_scale}
+    for name, size in zip(scales, (found.interval, found.scales.relative, found.scales.total), strict=True):
+        if size:
+            sentence = _where_rounded(sentence, abs(size.value) * scales[name].factor, scales[name].unit, name)
     return sentence
+
+
+def _where_rounded(sentence: str, value: float, unit: str, name: str) -> str:
+    """So does one typed with other digits, if it has its unit or decimals, or else it may be any count."""
+    for typed in _NUMBER.findall(sentence):
+        decimals = len(typed.partition(".")[2])
+        digits = typed.replace(",", "")
+        place = decimals or len(digits.rstrip("0")) - len(digits)
+        if 0 < float(digits) == round(value, place) or 0 < float(digits) == round(value, decimals):
+            for written_as in [with_unit(typed, unit)] * bool(unit) + [typed] * bool(decimals):
+                sentence = _standing_alone(written_as).sub(f"{{{name}}}", sentence)
+    return sentence
+
+
+def _standing_alone(figure: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.,]){re.escape(figure)}(?![\w%]|[.,]\d)")
 
 
 def with_headline(study: Study, answer: "Answer", sentence: str) -> Study:

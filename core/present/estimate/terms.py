@@ -51,7 +51,9 @@ def _levels(answer: Answer) -> Iterator[Term]:
     labels = ["If none had it", "If all had it"] if answer.is_yes_or_no else [f"If all had {it}" for it in settings]
     width = min((mean.high - mean.low for mean in found.means[:2]), default=None)
     for label, setting, mean in zip(labels, settings, found.means, strict=False):
-        meaning = f"What {answer.outcome} would be, {answer.population}, if “{asked.treatment}” were {setting} for all."
+        supposed = f"{label[:-2].lower()}“{asked.treatment}”"
+        supposed = supposed if answer.is_yes_or_no else f"if “{asked.treatment}” were {setting} for all"
+        meaning = f"What {answer.outcome} would be, {answer.population}, {supposed}."
         yield Term(label, mean, level_scale(answer.study, found), meaning, width=width)
 
 

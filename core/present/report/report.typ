@@ -19,6 +19,8 @@
 // A long name or a fingerprint may break anywhere.
 #show regex("[!-\u{52f}]{" + str(report.longest-word + 1) + ",}"): it => it.text.clusters().map(box).join()
 
+// A line may not end between a sign and its currency.
+#show regex("[+−][$€£¥₹]\\d"): box
 #show title: set text(font: serif, size: 28pt, weight: 400)
 #show title: set par(leading: 0.4em)
 #show title: set block(above: 34pt, below: 13pt)

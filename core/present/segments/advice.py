@@ -1,6 +1,6 @@
 """The decision in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from core.base.numbers import exact, number, percent
 from core.base.words import counted, joined, quoted
 from core.checks.result import Result
 from core.estimate.inference import Interval
+from core.present.segments.stakes import premise
 from core.present.segments.story import Story, where
 from core.present.units import Scale
 from core.question.variant import Need
@@ -96,15 +97,8 @@ class Advice:
 
     @property
     def premise(self) -> str:
-        stakes, outcome = self.decision.stakes, quoted(self.story.measured)
-        if isinstance(stakes.cost, Mapping):
-            cost = joined([f"{exact(amount)} a row for {quoted(arm)}" for arm, amount in stakes.cost.items()])
-        else:
-            cost = f"{exact(stakes.cost)} a row" if stakes.cost else "nothing"
-        unit = "case" if self.story.found.outcome_kind == "binary" else "unit"
-        worth = f", worth {exact(abs(stakes.worth))} a {unit}," * (abs(stakes.worth) != 1 or unit == "case")
-        way = "more" if stakes.worth > 0 else "less"
-        said = f"This assumes that {way} {outcome} is better{worth} and that treating costs {cost}."
+        stakes, story = self.decision.stakes, self.story
+        said = premise(stakes, story.measured, story.scale.unit, is_binary=story.found.outcome_kind == "binary")
         spent = f" The list spends {number(self.decision.spent, 50)} of the {exact(stakes.money or 0)} allowed."
         return said + spent * (stakes.money is not None)
 

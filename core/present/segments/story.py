@@ -149,6 +149,10 @@ class Story:
         scale, effect = (PERCENT, in_percent(effect, factor)) if factor else (self.scale, effect)
         return scale.value(effect, signed=True) if brief else scale.in_full(effect)
 
+    def fits_chance(self, found: Along) -> bool:
+        """Though the effect does vary with something."""
+        return self.found.varies and found.p_value >= SIGNIFICANCE and found.column not in self.differing
+
     def along(self, found: Along) -> str:
         shape = "band" if found.is_curve else "intervals"
         holds = f"The 95% {shape} {'holds for the whole curve' if found.is_curve else 'hold for all groups'} at once."

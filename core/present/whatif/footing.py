@@ -8,7 +8,7 @@ from core.whatif.options import Change
 _LABELS = {
     "graph": "Rests on the graph",
     "experiment": "Needs an experiment to settle",
-    "model": "Rests on the mechanisms’ form",
+    "model": "Rests on the model’s assumptions",
 }
 _LUCK = (
     "It assumes that each case would keep its luck: the same gap above or below what is expected of it, or the same "

@@ -69,7 +69,7 @@ def fit_chart(model: FittedModel, name: str) -> go.Figure:
 
 def prior_question(variable: Variable, cause: Variable) -> str:
     step = f"One more unit of {quoted(cause.name)},"
-    if cause.levels:
+    if cause.levels and cause.step == 1:
         step = f"{quoted(cause.name)} being {wording.value_text(cause, 1)}, not {wording.value_text(cause, 0)},"
     what = f"{quoted(variable.name)} by"
     if variable.levels:

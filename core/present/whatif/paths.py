@@ -18,11 +18,13 @@ def paths_sentences(scenario: Scenario) -> str:
     if len(parts) == 1:
         return f"All of the change comes {_way(scenario, parts[0])}.{_inseparable(parts)}"
     scale = wording.change_scale(scenario.study, shift.variable)
-    sizes = [scale.value(part.effect, signed=True) for part in parts[:_MOST_NAMED]]
+    width = min(scale.width(part.effect) for part in parts[:2])
+    sizes = [scale.amount(part.effect.value, width, signed=True) for part in parts[:_MOST_NAMED]]
     ways = [f"{size} {'comes ' * (at == 0)}{_way(scenario, parts[at])}" for at, size in enumerate(sizes)]
     text = f"Of the whole change, {joined(ways)}."
     onward = " A path counts under its first step, wherever it goes from there." * any(part.onward for part in parts)
-    return f"{text}{onward}{_inseparable(parts)} What paths do only together is shared evenly between them."
+    shared = "What paths do only together is shared evenly between them, so a part may differ from that route alone."
+    return f"{text}{onward}{_inseparable(parts)} {shared}"
 
 
 def paths_chart(scenario: Scenario) -> go.Figure:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import listed, quoted
+from core.data.labels import answer_of
 from core.estimate.inference import Interval
 from core.estimate.result import Estimate
 from core.present import theme
@@ -18,7 +18,8 @@ from core.present.units import difference_scale
 from core.present.whatif import footing, wording
 from core.study.study import Study
 from core.whatif.answer import QueryResult, Shift
-from core.whatif.variable import Evidence
+from core.whatif.priors import as_typed
+from core.whatif.variable import Evidence, Variable
 from core.whatif.world import CausalModel
 
 
@@ -40,7 +41,7 @@ class Scenario:
 
     @property
     def _opening(self) -> str:
-        return wording.read_back(self.answer.query, self.answer.variables, self.study.model.units)
+        return wording.read_back(self.answer.query, self.answer.variables, self.study)
 
     @property
     def headline(self) -> str:
@@ -51,6 +52,8 @@ class Scenario:
         if wording.is_share(shift.variable):
             level = wording.value_text(shift.variable, 1 if shift.level is None else shift.level)
             subject = f"the chance that {name} is {level}"
+            if query.target in self.study.wording.labels and answer_of(level.strip("“”")):
+                subject = f"the chance of {name}"
         else:
             subject = name if one else f"the average of {name}"
         if not query.do:
@@ -58,6 +61,9 @@ class Scenario:
         would = "would have been" if done else "would be"
         if before == after:
             return f"{opening}, {subject} {'would still have been' if done else 'would still be'} {after}."
+        if query.row is not None and shift.level is None and wording.is_one_level(shift.variable, shift.before):
+            was = wording.value_text(shift.variable, round(shift.before))
+            return f"{opening}, {subject} {would} {after}. In fact {name} was {was}."
         return f"{opening}, {subject} {would} {after} instead of {before}."
 
     @property
@@ -95,14 +101,28 @@ class Scenario:
                 return ""
         else:
             found, scale = answer.mean, wording.level_scale(self.study, variable)
-        width = 0 if answer.written else found.high - found.low
-        digits = max(width, wording.resolution(variable) / 10) if width else wording.resolution(variable)
+        width, digits = found.high - found.low, self._digits(found, variable)
         change = f"That is a change of {scale.amount(found.value, digits, signed=True)}"
         if answer.written or width < wording.resolution(variable) / 1000:
             return f"{change}." if answer.query.do else ""
         span = " to ".join(scale.amount(end, digits) for end in (found.low, found.high))
         span = span.replace(f" {scale.unit} to ", " to ") if scale.unit else span
         return f"{change} (95% interval {span})." if answer.query.do else f"The 95% interval runs from {span}."
+
+    def _digits(self, found: Interval, variable: Variable) -> float:
+        """The width that sets them."""
+        width = 0 if self.answer.written else found.high - found.low
+        return max(width, wording.resolution(variable) / 10) if width else wording.resolution(variable)
+
+    @property
+    def priors(self) -> str:
+        chosen = {name: it for name, it in self.study.model.variables.items() if name in self.answer.shifts}
+        priors = [
+            f"of {quoted(cause)} on {quoted(name)}, {as_typed(prior, self.answer.variables[name])}"
+            for name, options in chosen.items()
+            for cause, prior in options.priors.items()
+        ]
+        return f"It also leans on what you expected of the effect {'; and '.join(priors)}." * bool(priors)
 
     @property
     def assumption(self) -> str:
@@ -115,14 +135,9 @@ class Scenario:
             f" Telling paths apart also needs no hidden cause of both a step and {quoted(query.target)}, which even "
             "a randomised change does not ensure."
         ) * bool(query.through or query.avoiding or query.split)
-        chosen = {name: it for name, it in self.study.model.variables.items() if name in self.answer.shifts}
-        priors = [
-            f"of {quoted(cause)} on {quoted(name)}, {exact(prior.low)} to {exact(prior.high)}"
-            for name, options in chosen.items()
-            for cause, prior in options.priors.items()
-        ]
-        believed = f" It also leans on what you expected of the effect {'; and '.join(priors)}." * bool(priors)
-        return footing.sentences(self.answer) + ("" if self.answer.written else held + routed + believed)
+        return footing.sentences(self.answer) + (
+            "" if self.answer.written else f"{held}{routed} {self.priors}".rstrip()
+        )
 
     def figure(self, shift: Shift, value: float) -> str:
         variable = shift.variable
@@ -141,10 +156,11 @@ class Scenario:
             level = (
                 f" = {variable.text(1 if shift.level is None else shift.level)}" if wording.is_share(variable) else ""
             )
-            span = " to ".join(wording.signed(end, variable) for end in (change.low, change.high))
+            digits = self._digits(change, variable)
+            span = " to ".join(wording.signed(end, variable, digits) for end in (change.low, change.high))
             span = span.replace(" pts to", " to")
             figures = self.figure(shift, shift.before), self.figure(shift, shift.after)
-            rows.append((f"{name}{level}", *figures, wording.signed(change.value, variable), span))
+            rows.append((f"{name}{level}", *figures, wording.signed(change.value, variable, digits), span))
         frame = pd.DataFrame(rows, columns=["Variable", "Before", "After", "Change", "95% interval"])
         return frame.iloc[:, :-1] if self.answer.written else frame
 
@@ -198,7 +214,7 @@ class Scenario:
         if shift.level != seen.target.level:
             return ""
         observed, done = (self.figure(shift, value) for value in (seen.target.after, shift.after))
-        where = wording.read_back(seen.query, seen.variables, self.study.model.units)
+        where = wording.read_back(seen.query, seen.variables, self.study)
         reach = np.hypot(seen.mean.high - seen.mean.low, self.answer.mean.high - self.answer.mean.low) / 2
         if abs(seen.target.after - shift.after) <= reach or observed == done:
             return f"{where} already, with no change made, the figure is {observed}."

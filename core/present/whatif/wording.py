@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from core.base.numbers import POINTS, exact, number, percent, with_unit
+from core.base.numbers import exact, number, percent, with_unit
 from core.base.words import capitalised, listed, quoted
 from core.data.expression import name_in_formula
+from core.data.labels import answer_of
 from core.present.units import PERCENT, Scale
+from core.question.variant import Need
 from core.study.study import Study
 from core.whatif.answer import Shift
 from core.whatif.options import Change, Query, Range, Value
@@ -26,7 +28,11 @@ def is_one_level(variable: Variable, share: float) -> bool:
 
 
 def unit_of(study: Study, name: str) -> str:
-    is_outcome = study.question is not None and study.question.outcome == name
+    """The study's unit is that of what it measures, which for a ratio or a logarithm is not the column's."""
+    asked = study.question
+    is_outcome = asked is not None and asked.outcome == name and asked.has(Need.PLAIN_MEAN)
+    if asked and is_outcome and (unit := asked.measure.effect_unit):
+        return study.model.units.get(name) or unit
     return study.model.units.get(name) or (study.outcome_unit if is_outcome else study.wording.units.get(name, ""))
 
 
@@ -35,7 +41,7 @@ def level_scale(study: Study, variable: Variable) -> Scale:
 
 
 def change_scale(study: Study, variable: Variable) -> Scale:
-    return Scale(100, POINTS) if is_share(variable) else level_scale(study, variable)
+    return level_scale(study, variable).of_differences
 
 
 def change_axis(shift: Shift) -> str:
@@ -102,23 +108,32 @@ def given_text(query: Query, variables: Mapping[str, Variable]) -> str:
     return joined(f"{quoted(name)} {verb} {evidence(variables[name], how)}" for name, how in query.given.items())
 
 
-def read_back(query: Query, variables: Mapping[str, Variable], units: Mapping[str, str] | None = None) -> str:
+def read_back(query: Query, variables: Mapping[str, Variable], study: Study) -> str:
     """The query's opening, which keeps what was seen apart from what is supposed."""
     seen = given_text(query, variables)
     whom = [f"for {row_name(query.row)}"] * (query.row is not None) + [f"where {seen}"] * bool(seen)
     verb = "were" if query.kind == "doing" else "had been"
     supposed = joined(
-        f"{quoted(name)} {verb} {setting(variables[name], how, (units or {}).get(name, ''))}"
+        f"{quoted(name)} {verb} {setting(variables[name], how, study.model.units.get(name, ''))}"
         for name, how in query.do.items()
     )
+    having = [_having(variables[name], how) for name, how in query.do.items() if name in study.wording.labels]
+    supposed = joined(having) if all(having) and len(having) == len(query.do) else supposed and f"if {supposed}"
     if supposed and (query.through or query.avoiding):
         ways = [f"only through {listed(query.through, 3, 'or')}"] * bool(query.through)
         ways += [f"not through {listed(query.avoiding, 3, 'or')}"] * bool(query.avoiding)
         supposed += f", acting {joined(ways)}"
     if supposed and query.hold:
         supposed += f", with {listed(query.hold, 3)} unchanged"
-    text = ", ".join([*whom, *[f"if {supposed}"] * bool(supposed)]) or "as things are"
+    text = ", ".join([*whom, *filter(None, [supposed])]) or "as things are"
     return capitalised(text)
+
+
+def _having(variable: Variable, how: Value | Change) -> str:
+    """A label names a thing, which one has or lacks: “with a voucher”. Empty for anything but a yes or a no."""
+    if isinstance(how, Change) or list(map(answer_of, variable.levels)) != [False, True]:
+        return ""
+    return f"{'with' if variable.held(how) else 'without'} {quoted(variable.name)}"
 
 
 def goal_text(study: Study, variable: Variable, goal: float) -> str:
@@ -126,6 +141,6 @@ def goal_text(study: Study, variable: Variable, goal: float) -> str:
     return level_scale(study, variable).amount(goal, resolution(variable) if is_share(variable) else 50 / 10**decimals)
 
 
-def signed(value: float, variable: Variable) -> str:
+def signed(value: float, variable: Variable, width: float | None = None) -> str:
     factor, unit = (100, " pts") if is_share(variable) else (1, "")
-    return number(value * factor, resolution(variable) * factor, signed=True) + unit
+    return number(value * factor, (width or resolution(variable)) * factor, signed=True) + unit

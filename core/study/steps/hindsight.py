@@ -39,7 +39,7 @@ def obstacle(study: Study) -> Refusal | None:
     remedy = "Ask about an outcome that adds up over rows, such as an amount or a yes/no."
     if reason := study.asked.obstacle(Need.GRAPH, Need.ROW_OUTCOME, Need.SUMS, who="Replaying a rule"):
         return Refusal(reason, remedy)
-    if study.asked.measure.has_total is False:
+    if study.asked.measure.has_total is False or (study.outcome_unit == "%" and study.asked.has(Need.ROW_CASE)):
         return Refusal(f"A total of {quoted(study.asked.outcome)} is no gain or loss.", remedy)
     if (estimand := estimand_of(study)) is None or estimand.strategy != "backdoor":
         cause = "Replaying a rule needs an effect that adjusting for measured columns can find, and the graph has none."
@@ -57,6 +57,12 @@ def no_levels(treatment: str) -> Refusal:
 def stakes_of(study: Study) -> Stakes:
     own = options_of(study).model_dump(include={"cost", "value"}, exclude_none=True)
     return segments.stakes_of(study.changed_in("segments", **own, budget=1, money=None))
+
+
+def with_stakes(study: Study, **keys: object) -> Study:
+    """The pages have one cost and one value, for whom to treat and for a replayed rule alike."""
+    study = study.changed_in("segments", **keys)
+    return study.changed_in("hindsight", **dict.fromkeys(keys)) if study.hindsight else study
 
 
 def _read_by_rule(study: Study) -> list[str]:

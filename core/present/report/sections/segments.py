@@ -75,8 +75,10 @@ def recommendation(findings: Findings, advice: Advice) -> str:
     if advice.decision.is_held_back:
         return f"{advice.action} {advice.gain} {advice.premise}"
     several = sum(map(bool, advice.decision.shares)) > 1 and not advice.story.is_constant
-    clauses = advice.clauses(findings.analysis.get(rule)) if several else []
-    who = f"In short: {' '.join(clauses)}" if clauses[1:] else "Only the list says who gets which." * several
+    is_chosen = several or (0 < advice.decision.share < 1 and not advice.story.is_constant)
+    short = findings.analysis.get(rule) if is_chosen else None
+    clauses = advice.clauses(short) if short and any(it.conditions for it in short.clauses) else []
+    who = f"In short: {' '.join(clauses)}" if clauses else "Only the list says who gets which." * several
     return " ".join(filter(None, [advice.action, advice.arms, who, advice.gain, advice.premise]))
 
 
