@@ -12,7 +12,7 @@ from core.learn.encoding import Features
 from core.learn.heads import head_score
 from core.learn.regressions import FEWEST_FOR_CURVES, curved, straight
 from core.learn.sparse import sparse_score
-from core.learn.task import Model, Task, side_by_side
+from core.learn.task import LEAST_SHARE, Model, Task, side_by_side
 from core.learn.trees import MANY_ROWS, boosted, useful_rounds
 from core.numerics.glm import sigmoid
 
@@ -59,7 +59,8 @@ def held_out(
     if features.sparse is not None:
         score = sparse_score(task, features.sparse, folds, work.part(0, 0.3))
         task, work = replace(task, values=side_by_side([task.values, score.reshape(len(task), -1)])), work.part(0.3, 1)
-    candidates = _candidates(task, folds, most_rows or MOST_ROWS, work)
+    limit = min(most_rows or MOST_ROWS, MOST_CELLS // max(task.values.shape[1], 1))
+    candidates = _candidates(task, _fewest_folds(task, folds, limit), limit, work)
     shares = _shares(task, candidates)
     values = centre + spread * np.einsum("iam,am->ia", candidates, shares)
     return Prediction(
@@ -106,10 +107,17 @@ class _Fold:
     rounds: int
 
 
-def _candidates(task: Task, folds: Ints, most_rows: int, work: Work) -> Floats:
+def _fewest_folds(task: Task, folds: Ints, limit: int) -> Ints:
+    """Two, where either half has all the rows that a model would learn from, rare arms and events included."""
+    halves = folds % 2
+    strata = np.unique(task.strata, return_inverse=True)[1]
+    counts = np.array([np.bincount(strata[halves == half], minlength=strata.max() + 1) for half in (0, 1)])
+    return halves if counts.sum(axis=1).min() >= limit and counts.min() >= LEAST_SHARE * limit else folds
+
+
+def _candidates(task: Task, folds: Ints, limit: int, work: Work) -> Floats:
     """Held-out predictions, as rows by arms by models."""
     width, numbers = task.values.shape[1], np.unique(folds).tolist()
-    limit = min(most_rows, MOST_CELLS // max(width, 1))
     # On few rows, trees help most as a second opinion; on many, by finishing what the terms began.
     base = MODELS.index("terms" if len(task) >= MANY_ROWS else "lines")
 

@@ -9,6 +9,8 @@ from core.base.arrays import Flags, Floats, Ints
 
 # From values and an arm (or each row's arm) to predictions; log odds for a binary target.
 Model = Callable[[Floats, Ints | int], Floats]
+# Of a sample of the rows: what it keeps for a rare arm or event.
+LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Task:
     def __len__(self) -> int:
         return len(self.target)
 
+    @property
+    def strata(self) -> Ints:
+        return 2 * self.arm + (self.target.astype(int) if self.binary else 0)
+
     def take(self, rows: Ints) -> "Task":
         clusters = None if self.clusters is None else np.unique(self.clusters[rows], return_inverse=True)[1]
         taken = {name: getattr(self, name)[rows] for name in ("target", "weights", "arm")}
@@ -37,8 +43,8 @@ class Task:
         rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
         if len(rows) <= limit:
             return self.take(rows)
-        stratum = 2 * self.arm[rows] + (self.target[rows].astype(int) if self.binary else 0)
-        inclusion = np.clip(limit / 10 / np.maximum(np.bincount(stratum), 1), limit / len(rows), 1)[stratum]
+        stratum = self.strata[rows]
+        inclusion = np.clip(LEAST_SHARE * limit / np.maximum(np.bincount(stratum), 1), limit / len(rows), 1)[stratum]
         drawn = np.random.default_rng(self.seed).random(len(rows)) < inclusion
         part = self.take(rows[drawn])
         weights = part.weights / inclusion[drawn] if self.binary else part.weights

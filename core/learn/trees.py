@@ -54,6 +54,6 @@ def _settings(task: Task) -> dict[str, Any]:
         "lambda_l2": 1.0,
         "learning_rate": 0.15,
         "max_bin": 255 if many else 63,
-        "bin_construct_sample_cnt": 20_000,
+        "bin_construct_sample_cnt": 20_000 if many else 2_000,
         "seed": task.seed % 2**31,
     }

@@ -28,7 +28,7 @@ FRAGILE = 0.05
 # A column that would have to be multiplied by more than this is no real cause of both, and would only flatter.
 MOST_TIMES = 100
 # The benchmark is measured on at most this many rows, and not at all if the columns would explain everything.
-ENOUGH_ROWS, MOST_TERMS_A_ROW = 100_000, 0.7
+ENOUGH_ROWS, MOST_TERMS_A_ROW = 30_000, 0.7
 # From a standardised difference to the log of a risk ratio (VanderWeele, 2017).
 _TO_LOG_RATIO = 0.91
 
