@@ -13,8 +13,8 @@ from core.checks.result import Result
 from core.question.variant import Need
 from core.study.identified import estimand_of
 from core.study.steps.checks import negative_outcomes, options_of, suits_dowhy
-from core.study.steps.data import table
 from core.study.steps.estimate import estimate
+from core.study.steps.identify import column_kinds
 from core.study.study import Study
 
 
@@ -22,7 +22,7 @@ def go_further(open_study: OpenStudy, failed: Sequence[Result]) -> None:
     def ask_dowhy() -> None:
         open_study.edit(lambda study: study.changed_in("checks", dowhy=True))
 
-    study, data = open_study.study, open_study.peek(table)
+    study, kinds = open_study.study, open_study.peek(column_kinds)
     estimand, treatment = estimand_of(study), study.asked.treatment
     held = any(result.name == "negative_outcome" for result in failed)
     with st.container(border=True, key="go-further"):
@@ -33,7 +33,7 @@ def go_further(open_study: OpenStudy, failed: Sequence[Result]) -> None:
                 open_study,
                 "negative_outcome",
                 f"A column that “{treatment}” cannot have changed",
-                negative_outcomes(study, data) if data else (),
+                negative_outcomes(study, kinds or {}),
                 "Such as an earlier outcome",
                 disabled=held,
             )

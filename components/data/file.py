@@ -11,6 +11,7 @@ from components.services import jobs
 from components.session import OpenStudy
 from components.sources import refresh
 from components.text import plain
+from components.uploads import release
 from core.base.numbers import exact
 from core.base.refusal import Refusal
 from core.base.words import listed
@@ -175,12 +176,13 @@ def replacement(open_study: OpenStudy) -> None:
 
 
 def uploader(open_study: OpenStudy, name: str, label: str, endings: list[str], change: Any) -> None:
-    # A new key empties the widget, so that the server does not hold the upload a second time.
+    # A new key empties the widget.
     key = f"data-{name}-{st.session_state.get('data-uploads', 0)}"
 
     def receive() -> None:
         if upload := st.session_state[key]:
             open_study.edit(lambda study: change(study, open_study.add_file(upload.name, upload.getvalue())))
+            release(upload)
             st.session_state["data-uploads"] = st.session_state.get("data-uploads", 0) + 1
 
     st.file_uploader(label, type=endings, key=key, on_change=receive, disabled=open_study.read_only)

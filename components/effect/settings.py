@@ -15,7 +15,8 @@ from core.present.review.inference import in_brief
 from core.question.variant import Need
 from core.study.items import key_of
 from core.study.steps.alternatives import methods_of, obstacles
-from core.study.steps.data import profile, table
+from core.study.steps.data import profile
+from core.study.steps.identify import column_kinds
 from core.study.study import Study
 
 _POPULATIONS = {
@@ -73,8 +74,8 @@ def second_answer(open_study: OpenStudy, answer: Answer) -> None:
 
 
 def _contrast_picker(open_study: OpenStudy) -> None:
-    data, asked = open_study.peek(table), open_study.study.asked
-    if asked.population != "all" or data is None or data.kinds.get(asked.treatment) != "number":
+    kinds, asked = open_study.peek(column_kinds), open_study.study.asked
+    if asked.population != "all" or kinds is None or kinds.get(asked.treatment) != "number":
         _population_picker(open_study)
     elif columns := open_study.result(profile):
         with st.popover("Compare two doses"):

@@ -12,7 +12,7 @@ from core.present.segments.story import Story
 from core.segments.effects import Segments
 from core.segments.learners.table import LEARNERS
 from core.study.identified import after_treatment
-from core.study.steps.data import table
+from core.study.steps.identify import column_kinds
 from core.study.steps.segments import evidence, leaderboard, options_of, usual_columns
 
 
@@ -35,11 +35,11 @@ def pickers(open_study: OpenStudy, found: Segments | None, *, has_columns: bool)
 
 
 def column_picker(open_study: OpenStudy) -> None:
-    study, data = open_study.study, open_study.peek(table)
-    if data is None:
+    study, kinds = open_study.study, open_study.peek(column_kinds)
+    if kinds is None:
         return
     barred = {study.asked.treatment, study.asked.outcome, *study.asked.measure.parts, *after_treatment(study)}
-    usable = [name for name, kind in data.kinds.items() if kind not in ("text", "ignore") and name not in barred]
+    usable = [name for name, kind in kinds.items() if kind not in ("text", "ignore") and name not in barred]
     named = options_of(study).by
     chosen = [name for name in usual_columns(study) if name in usable] if named is None else list(named)
     st.multiselect(

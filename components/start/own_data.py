@@ -1,13 +1,15 @@
 """Starting from the analyst's own file."""
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components import layout
 from components.routes import first_page
 from components.services import store, visitor
 from components.session import enter
 from components.sources import picker
-from components.start.opening import begin
+from components.start.opening import begin, begin_with
+from components.uploads import release
 from core.data.formats import ENDINGS
 from core.study import bundle
 from core.study.history import Tried
@@ -22,7 +24,7 @@ def show() -> None:
         upload = st.file_uploader("Drop your data here", type=endings, label_visibility="collapsed")
         if upload:
             with layout.refusals():
-                (_import if upload.name.lower().endswith(bundle.ENDING) else begin)(upload.name, upload.getvalue())
+                (_import if upload.name.lower().endswith(bundle.ENDING) else begin_with)(upload)
     with st.container(horizontal=True, gap="medium"):
         with st.popover("Paste a table", icon=":material/content_paste:", type="tertiary"):
             _paste()
@@ -57,14 +59,15 @@ def _paste() -> None:
             begin("Pasted table.txt", pasted.encode())
 
 
-def _import(name: str, content: bytes) -> None:
+def _import(upload: UploadedFile) -> None:
     history: list[Tried] = []
 
     def unpack(files: StoredFiles) -> Study:
-        found = bundle.read_bundle(name, content, files.add)
+        found = bundle.read_bundle(upload.name, upload.getvalue(), files.add)
         history.extend(found.history)
         return found.study
 
     saved = store().create(visitor(), unpack)
     store().record(visitor(), saved.id, history)
+    release(upload)
     enter(saved, first_page(saved.study))

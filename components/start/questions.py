@@ -117,7 +117,7 @@ def _enter(entrance: Entrance) -> None:
     st.caption(f"Your file needs {entrance.needs}.")
     with st.container(key="drop-for-question"), layout.refusals():
         if upload := st.file_uploader("Drop your data here", type=list(ENDINGS), label_visibility="collapsed"):
-            opening.begin(upload.name, upload.getvalue(), **entrance.sections)
+            opening.begin_with(upload, **entrance.sections)
     with st.container(horizontal=True), layout.refusals():
         example = EXAMPLES[entrance.example]
         kind = "an example with a known answer" if example.known or example.truth else "a published example"

@@ -16,6 +16,8 @@ from core.base.words import quoted
 from core.data.account import Conventions, Doubt, Layout, Remark
 from core.data.options import Kind
 
+_CELLS_AT_ONCE = 10_000_000
+
 
 @dataclass(frozen=True)
 class Table:
@@ -96,14 +98,17 @@ class Table:
 
         with pq.ParquetFile(path, thrift_string_size_limit=2**31 - 1) as file:
             kept = _kept_json().validate_json(file.schema_arrow.metadata[b"whyfore"])
-            rows, *arrays = file.read(use_threads=False).columns
-        columns = {}
-        for name, array in zip(kept.names, arrays, strict=True):
-            if name in kept.levels:
-                levels, ordered = kept.levels[name]
-                columns[name] = pd.Categorical.from_codes(array.to_numpy(), pd.Index(levels), ordered=ordered)
-            else:
-                columns[name] = array.to_pandas().array
+            # In batches of columns, so that a large table is never held twice.
+            names, step = file.schema_arrow.names, _CELLS_AT_ONCE // max(file.metadata.num_rows, 1) + 1
+            batches = (file.read(names[at : at + step], use_threads=False) for at in range(0, len(names), step))
+            arrays = (array for batch in batches for array in batch.columns)
+            rows, columns = next(arrays), {}
+            for name, array in zip(kept.names, arrays, strict=True):
+                if name in kept.levels:
+                    levels, ordered = kept.levels[name]
+                    columns[name] = pd.Categorical.from_codes(array.to_numpy(), pd.Index(levels), ordered=ordered)
+                else:
+                    columns[name] = array.to_pandas().array
         frame = pd.DataFrame(columns, index=rows.to_numpy(), copy=False)
         return cls(frame, kept.kinds, kept.layout, kept.conventions, kept.remarks, kept.doubts, kept.obstacles)
 

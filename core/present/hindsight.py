@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from core.base.numbers import number, percent
 from core.base.words import joined, quoted
+from core.data.cells import number_text
 from core.data.expression import label_in_formula, name_in_formula
 from core.data.labels import label_of
 from core.hindsight.regret import Move, Regret
@@ -119,7 +120,7 @@ def _count(cases: float) -> str:
 def example_condition(support: Support) -> str:
     """In the study's own columns and values."""
     numbers = {name: ends for name, ends in support.ranges.items() if isinstance(ends[0], float)}
-    over = [f"{name_in_formula(name)} > {float(f'{sum(ends) / 2:.2g}'):g}" for name, ends in numbers.items()]
+    over = [f"{name_in_formula(name)} > {number_text(float(f'{sum(ends) / 2:.1e}'))}" for name, ends in numbers.items()]
     equal = [f"{name_in_formula(name)} == {label_in_formula(label_of(it[0]))}" for name, it in support.levels.items()]
     return " and ".join([*over[:1], *equal[:1]]) or "age > 50"
 

@@ -69,7 +69,7 @@ def replay(analysis: Analysis) -> Output:
 
 def input_notices(analysis: Analysis) -> tuple[Notice, ...]:
     """What the data and the graph give cause to say beside any answer that rests on them."""
-    return *data.output(analysis).notices, *identify.output(analysis).notices
+    return *data.notices(analysis), *identify.output(analysis).notices
 
 
 def as_object(output: Output) -> dict[str, Any]:

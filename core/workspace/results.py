@@ -3,10 +3,12 @@
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
+import pyarrow as pa
 from cachetools import LRUCache
 
 from core.base.disk import write_whole
@@ -42,7 +44,7 @@ class DiskResults:
         if entry:
             return entry[0]
         try:
-            result = Table.read_parquet(path) if path.suffix == ".parquet" else pickle.loads(path.read_bytes())
+            result = Table.read_parquet(path) if path.suffix == ".parquet" else _unpickled(path)
         except Exception:
             # Cut short by a power cut, or written under other libraries: computing it again is always right.
             path.unlink(missing_ok=True)
@@ -58,7 +60,7 @@ class DiskResults:
             write_whole(path, result.write_parquet)
         else:
             path = self._folder / f"{fingerprint}.pickle"
-            write_whole(path, lambda draft: draft.write_bytes(pickle.dumps(result, pickle.HIGHEST_PROTOCOL)))
+            write_whole(path, partial(_pickle, result))
         _remember(path, result)
 
     def ever_held(self, step_name: str) -> bool:
@@ -89,6 +91,17 @@ class DiskResults:
         return next((path for path in paths if path.exists()), None)
 
 
+def _pickle(result: Any, path: Path) -> None:
+    """Straight to the file, so that large arrays are not held twice."""
+    with path.open("wb") as file:
+        pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+
+
+def _unpickled(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
 def forget(study_folder: Path) -> None:
     """Drops a study's results from this process's memory."""
     with _lock:
@@ -110,6 +123,9 @@ def _remember(path: Path, result: Any) -> None:
     with _lock:
         # One entry over the limit is kept all the same, or every page view would read it again.
         _in_memory[path] = result, min(size, MEMORY_LIMIT * 3 // 4)
+    if size > MEMORY_LIMIT // 4:
+        # It may have pushed out a table, whose memory Arrow would keep for itself.
+        pa.default_memory_pool().release_unused()
 
 
 def _prune(studies: Path) -> None:

@@ -15,6 +15,7 @@ from core.checks.methods.graph import CHECK as GRAPH_CHECK
 from core.checks.methods.table import NET, can_fail, chosen
 from core.checks.options import ChecksOptions
 from core.checks.result import Check, Remedy, Result, Results
+from core.data.options import Kind
 from core.data.table import Table
 from core.designs.layout import Layout
 from core.estimate.nuisance import NuisanceFits
@@ -195,13 +196,13 @@ def already_run(analysis: Analysis) -> list[Result]:
     return found
 
 
-def negative_outcomes(study: Study, data: Table) -> list[str]:
+def negative_outcomes(study: Study, kinds: Mapping[str, Kind]) -> list[str]:
     """The columns that could serve: numbers or yes/no, neither used in the answer nor said to follow the treatment."""
     asked, estimand = study.asked, estimand_of(study)
     used = {asked.treatment, asked.outcome, asked.cluster, asked.weights, *after_treatment(study)}
     used |= set(asked.measure.parts)
     used |= {*estimand.adjust, *estimand.instruments} if estimand else set()
-    return [name for name, kind in data.kinds.items() if kind in ("number", "binary", "ordinal") and name not in used]
+    return [name for name, kind in kinds.items() if kind in ("number", "binary", "ordinal") and name not in used]
 
 
 def remedied(study: Study, remedy: Remedy) -> Study:

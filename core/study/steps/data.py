@@ -283,14 +283,25 @@ def filter_notices(study: Study) -> Iterator[Notice]:
         )
 
 
-def output(analysis: Analysis) -> Output:
-    study, data = analysis.study, analysis.get(table)
-    known = {*data.kinds, *(step.column for step in study.prepare if isinstance(step, Rename))}
+@step("Reading the columns", lambda study: (table,))
+def outline(data: Table, work: Work) -> tuple[tuple[str, ...], tuple[Notice, ...]]:
+    """The columns' names, and what reading did to the rows. With these the server need not load the table."""
+    return tuple(data.kinds), data.notices_about(())
+
+
+def notices(analysis: Analysis) -> tuple[Notice, ...]:
+    study, (names, about_rows) = analysis.study, analysis.get(outline)
+    known = {*names, *(step.column for step in study.prepare if isinstance(step, Rename))}
     if unknown := [name for name in (*study.columns, *study.reading.exact_labels) if name not in known]:
         cause = f"The study says how to read {quoted(unknown[0])}, and the data have no such column."
         raise Refusal(cause, suggestion(unknown[0], known, "Remove it from the study."))
-    notices = [*data.notices_about(()), *filter_notices(study)]
+    found = [*about_rows, *filter_notices(study)]
     if asks_for_unit(study):
-        notices += [unit.notice(study.asked.treatment) for unit in analysis.get(units)[:1] if unit.shares_treatment]
+        found += [unit.notice(study.asked.treatment) for unit in analysis.get(units)[:1] if unit.shares_treatment]
+    return tuple(found)
+
+
+def output(analysis: Analysis) -> Output:
+    data = analysis.get(table)
     values = {"rows": len(data.frame), "kinds": dict(data.kinds), "left_out": left_out(analysis)}
-    return Output({"data": values}, tuple(notices))
+    return Output({"data": values}, notices(analysis))
