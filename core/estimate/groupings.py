@@ -43,30 +43,35 @@ _DATES_AS_NUMBERS = ((2e4, 6e4), (1.9e7, 2.1e7), (6e8, 3e9))
 class Grouping:
     name: str
     columns: frozenset[str]
-    # Each row's level, counted from 0.
-    level: Ints
+    # In as few bytes as will do, since a wide table has hundreds of groupings.
+    _packed: np.ndarray
 
     @classmethod
     def by(cls, name: str, columns: set[str], labels: pd.Series | Ints) -> "Grouping":
         level = pd.factorize(labels, use_na_sentinel=False)[0]
-        return cls(name, frozenset(columns), level.astype(np.int32))
+        return cls(name, frozenset(columns), level.astype(np.min_scalar_type(level.max(initial=0))))
+
+    @property
+    def level(self) -> Ints:
+        """Each row's, counted from 0."""
+        return self._packed.astype(np.intp)
 
     @property
     def sizes(self) -> Ints:
-        return np.bincount(self.level)
+        return np.bincount(self._packed)
 
     @property
     def company(self) -> float:
         """The share of the rows that are not alone in their level."""
         sizes = self.sizes
-        return float(sizes[sizes > 1].sum() / len(self.level))
+        return float(sizes[sizes > 1].sum() / len(self._packed))
 
     @property
     def is_usable(self) -> bool:
         return self.company >= LEAST_COMPANY
 
     def crossed(self, other: "Grouping") -> "Grouping":
-        cell = self.level.astype(np.intp) * len(other.sizes) + other.level
+        cell = self.level * len(other.sizes) + other.level
         return Grouping.by(f"{self.name} and {other.name}", {*self.columns, *other.columns}, cell)
 
     def lies_within(self, other: "Grouping") -> bool:
@@ -74,7 +79,7 @@ class Grouping:
 
     def spans(self, clusters: Ints) -> bool:
         """Whether most rows' levels hold several clusters to compare."""
-        cells = np.unique(self.level.astype(np.intp) * (clusters.max() + 1) + clusters)
+        cells = np.unique(self.level * (clusters.max() + 1) + clusters)
         return bool(np.median(np.bincount(cells // (clusters.max() + 1))[self.level]) >= CLUSTERS_IN_LEVEL)
 
     def as_clusters(self) -> Notice:
@@ -94,8 +99,10 @@ class Grouping:
     def likeness(self, one: Floats, other: Floats) -> tuple[float, float]:
         """The covariance of two standardised values between different rows of a level, and its standard error."""
 
+        level = self.level
+
         def total(values: Floats) -> Floats:
-            return group_sums(values, self.level)
+            return group_sums(values, level)
 
         partners, both = np.maximum(self.sizes - 1, 1), one * other
         products = total(one) * total(other) - total(both)

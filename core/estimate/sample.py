@@ -132,7 +132,8 @@ class Sample:
             rows=self.rows[chosen],
             treatment=self.treatment[chosen],
             outcome=self.outcome[chosen],
-            covariates=self.covariates.iloc[chosen],
+            # Kept whole, they share the table's memory.
+            covariates=self.covariates if chosen.dtype == bool and chosen.all() else self.covariates.iloc[chosen],
             instruments=self.instruments.iloc[chosen],
             mediators=self.mediators.iloc[chosen],
             others=self.others.iloc[chosen] if len(self.others) else self.others,

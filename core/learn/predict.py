@@ -1,6 +1,6 @@
 """A super learner (van der Laan, Polley and Hubbard, 2007) of lines, searched terms, curves and boosted trees."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -83,19 +83,22 @@ def _task(
     if binary and clusters is not None and (errors := weights * (target - target.mean())).any():
         weights = weights / max((np.bincount(clusters, errors) ** 2).sum() / (errors @ errors), 1)
     arm = np.zeros(len(target), np.intp) if arms is None else arms
-    values = side_by_side([features.values, *(copy[:, None] for copy in _tamed(features.values))])
-    return Task(values, target, binary, weights, arm, int(arm.max()) + 1, clusters, seed)
+    return Task(_with_tamed(features.values), target, binary, weights, arm, int(arm.max()) + 1, clusters, seed)
 
 
-def _tamed(values: Floats) -> Iterator[Floats]:
-    """A log-like copy of each column whose few huge values would otherwise decide its slope."""
+def _with_tamed(values: Floats) -> Floats:
+    """Adds a log-like copy of each column whose few huge values would otherwise decide its slope."""
     least, low, middle, high, most = np.quantile(
         values[:: len(values) // 20_000 + 1], [0.05, 0.25, 0.5, 0.75, 0.95], axis=0
     )
-    for column in np.flatnonzero((most > least) & (np.ptp(values, axis=0) > LONG_TAIL * (most - least))):
+    tailed = np.flatnonzero((most > least) & (np.ptp(values, axis=0) > LONG_TAIL * (most - least)))
+    # The room for the copies is filled in place, since a large table could not be held once more.
+    joined = side_by_side([values, np.broadcast_to(np.float32(0), (len(values), len(tailed)))])
+    for at, column in enumerate(tailed, values.shape[1]):
         scale = high[column] - low[column] or most[column] - least[column]
         copy = np.arcsinh((values[:, column] - middle[column]) / scale)
-        yield (copy - copy.mean()) / copy.std()
+        joined[:, at] = (copy - copy.mean()) / copy.std()
+    return joined
 
 
 @dataclass(frozen=True)

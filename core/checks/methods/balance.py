@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from core.base.arrays import Floats
+from core.base.arrays import Flags, Floats
 from core.base.numbers import number
 from core.base.words import counted, listed
 from core.base.work import Work
@@ -25,6 +25,8 @@ from core.question.variant import Need
 SMALL, LARGE = 0.1, 0.25
 SURE, LIKELY = 0.002, 0.05
 SHOWN = 10
+# A sample of this many cells gives each difference to within about 0.01.
+MOST_CELLS = 20_000_000
 AXIS = "Difference between the groups, in standard deviations"
 
 
@@ -143,8 +145,18 @@ def _earlier_or_undated(case: Case) -> pd.DataFrame:
 
 def _smds(sample: Sample, features: Features, weights: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
     """Each feature's standardised mean difference, and its p-value with Bonferroni's correction."""
-    gaps = [_smd(sample, column.astype(float), weights, sizes).interval() for column in features.values.T]
+    values = features.values
+    if values.size > MOST_CELLS and sizes is None:
+        some = _some_of_each_arm(sample, MOST_CELLS // values.shape[1])
+        sample, values, weights = sample.with_covariates(sample.covariates[[]]).take(some), values[some], weights[some]
+    gaps = [_smd(sample, column.astype(float), weights, sizes).interval() for column in values.T]
     return np.array([gap.value for gap in gaps]), np.minimum([gap.p_value * len(gaps) for gap in gaps], 1)
+
+
+def _some_of_each_arm(sample: Sample, most: int) -> Flags:
+    arm = np.zeros(len(sample), int) if sample.is_dose else sample.arm
+    sizes = np.bincount(arm)
+    return np.random.default_rng(sample.seed).random(len(sample)) < (most / len(sizes) / np.maximum(sizes, 1))[arm]
 
 
 def _smd(sample: Sample, values: Floats, weights: Floats, sizes: Floats | None) -> Quantity:
