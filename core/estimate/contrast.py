@@ -7,6 +7,7 @@ from typing import Any
 from core.base.unsettled import Reply, Unsettled
 from core.base.words import listed
 from core.data.cells import value_text
+from core.data.gaps import is_gap
 
 _PLAIN = re.compile(r"(\d )?((control|placebo|untreated|holdout|none)( group| arm)?|(no|not|without)( \D+)?)")
 # These only order the replies.
@@ -45,7 +46,8 @@ def which_treated(name: str, levels: Sequence[Any], control: Any) -> Unsettled:
 
 
 def _other(levels: Sequence[Any], control: Any, treated: Any) -> Any:
-    return next(level for level in (treated, *levels) if level is not None and level != control)
+    told = sorted(levels, key=lambda level: is_gap(value_text(level)))
+    return next(level for level in (treated, *told) if level is not None and level != control)
 
 
 def _words(level: object) -> list[str]:

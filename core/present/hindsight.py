@@ -63,7 +63,7 @@ class Replay:
         if found.moves:
             moves = joined([f"{_count(move.cases)} from {self._from_to(move, 'to')}" for move in found.moves[:4]])
             said.append(
-                f"It decides {quoted(self.study.asked.treatment)} otherwise for {percent(found.moved / found.cases)} "
+                f"It departs from what was done for {percent(found.moved / found.cases)} "
                 f"of the {_count(found.cases)} {self._cases}{f': {moves}' if len(found.moves) <= 4 else ''}."
             )
             change = f"The total of {self._measured} moves by {self._outcome_scale.in_full(found.outcome)}"

@@ -34,7 +34,9 @@ _OFTEN_LOGGED = (
 ENTRY = r"\b(entry|enter\w*|enrol\w*|recruit\w*|join\w*|t?start\w*|begin|began|from|t0|time0|time1)\b"
 START = r"\b(wait\w*|start\w*|began|begin|delay|until|to)\b"
 AGE = r"\bage"
-_TIME = r"\b(days?|weeks?|months?|years?|time|tenure|duration|lifetime|futime|follow(ed)?|followup|fu|observed)\b"
+_TIME = (
+    r"\b(days?|weeks?|months?|years?|(life|fu|surv|[rpd]fs|os)?time|tenure|duration|follow(ed)?|followup|fu|observed)\b"
+)
 _TIME_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])", re.IGNORECASE)
 _EARLIER = r"\b(age|old|before|prior|previous|last|baseline|education|school|schooling|per)\b"
 _PERIOD = r"\b(week|month|day|date|period|quarter|year)\b"

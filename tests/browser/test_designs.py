@@ -90,7 +90,7 @@ def test_a_cutoff_is_told_on_the_graph_page(app):
 
 def test_a_time_without_its_unit_asks_for_the_unit(app):
     app.open("graph", rollout(0), question={"treatment": "on", "outcome": "y", "time": "period"})
-    expect(app.main.locator(".wf-answer")).to_contain_text("Name the unit")
+    expect(app.main.locator(".wf-answer")).to_contain_text("Who or where is a row about?")
     expect(app.main.get_by_role("button", name="Try again")).to_have_count(0)
     app.choose("Which says who or where?", "unit")
     expect(app.main).to_contain_text("Can be answered, by the rollout")

@@ -167,3 +167,9 @@ def test_numbers_that_are_codes_raise_the_question_of_clusters_and_amounts_do_no
 def test_numbers_named_like_codes_are_pointed_out():
     profile = analyse(pd.DataFrame({"Store No.": _PLACE, "years of school": _PLACE % 13})).get(data.profile)
     assert ["as a category" in concern(column, profile) for column in profile.columns.values()] == [True, False]
+
+
+def test_na_among_words_is_pointed_out_unless_it_stands_beside_other_codes():
+    frame = pd.DataFrame({"class": ["small", "regular", "NA"] * 4, "region": ["EU", "EU", "NA", "APAC"] * 3})
+    profile = analyse(frame).get(data.profile)
+    assert ["“NA”" in concern(column, profile) for column in profile.columns.values()] == [True, False]

@@ -214,3 +214,9 @@ def test_metrics_stacked_in_one_column_are_asked_about():
     every, sales, _ = (analysis.study.replied(reply) for reply in asked.value.replies)
     effect = analyse(frame, question=PANEL).get(estimate).effect
     assert [analysis.of(it).get(estimate).effect for it in (sales, every)] == approx([effect, effect / 2])
+
+
+def test_a_rollout_without_its_unit_is_asked_for_it():
+    with pytest.raises(Unsettled, match="Who or where") as asked:
+        run(rollout(0), question={**PANEL, "unit": None})
+    assert [reply.keys for reply in asked.value.replies] == [{"question": {"unit": PANEL["unit"]}}]

@@ -98,3 +98,11 @@ def test_threads_change_no_figure():
 def test_too_many_features_are_refused():
     with pytest.raises(Refusal, match="1,600 features"):
         predicted(np.random.default_rng(8).normal(size=(10, 1600)), np.arange(10.0))
+
+
+@pytest.mark.parametrize(("share", "models"), [(0.5, 2), (0.005, 5)])
+def test_plentiful_rows_need_two_models_unless_the_event_is_rare(share, models):
+    rng = np.random.default_rng(0)
+    # With nothing to go by, each model predicts the share among the rows that it saw.
+    found = predicted(np.empty((6000, 0)), 1.0 * (rng.random(6000) < share), most_rows=1000)
+    assert len(np.unique(found)) == models

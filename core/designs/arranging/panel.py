@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from core.base.arrays import Flags, Floats, Ints
 from core.base.notice import Notice
 from core.base.numbers import exact, number
 from core.base.refusal import Refusal
+from core.base.unsettled import Reply, Unsettled
 from core.base.words import counted, listed
 from core.data.periods import from_then_on, period_text, time_named, times_of
 from core.data.table import Table
@@ -66,7 +68,7 @@ def over_time(table: Table, question: Question) -> Panel | Records:
         return period_text(table.frame[time][period == at].iloc[0])
 
     if is_mixed.any():
-        _check_mixed(design, is_mixed, schedule, units, name_of)
+        _check_mixed(design, is_mixed, schedule, units, name_of, partial(_likely_units, table, design, period))
         about, kept = _less(about, kept, is_mixed[unit, period], "a period that is only partly treated")
         schedule[is_mixed] = np.nan
     if design.cooling_off and arms:
@@ -198,8 +200,24 @@ def _numbers(frame: pd.DataFrame) -> Floats:
     return np.asarray(textbook_columns(frame).values, float) if frame.shape[1] else np.empty((len(frame), 0))
 
 
+def _likely_units(table: Table, design: OverTime, period: Ints) -> list[str]:
+    """The columns whose values each have several periods, and one row in each."""
+
+    def could_be(column: pd.Series) -> bool:
+        codes, levels = pd.factorize(column)
+        return 0 < 2 * len(levels) <= len(codes) and pd.Index(codes * (period.max() + 1) + period).is_unique
+
+    usable = (name for name in table.kinds if name not in design.ends and not table.refusal_of(name))
+    return [name for name in usable if could_be(table.frame[name])]
+
+
 def _check_mixed(
-    design: OverTime, is_mixed: Flags, schedule: Floats, units: np.ndarray, name_of: Callable[[int], str]
+    design: OverTime,
+    is_mixed: Flags,
+    schedule: Floats,
+    units: np.ndarray,
+    name_of: Callable[[int], str],
+    likely_units: Callable[[], list[str]],
 ) -> None:
     """A treatment may begin or end within a period. Otherwise a unit's rows must all have it, or none."""
     lasts = (is_mixed[:, 1:] & is_mixed[:, :-1]).any(axis=1) | (is_mixed.any(axis=1) & ~(schedule == 1).any(axis=1))
@@ -209,6 +227,9 @@ def _check_mixed(
         cause = f"“{design.treatment}” is never on for a whole {design.period} of the records."
         raise Refusal(cause, "Use shorter periods (“period”).")
     same = f"the same “{design.time}”, such as {name_of(int(is_mixed[lasts].any(axis=0).argmax()))},"
+    if design.unit is None and (names := likely_units()):
+        replies = [Reply(f"Each “{name}”", {"question": {"unit": name}}) for name in names[:3]]
+        raise Unsettled(f"Several rows have {same} and only some are treated.", "Who or where is a row about?", replies)
     if design.unit is None:
         raise Refusal(
             f"Several rows have {same} and only some are treated.",

@@ -76,6 +76,9 @@ def concern(column: ColumnProfile, profile: Profile, question: Question | None =
         return column.obstacle
     if warnings := [r.text for r in profile.remarks if r.weight == "warning" and r.columns[:1] == (column.name,)]:
         return warnings[0]
+    # Beside EU or APAC it is a region.
+    if [level for level, _ in column.levels if isinstance(level, str) and level.isupper()] == ["NA"]:
+        return "“NA” is read as a label. If it means that the value is missing, mark it so under “Prepare”."
     if column.redundant:
         return f"{capitalised(column.redundant)}, so it adds nothing."
     if column.kind == "number" and column.spread and _DAYS[0] < column.spread[0] < column.spread[2] < _DAYS[1]:
