@@ -16,7 +16,7 @@ def test_from_start_to_a_verdict_that_follows_the_marks_and_on_to_the_report(app
     app.click(re.compile("^female$"))
     answer = app.main.locator(".wf-answer")
     expect(answer).to_contain_text(re.compile(r"Not fair.* 24 percentage points .* lower for “female”"))
-    expect(app.main).to_contain_text(re.compile(r"48 .+ more of the 200"))
+    expect(app.main).to_contain_text(re.compile(r"a net 48 .+ more decisions .+ of 200"))
     app.unfold("which are acceptable")
     with app.rerun():
         app.main.get_by_test_id("stButtonGroup").get_by_text("desk").click()

@@ -160,7 +160,7 @@ def test_an_answer_says_what_it_rests_on_and_the_graph_shows_both_worlds(app, fr
     tab(app, "One row")
     app.pick(app.main.get_by_test_id("stSelectbox").filter(has=app.page.get_by_label("day", exact=True)), "D-2999")
     expect(app.main.locator(".wf-sentence")).to_contain_text("For the row with “day” = D-2999")
-    expect(app.main.locator(".wf-verdict")).to_contain_text("Rests on the mechanisms’ form")
+    expect(app.main.locator(".wf-verdict")).to_contain_text("Rests on the model’s assumptions")
     app.go("graph")
     app.unfold("beside an imagined one")
     expect(app.main).to_contain_text("“heat” is split in two")

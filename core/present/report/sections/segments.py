@@ -79,7 +79,7 @@ def recommendation(findings: Findings, advice: Advice) -> str:
     short = findings.analysis.get(rule) if is_chosen else None
     clauses = advice.clauses(short) if short and any(it.conditions for it in short.clauses) else []
     who = f"In short: {' '.join(clauses)}" if clauses else "Only the list says who gets which." * several
-    return " ".join(filter(None, [advice.action, advice.arms, who, advice.gain, advice.premise]))
+    return " ".join(filter(None, [advice.action, advice.arms, advice.gain, who, advice.premise]))
 
 
 def _decision(findings: Findings, advice: Advice) -> Iterator[Block]:
