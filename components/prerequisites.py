@@ -43,9 +43,11 @@ def answerable() -> OpenStudy:
     if (kinds := open_study.result(column_kinds)) is None:
         raise layout.PageEnded
     try:
-        if graph_of(study) is None and not study.lacks(Need.GRAPH):
-            layout.needs("First say how the treatment came about, and what was known before it.", "graph", "Say so")
-        check_columns(study, kinds)
+        # A design checks its own columns, and a cutoff may define a treatment that has none.
+        if not study.lacks(Need.GRAPH):
+            if graph_of(study) is None:
+                layout.needs("First say how the treatment came about, and what was known before it.", "graph", "Say so")
+            check_columns(study, kinds)
         estimand = estimand_of(study)
     except Refusal as refusal:
         layout.needs(refusal.cause, "graph", "Go to the graph", refusal.remedy)

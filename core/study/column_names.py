@@ -37,6 +37,8 @@ def names_asked_about(study: Study) -> list[str]:
     with suppress(Refusal):
         names += graph.measured if (graph := graph_of(study)) else ()
     respelling(list(naming_sections(study).values()), note)
+    if question and question.assignment.defines_treatment:
+        names = [name for name in names if name != question.treatment]
     return list(dict.fromkeys(filter(None, names)))
 
 

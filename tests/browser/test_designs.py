@@ -88,6 +88,14 @@ def test_a_cutoff_is_told_on_the_graph_page(app):
     assert app.study.asked.assignment.along is None
 
 
+def test_a_cutoff_needs_no_column_for_its_treatment(app):
+    app.open("effect", scores(0).drop(columns="on"), question={"outcome": "y", "running": "score", "cutoff": 0})
+    expect(app.main.locator(".wf-sentence").first).to_contain_text("where “score” is 0")
+    app.go("data")
+    expect(app.main).to_contain_text("Every row and value")
+    expect(app.main).not_to_contain_text("which the data lack")
+
+
 def test_a_time_without_its_unit_asks_for_the_unit(app):
     app.open("graph", rollout(0), question={"treatment": "on", "outcome": "y", "time": "period"})
     expect(app.main.locator(".wf-answer")).to_contain_text("Who or where is a row about?")

@@ -23,6 +23,11 @@ class Assignment(Variant):
     is_local: ClassVar[bool] = False
 
     @property
+    def defines_treatment(self) -> bool:
+        """Whether the treatment is a name that no column has."""
+        return False
+
+    @property
     def is_stated(self) -> bool:
         return True
 

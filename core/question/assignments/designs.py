@@ -217,8 +217,12 @@ class AtCutoff(Design):
 
     def check(self) -> None:
         # A treatment column shows where it jumps.
-        if self.running is None or (self.cutoff is None and self.treatment == at_or_above(self.running)):
+        if self.running is None or (self.cutoff is None and self.defines_treatment):
             raise Refusal("A cutoff needs a score and a value.", "Choose both (“running” and “cutoff”).")
+
+    @property
+    def defines_treatment(self) -> bool:
+        return self.treatment == at_or_above(str(self.running))
 
     @property
     def at(self) -> float:
