@@ -97,16 +97,24 @@ class FittedModel(CausalModel):
         agrees = self._agreeing({name: given[name] for name in names})
         if not changed or agrees.all() or not agrees.any():
             return self
-        if (key := np.packbits(agrees).tobytes()) not in self._groups:
+        # The last group's model is kept, so that a slider does not fit it again.
+        if all(self._varies(name, agrees) for name in changed):
+            key = np.packbits(agrees).tobytes()
+            own = self._groups.get(key) or self._for_group(agrees)
             self._groups.clear()
-            self._groups[key] = self._for_group(agrees)
-        if (own := self._groups[key]) and all(np.ptp(own.rows.values[name]) for name in changed):
-            return own
+            self._groups[key] = own
+            if own:
+                return own
         text = (
             f"The {counted(int(agrees.sum()), 'row')} with what is given for {listed(names)} cannot show the effect "
             "by themselves, so it is borrowed from the other rows. Ask about a wider group to be sure of it."
         )
         return replace(self, notices=(Notice("overlap", text), *self.notices))
+
+    def _varies(self, name: str, rows: Flags) -> bool:
+        """Whether these rows have all its levels, or two values of a number."""
+        variable = self.variables[name]
+        return len(np.unique(self.rows.values[name][rows])) >= (len(variable.few) if variable.levels else 2)
 
     def _for_group(self, agrees: Flags) -> "FittedModel | None":
         with suppress(Refusal):

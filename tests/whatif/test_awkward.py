@@ -90,3 +90,12 @@ def test_a_hidden_tie_that_the_change_reverses_is_refused(is_reversed):
             ask(frame, graph, do={"x": 1})
     else:
         assert ask(frame, graph, do={"x": 1})["mean"] == approx(frame["y"][x == 1].mean(), abs=0.4)
+
+
+def test_a_level_that_a_group_never_had_is_borrowed_and_not_taken_for_another():
+    rng = np.random.default_rng(0)
+    region, x = rng.choice(["A", "B"], ROWS), rng.choice(["a", "b", "c"], ROWS)
+    x[(region == "B") & (x == "b")] = "a"
+    frame = pd.DataFrame({"region": region, "x": x, "y": 5 * (x == "b") + rng.normal(size=ROWS)})
+    found = ask(frame, "region -> x -> y <- region", do={"x": "b"}, given={"region": "B"})
+    assert found["change"] == approx(5, abs=0.3) and found["rests_on"] != "graph"
